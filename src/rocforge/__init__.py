@@ -1,0 +1,1 @@
+"""A pinned, patched LLVM/MLIR for AMD GPUs, and the kernels that prove it."""

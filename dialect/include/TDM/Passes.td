@@ -1,0 +1,35 @@
+//===- Passes.td - TDM passes ------------------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TDM_PASSES_TD
+#define TDM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def CheckChipPass : Pass<"tdm-check-chip"> {
+  let summary = "Refuse TDM operations on a chip that has no TDM";
+  let description = [{
+    The AMDGPU back end aborts on an instruction that the chip lacks. This pass
+    reports it first, at the operation.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", /*default=*/"\"gfx1250\"",
+           "The chip to compile for">,
+  ];
+}
+
+def ConvertTDMToROCDLPass : Pass<"convert-tdm-to-rocdl"> {
+  let summary = "Lower TDM operations to the ROCDL and LLVM dialects";
+  let description = [{
+    A descriptor becomes a struct of its four groups of dwords.
+
+    `convert-gpu-to-rocdl` applies the same patterns, and also converts the
+    descriptors that cross blocks and calls. Use this pass to lower TDM alone.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect", "ROCDL::ROCDLDialect"];
+}
+
+#endif // TDM_PASSES_TD

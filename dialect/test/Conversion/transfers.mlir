@@ -1,0 +1,27 @@
+// RUN: tdm-opt %s --convert-tdm-to-rocdl | FileCheck %s
+
+// CHECK-LABEL: @load
+func.func @load(%descriptor: !tdm.descriptor) {
+  // CHECK: %[[G0:.*]] = llvm.extractvalue %[[GROUPS:.*]][0] : !llvm.struct<(vector<4xi32>, vector<8xi32>, vector<4xi32>, vector<4xi32>)>
+  // CHECK: %[[G1:.*]] = llvm.extractvalue %[[GROUPS]][1]
+  // CHECK: %[[G2:.*]] = llvm.extractvalue %[[GROUPS]][2]
+  // CHECK: %[[G3:.*]] = llvm.extractvalue %[[GROUPS]][3]
+  // CHECK: rocdl.tensor.load.to.lds %[[G0]], %[[G1]], %[[G2]], %[[G3]] cachepolicy 0
+  tdm.load %descriptor
+  return
+}
+
+// CHECK-LABEL: @store
+func.func @store(%descriptor: !tdm.descriptor) {
+  // CHECK: rocdl.tensor.store.from.lds {{.*}} cachepolicy 0
+  tdm.store %descriptor
+  return
+}
+
+// CHECK-LABEL: @wait
+func.func @wait() {
+  // CHECK-NEXT: rocdl.s.wait.tensorcnt 2
+  // CHECK-NEXT: llvm.fence syncscope("wavefront") acquire
+  tdm.wait 2
+  return
+}

@@ -1,0 +1,6 @@
+add_executable(tdm-opt tdm-opt.cpp)
+llvm_update_compile_flags(tdm-opt)
+target_link_libraries(tdm-opt PRIVATE MLIRTDM)
+set_target_properties(tdm-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${LLVM_RUNTIME_OUTPUT_INTDIR}")
+
+install(TARGETS tdm-opt)

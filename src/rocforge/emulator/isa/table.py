@@ -1,0 +1,61 @@
+"""What the families' tables are made of."""
+
+import operator
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from rocforge.emulator.disassembly import Instruction
+from rocforge.emulator.faults import unsupported
+from rocforge.emulator.wave import Wave
+
+Execute = Callable[[Wave], None]
+Function = Callable[..., Any]
+
+# These steer caches, and change no value.
+CACHE_MODIFIERS = ("th", "scope", "nv")
+
+ORDERINGS: dict[str, Function] = {
+    "eq": operator.eq,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+}
+
+
+class Definition(Protocol):
+    @property
+    def modifiers(self) -> Collection[str]:
+        """Those that `decode` honours. Any other stops the run."""
+
+    def decode(self, instruction: Instruction, /) -> Execute: ...
+
+
+Table = Mapping[str, Definition]
+D = TypeVar("D", bound=Definition)
+
+
+@dataclass(frozen=True)
+class Special:
+    """An instruction that follows no pattern, and has a decoder of its own."""
+
+    decode: Callable[[Instruction], Execute]
+    modifiers: Collection[str] = ()
+
+
+def look_up(table: Mapping[str, D], instruction: Instruction) -> D:
+    # The suffix names an encoding. The listing spells out the same operands for both.
+    definition = table.get(instruction.mnemonic.removesuffix("_e32").removesuffix("_e64"))
+    if definition is None:
+        raise unsupported(instruction.mnemonic)
+    for modifier in instruction.modifiers:
+        if modifier not in definition.modifiers:
+            raise unsupported(f"the modifier {modifier} of {instruction.mnemonic}")
+    return definition
+
+
+def parse_signature(signature: str) -> tuple[list[str], list[str]]:
+    """The types of the results and of the sources in, say, `u32 mask <- u32 u32`."""
+    results, _, sources = signature.partition("<-")
+    return results.split(), sources.split()

@@ -1,0 +1,101 @@
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pytest
+
+from rocforge import process
+from rocforge.emulator import isa
+from rocforge.emulator.abi import Geometry
+from rocforge.emulator.disassembly import Instruction
+from rocforge.emulator.dispatch import dispatch
+from rocforge.emulator.memory import GlobalMemory, Lds
+from rocforge.emulator.wave import EXEC, M0, TTMP0, VCC, Wave, Workgroup
+
+NAMED = {"vcc_lo": f"s{VCC}", "exec_lo": f"s{EXEC}", "m0": f"s{M0}", "ttmp9": f"s{TTMP0 + 9}"}
+
+
+class Bench:
+    """One wave, driven an instruction at a time. Registers are read and set by name."""
+
+    def __init__(self) -> None:
+        self.memory = GlobalMemory()
+        self.lds = Lds(1024)
+        self.wave = Wave(Workgroup((0, 0, 0), self.memory, self.lds), number=0, pc=0)
+        self["exec_lo"] = -1
+
+    def run(self, *lines: str) -> None:
+        for line in lines:
+            isa.decode(Instruction.parse(line))(self.wave)
+            if self.wave.try_resume:
+                assert self.wave.try_resume(self.wave)
+                self.wave.try_resume = None
+
+    def allocate(self, array: np.ndarray) -> int:
+        return self.memory.allocate("the buffer", array.reshape(-1).view(np.uint8))
+
+    def __setitem__(self, name: str, value) -> None:
+        if name == "scc":
+            self.wave.scc = bool(value)
+            return
+        file, numbers = self._locate(name)
+        for index, number in enumerate(numbers):
+            file[number] = value >> 32 * index & 0xFFFFFFFF
+
+    def __getitem__(self, name: str):
+        """An SGPR's value, or the list of a VGPR's."""
+        if name == "scc":
+            return int(self.wave.scc)
+        file, numbers = self._locate(name)
+        parts = [np.array(file[n], object) << 32 * index for index, n in enumerate(numbers)]
+        return np.array(sum(parts), object).tolist()
+
+    def _locate(self, name: str):
+        name = NAMED.get(name, name)
+        numbers = [int(number) for number in re.findall(r"\d+", name)]
+        file = self.wave.vgpr if name[0] == "v" else self.wave.sgpr
+        return file, range(numbers[0], numbers[-1] + 1)
+
+
+@pytest.fixture
+def bench() -> Bench:
+    return Bench()
+
+
+@pytest.fixture
+def compile_c(toolchain, tmp_path) -> Callable[..., bytes]:
+    """Compiles C to a code object. `KERNEL` marks a kernel, and `GLOBAL` a pointer's target."""
+
+    def build(source: str, *flags: str, chip: str = "gfx1250") -> bytes:
+        (tmp_path / "kernel.c").write_text(
+            '#define KERNEL __attribute__((amdgpu_kernel, visibility("protected"))) void\n'
+            "#define GLOBAL __attribute__((address_space(1)))\n"
+            "#define THREAD __builtin_amdgcn_workitem_id_x()\n" + source
+        )
+        target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-nostdinc"]
+        process.run(
+            [toolchain.tool("clang"), *target, "-O2", *flags, "-c", "kernel.c"], cwd=tmp_path
+        )
+        link = [toolchain.tool("ld.lld"), "-shared", "kernel.o", "-o", "kernel.hsaco"]
+        process.run(link, cwd=tmp_path)
+        return (tmp_path / "kernel.hsaco").read_bytes()
+
+    return build
+
+
+@pytest.fixture
+def run_kernel(toolchain) -> Callable[..., int]:
+    """Runs the kernel `test`. Arrays are passed by address, and changed in place."""
+
+    def run(code_object, *args, grid=(1, 1, 1), block=(32, 1, 1), lds=0, name="test", **options):
+        memory = GlobalMemory()
+        packed = [
+            memory.allocate("the buffer", arg.reshape(-1).view(np.uint8)).to_bytes(8, "little")
+            if isinstance(arg, np.ndarray)
+            else arg.tobytes()
+            for arg in args
+        ]
+        geometry, objdump = Geometry(grid, block, lds), toolchain.tool("llvm-objdump")
+        return dispatch(code_object, name, geometry, packed, memory, objdump=objdump, **options)
+
+    return run

@@ -1,4 +1,8 @@
-find_program(TDM_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" DOC "LLVM's test runner")
+if(LLVM_EXTERNAL_LIT)
+  set(TDM_LIT "${LLVM_EXTERNAL_LIT}")
+else()
+  find_program(TDM_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}")
+endif()
 
 add_custom_target(check-tdm
   COMMAND "${TDM_LIT}" -sv "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -8,6 +8,7 @@ config.name = "TDM"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.test_exec_root = lit_config.params.get("output")
+config.substitutions.append((r"%s\b", '"%s"'))  # lit leaves a path with a space unquoted
 
 if toolkit := os.environ.get("ROCM_PATH"):
     config.environment["ROCM_PATH"] = toolkit

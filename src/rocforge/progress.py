@@ -30,6 +30,7 @@ class Step:
         self.total = total
         self.done = 0
         self.log_path = Path(log.name)
+        self._share_done = 0.0
         self._log = log
         self._reporter = reporter
         self._start = time.monotonic()
@@ -42,13 +43,16 @@ class Step:
     @property
     def remaining(self) -> float | None:
         """Seconds left at the rate so far, once there is a rate."""
-        if not 0 < self.done <= self.total:
+        if not 0 < self.done < self.total:
             return None
-        return self.elapsed * (self.total - self.done) / self.done
+        fraction = self._share_done or self.done / self.total
+        return self.elapsed * (1 - fraction) / fraction
 
-    def advance(self, count: int = 1) -> None:
+    def advance(self, count: int = 1, share: float = 0.0) -> None:
+        """Where items differ in cost, `share` is how much of the whole step these were."""
         with self._lock:
             self.done += count
+            self._share_done += share
             self._reporter.advanced(self)
 
     def set_count(self, done: int, total: int) -> None:

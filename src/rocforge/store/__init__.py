@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -32,6 +33,12 @@ class Store:
                 "set ROCFORGE_HOME to a folder that you can write to",
             ) from error
         return folder
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder from which files can be renamed into entries."""
+        with tempfile.TemporaryDirectory(dir=self.folder("staging")) as folder:
+            yield Path(folder)
 
     def ensure(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
         """The entry for this key. If it is absent, `make` fills a folder that then becomes it."""
@@ -70,10 +77,18 @@ class Store:
             fresh.replace(link)
         return link
 
-    def remove(self, kind: str, key: str) -> None:
-        """Remove an entry once nobody works on it. It leaves its place in one rename."""
-        with self.lock(kind, key), self._staging(kind, key) as staging:
-            self.path(kind, key).rename(staging / "removed")
+    def kinds(self) -> list[str]:
+        # Lock files stay: removing one that is held would let a second holder in.
+        return sorted(path.name for path in self.root.glob("*") if path.name != "locks")
+
+    def clear(self, kind: str) -> int:
+        """Remove each entry of a kind once nobody works on it, and count them."""
+        entries = list((self.root / kind).glob("*"))
+        for entry in entries:
+            with self.lock(kind, entry.name), self.scratch() as doomed:
+                if os.path.lexists(entry):
+                    entry.rename(doomed / "entry")  # an interruption never leaves half of it
+        return len(entries)
 
     @contextlib.contextmanager
     def _staging(self, kind: str, key: str) -> Iterator[Path]:

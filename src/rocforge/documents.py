@@ -1,0 +1,125 @@
+"""Reads YAML files against a schema, and names the file and line of whatever is wrong.
+
+The schema decides what a scalar is. YAML's own guesses would turn `22.10` into 22.1, the commit
+`0123456` into 42798 and a CMake `ON` into true.
+"""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+from msgspec import inspect
+
+from rocforge.errors import UsageError, suggest
+
+T = TypeVar("T")
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 50_000  # counted with aliases expanded
+
+_NULLS = ("", "~", "null")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def load(path: Path, schema: type[T]) -> T:
+    return msgspec.convert(read(path, schema), schema, strict=False)
+
+
+def read(path: Path, schema: type) -> dict[str, Any]:
+    """The file as plain data that fits `schema`, holding only the keys that the file has."""
+    reader = _Reader(path)
+    data: dict[str, Any] = reader.value(_compose(path), inspect.type_info(schema), "$")
+    try:
+        msgspec.convert(data, schema, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        place = place.strip("`") or "$"
+        where = f"{path}:{reader.lines.get(place, 1)}"
+        raise UsageError(": ".join(filter(None, [where, place[2:], problem]))) from None
+    return data
+
+
+def _compose(path: Path) -> yaml.Node:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{path} is larger than the limit of {MAX_BYTES} bytes")
+        node: yaml.Node | None = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
+        raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}", hint) from None
+    except yaml.YAMLError:
+        raise UsageError(f"{path} is not text", "save it as UTF-8") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply") from None
+    if node is None:
+        raise UsageError(f"{path} is empty")
+    return node
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lines: dict[str, int] = {}
+        self._values = 0
+
+    def value(self, node: yaml.Node, expected: inspect.Type, place: str) -> Any:
+        self.lines[place] = node.start_mark.line + 1
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise self._error(node, f"the file holds more than {MAX_VALUES} values")
+        if _is_null(node):
+            return {inspect.ListType: [], inspect.DictType: {}}.get(type(expected))
+        if isinstance(expected, inspect.UnionType):  # always `X | None`
+            expected = expected.types[0]
+
+        match node, expected:
+            case yaml.MappingNode(), inspect.StructType(fields=fields):
+                return self._mapping(node, {f.encode_name: f.type for f in fields}, place)
+            case yaml.MappingNode(), inspect.DictType(value_type=value_type):
+                return self._mapping(node, value_type, place)
+            case yaml.SequenceNode(), inspect.ListType(item_type=item_type):
+                items = enumerate(node.value)
+                return [self.value(item, item_type, f"{place}[{n}]") for n, item in items]
+            case yaml.MappingNode(), inspect.ListType(item_type=inspect.StructType() as item_type):
+                return [self.value(node, item_type, f"{place}[0]")]
+            case yaml.ScalarNode(), inspect.ListType(item_type=inspect.StrType()):
+                return [word for word in re.split(r"\s*[;,]\s*", node.value) if word]
+            case yaml.ScalarNode(), inspect.BoolType():
+                return _FLAGS.get(node.value.lower(), node.value)
+            case yaml.ScalarNode(), _:
+                return node.value
+        kind = "list" if isinstance(node, yaml.SequenceNode) else "mapping"
+        raise self._error(node, f"{place[2:] or 'the file'} cannot be a {kind}")
+
+    def _mapping(
+        self, node: yaml.MappingNode, types: dict[str, inspect.Type] | inspect.Type, place: str
+    ) -> dict[str, Any]:
+        data = {}
+        for key, value in node.value:
+            name = self.value(key, inspect.StrType(), place) or ""
+            if name in data:
+                raise self._error(key, f"the key {name} is repeated", "keep one of them")
+            if isinstance(types, dict) and name not in types:
+                raise self._error(key, f"unknown key {name}", suggest(name, types))
+            expected = types[name] if isinstance(types, dict) else types
+            data[name] = self.value(value, expected, f"{place}.{name}")
+        self.lines[place] = node.start_mark.line + 1
+        return data
+
+    def _error(self, node: yaml.Node, problem: str, hint: str = "") -> UsageError:
+        return UsageError(f"{self.path}:{node.start_mark.line + 1}: {problem}", hint)
+
+
+def _is_null(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value.lower() in _NULLS
+
+
+def check_format(found: int, supported: int) -> None:
+    """For a schema's `__post_init__`: refuse a format version that this release does not know."""
+    if not 1 <= found <= supported:
+        raise ValueError(f"schema {found} is unknown; this rocforge reads up to {supported}")

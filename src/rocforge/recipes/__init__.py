@@ -1,0 +1,128 @@
+"""Finds recipes by name or path, and resolves what they extend."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rocforge import bundled, documents
+from rocforge.errors import UsageError, suggest
+from rocforge.recipes.schema import RecipeSpec
+from rocforge.store.keys import key_of
+
+DEFAULT = "llvm-22"
+_SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    path: Path
+    spec: RecipeSpec
+    lock_path: Path  # beside the file that names the base
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def link_name(self) -> str:
+        """Names its links in the store, where two projects may each have a recipe of this name."""
+        if self.path.parent == bundled.ROOT / "recipes":
+            return self.name
+        return f"{self.name}-{key_of(self.path)[:8]}"
+
+
+def available() -> dict[str, Path]:
+    """Recipe files by name. The working directory's hide the bundled ones."""
+    return {path.stem: path for path in reversed(_candidates())}
+
+
+def load(name_or_path: str = DEFAULT) -> Recipe:
+    path = _find(name_or_path, Path.cwd())
+    data, base_file = _resolve(path, extended_by=[])
+    spec = msgspec.convert(data, RecipeSpec, strict=False)
+    for key in ("llvm", "source"):
+        if not getattr(spec, key):
+            raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
+    return Recipe(path, spec, base_file.with_suffix(".lock"))
+
+
+def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether a reference to a recipe or a patch is a path rather than a name."""
+    return "/" in reference or reference.endswith(suffixes)
+
+
+def _candidates() -> list[Path]:
+    folders = bundled.search_path("recipes")
+    paths = (path for folder in folders for path in sorted(folder.iterdir()))
+    return [path.resolve() for path in paths if path.suffix in _SUFFIXES and _is_recipe(path)]
+
+
+def _is_recipe(path: Path) -> bool:
+    """Other tools keep files in `recipes/` too. A broken recipe still counts, to get its error."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(documents.MAX_BYTES).splitlines()
+    keys = {line.partition(":")[0].strip("\"'{ ") for line in lines if not line.startswith(" ")}
+    return bool(keys & {"llvm", "extends"})
+
+
+def _find(reference: str, folder: Path, asked_by: Path | None = None) -> Path:
+    context = f"{asked_by}: " if asked_by else ""
+    if is_path(reference, _SUFFIXES):
+        path = (folder / Path(reference).expanduser()).resolve()
+        if not path.is_file():
+            raise UsageError(f"{context}there is no recipe file {path}")
+        return path
+    # A recipe can extend its neighbour, or the bundled recipe that it hides.
+    neighbours = [folder / (reference + suffix) for suffix in _SUFFIXES] if asked_by else []
+    for path in [*neighbours, *_candidates()]:
+        if path.stem == reference and path != asked_by and path.is_file():
+            return path
+    if asked_by and asked_by.stem == reference:
+        return asked_by
+    raise UsageError(f"{context}there is no recipe {reference}", suggest(reference, available()))
+
+
+def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path]:
+    """The merged data, and the file that its base comes from."""
+    if path in extended_by:
+        cycle = " -> ".join(file.name for file in [*extended_by, path])
+        raise UsageError(f"{extended_by[-1]}: extends forms a cycle: {cycle}", "remove one of them")
+    data = documents.read(path, RecipeSpec)
+    _anchor_paths(data, path.parent)
+    parent = data.pop("extends", None)
+    if not parent:
+        return data, path
+    inherited, base_file = _resolve(_find(parent, path.parent, path), [*extended_by, path])
+    if "source" in data and data["source"] != inherited.get("source"):
+        inherited.pop("base", None)  # it was built from the other source
+    return _merge(inherited, data), path if "base" in data else base_file
+
+
+def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
+    """A path means the same wherever its recipe is used or extended."""
+
+    def anchor(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    for source in data.get("source", []):
+        if "path" in source:
+            source["path"] = anchor(source["path"])
+        if "git" in source and ":" not in source["git"]:
+            source["git"] = anchor(source["git"])
+        if "sha256" in source:
+            source["sha256"] = source["sha256"].lower()
+    for index, patch in enumerate(data.get("patches", [])):
+        if is_path(patch, (".patch", ".diff")):
+            data["patches"][index] = anchor(patch)
+
+
+def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = parent | child
+    for key in parent.keys() & child.keys():
+        if isinstance(parent[key], dict) and isinstance(child[key], dict):
+            merged[key] = _merge(parent[key], child[key])
+    return merged

@@ -1,0 +1,85 @@
+"""Gets a recipe's source from the first place that has it, and unpacks the parts that count."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.errors import UnavailableError, UsageError
+from rocforge.forge import Forge
+from rocforge.progress import Step
+from rocforge.recipes.schema import SourceSpec
+from rocforge.sources import archive, debian_tarball, downloads, git
+from rocforge.store import trees
+from rocforge.store.keys import key_of, tree_digest
+
+
+@dataclass(frozen=True)
+class Source:
+    spec: SourceSpec
+    identity: str  # a tarball's sha256, a commit, or the digest of a folder
+    location: Path
+
+
+def fetch(forge: Forge, specs: Sequence[SourceSpec]) -> Source:
+    problems = []
+    for spec in specs:
+        try:
+            return _fetch_one(forge, spec)
+        except UnavailableError as problem:
+            problems.append(problem)
+            if len(problems) < len(specs):
+                forge.reporter.warn(f"{problem}; trying the next source")
+    raise UnavailableError("\n".join(map(str, problems)), problems[0].hint)
+
+
+def unpack(forge: Forge, source: Source, parts: Iterable[str]) -> Path:
+    """A stored tree with those of these top-level files and folders that the source has."""
+    wanted = sorted(set(parts))
+
+    def make(tree: Path) -> None:
+        with forge.step("Unpack the source") as step:
+            _unpack_into(step, source, wanted, tree)
+        if not any(tree.iterdir()):
+            raise UsageError(
+                f"{source.spec} has none of {', '.join(wanted)}",
+                "name the root of an llvm-project tree",
+            )
+        trees.seal(tree)
+
+    return forge.store.ensure("sources", key_of(source.identity, wanted), make)
+
+
+def _fetch_one(forge: Forge, spec: SourceSpec) -> Source:
+    if spec.git:
+        repository, commit = git.fetch(forge, spec.git, spec.ref)
+        return Source(spec, commit, repository)
+    if spec.path:
+        folder = Path(spec.path)
+        if not folder.is_dir():
+            raise UnavailableError(f"there is no folder {folder}", "check the recipe's source")
+        return Source(spec, tree_digest(folder), folder)
+    tarball = downloads.ensure(forge, spec.sha256, str(spec), lambda: _download(forge, spec))
+    return Source(spec, spec.sha256, tarball)
+
+
+def _download(forge: Forge, spec: SourceSpec) -> Path:
+    partial = forge.store.folder("partial") / spec.sha256
+    with forge.step("Download the source") as step:
+        if spec.apt:
+            return debian_tarball.download(forge, step, spec.apt, spec.sha256, partial)
+        from rocforge.sources import url  # requests is slow to import
+
+        return url.download(step, spec.url, spec.sha256, partial)
+
+
+def _unpack_into(step: Step, source: Source, parts: Sequence[str], tree: Path) -> None:
+    if source.spec.git:
+        git.unpack(step, source.location, source.identity, parts, tree)
+    elif source.spec.path:
+        for name in trees.walk(source.location):
+            if name.partition("/")[0] in parts:
+                copy = trees.vacate(tree / name)
+                shutil.copy(source.location / name, copy, follow_symlinks=False)
+    else:
+        archive.unpack(step, source.location, parts, tree)

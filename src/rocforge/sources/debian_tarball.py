@@ -1,0 +1,35 @@
+"""The upstream tarball of a Debian source package."""
+
+from pathlib import Path
+
+from rocforge.errors import UnavailableError
+from rocforge.forge import Forge
+from rocforge.progress import Step
+from rocforge.sources.apt import first_problem, private_apt
+from rocforge.sources.mirror import SUITES
+
+# Any suite will do, and a mirror may list a file in one that it serves only in another.
+_SUITE_GROUPS = [*([suite, f"{suite}-security"] for suite in reversed(SUITES)), ["sid"]]
+
+
+def download(forge: Forge, step: Step, package: str, sha256: str, target: Path) -> Path:
+    problems: list[UnavailableError] = []
+    for suites in _SUITE_GROUPS:
+        try:
+            with private_apt(forge, step, "deb-src", suites) as apt:
+                for version in (v for v, listed in apt.tarballs(package) if listed == sha256):
+                    result = apt.run(
+                        "apt-get", "source", "--download-only", "--tar-only", f"{package}={version}"
+                    )
+                    for tarball in apt.downloads.glob("*.orig.tar.*"):
+                        if not result.exit_code and tarball.suffix != ".asc":
+                            return tarball.replace(target)
+                    problems.append(UnavailableError(first_problem(result), "try another mirror"))
+        except UnavailableError as problem:
+            problems.append(problem)
+    if problems:
+        raise problems[0]
+    raise UnavailableError(
+        f"no Debian suite lists a tarball of {package} with the sha256 {sha256}",
+        "check the recipe's source, or add a url for the same file",
+    )

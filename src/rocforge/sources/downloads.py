@@ -1,0 +1,37 @@
+"""Downloaded files, stored under their sha256 once it has been checked."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rocforge.errors import UnavailableError
+from rocforge.forge import Forge
+from rocforge.store.keys import file_digest
+
+
+def path_of(forge: Forge, sha256: str) -> Path:
+    return forge.store.path("downloads", sha256) / "file"
+
+
+def ensure(forge: Forge, sha256: str, what: str, download: Callable[[], Path]) -> Path:
+    """The file with this hash. If it is not stored, `download` gets it, and it is moved in."""
+
+    def make(staging: Path) -> None:
+        require_online(forge, what)
+        file = download()
+        if (found := file_digest(file)) != sha256:
+            file.unlink()
+            raise UnavailableError(
+                f"{what} has the sha256 {found}, not {sha256}",
+                "correct the sha256 if the file was meant to change",
+            )
+        file.rename(staging / "file")
+
+    return forge.store.ensure("downloads", sha256, make) / "file"
+
+
+def require_online(forge: Forge, what: str) -> None:
+    if forge.settings.offline:
+        raise UnavailableError(
+            f"{what} is not in the store, and ROCFORGE_OFFLINE is set",
+            "run `rocforge fetch` once without it",
+        )

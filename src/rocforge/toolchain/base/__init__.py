@@ -1,0 +1,56 @@
+"""The base: Debian's prebuilt LLVM, unpacked into a prefix that works from any folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from rocforge import host, process
+from rocforge.forge import Forge
+from rocforge.recipes import Recipe
+from rocforge.recipes.lock import Package
+from rocforge.sources import downloads
+from rocforge.store import trees
+from rocforge.store.keys import key_of
+from rocforge.toolchain import Toolchain
+from rocforge.toolchain.base import packages, relocate
+
+_LOGIC_VERSION = 1
+_DISK_BYTES = 3_000_000_000  # for the base and an overlay on it
+
+
+def key(selected: Sequence[Package]) -> str:
+    return key_of(_LOGIC_VERSION, sorted(package.sha256 for package in _without_hip(selected)))
+
+
+def ensure(forge: Forge, recipe: Recipe, selected: Sequence[Package]) -> Toolchain:
+    selected = _without_hip(selected)
+
+    def make(prefix: Path) -> None:
+        host.require_disk(prefix, _DISK_BYTES)
+        with forge.store.scratch() as root:
+            unpack(forge, "Unpack the base", selected, root)
+            with forge.step("Make the base relocatable") as step:
+                relocate.into_prefix(step, root, recipe.spec.major, prefix)
+        Toolchain(prefix).record(
+            llvm=recipe.spec.llvm,
+            base={"key": key(selected), "packages": msgspec.to_builtins(selected)},
+        )
+        trees.seal(prefix)
+
+    return Toolchain(forge.store.ensure("bases", key(selected), make))
+
+
+def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) -> None:
+    files = [downloads.path_of(forge, package.sha256) for package in selected]
+    with forge.step(title, total=len(files)) as step:
+
+        def extract(file: Path) -> None:
+            step.run(["dpkg-deb", "--extract", file, root])
+            step.advance()
+
+        process.in_parallel(extract, files, forge.settings.jobs)
+
+
+def _without_hip(selected: Sequence[Package]) -> list[Package]:
+    return [package for package in selected if package.name not in packages.HIP]

@@ -1,0 +1,135 @@
+"""Turns a recipe's lock into downloaded packages, allowing for a mirror that has moved on."""
+
+import platform
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from rocforge.errors import UnavailableError, UsageError
+from rocforge.forge import Forge
+from rocforge.recipes import Recipe, lock
+from rocforge.recipes.lock import Package
+from rocforge.sources import downloads, mirror
+from rocforge.sources.apt import Apt, Stanza, private_apt
+from rocforge.store import trees
+from rocforge.store.keys import file_digest, key_of
+
+HIP = ("libamdhip64-dev", "libamdhip64-5")  # for the ROCm runner, where there is no ROCm
+_OLDEST_GLIBC = (2, 36)
+
+
+def llvm_names(major: str) -> list[str]:
+    templates = """
+        clang-{0} clang-tools-{0} libclang-common-{0}-dev libclang-cpp{0} libllvm{0} libmlir-{0}
+        libmlir-{0}-dev lld-{0} llvm-{0} llvm-{0}-dev llvm-{0}-linker-tools llvm-{0}-runtime
+        llvm-{0}-tools mlir-{0}-tools
+    """
+    return templates.format(major).split()
+
+
+def package_of(stanza: Stanza) -> Package:
+    return Package(stanza["Package"], stanza["Version"], stanza["SHA256"])
+
+
+def release_of(version: str) -> str:
+    """`1:22.1.8-1~deb12u1` is a revision of the release 22.1.8."""
+    return re.sub(r"^\d+:|-[^-]*$", "", version)
+
+
+def select(forge: Forge, recipe: Recipe) -> list[Package]:
+    """The locked packages, or what the mirror has in their place. All are then in the store."""
+    _require_suitable_host()
+    suite = mirror.host_suite()
+    pinned = lock.load(recipe).suites.get(suite)
+    if not pinned:
+        raise UsageError(
+            f"the lock of {recipe.name} has no packages for Debian {suite}",
+            "run `rocforge fetch --update-lock`",
+        )
+    if _are_stored(forge, pinned):
+        return pinned
+
+    # Substitutes are remembered, so that the next run needs no network and gets the same key.
+    key = key_of([package.sha256 for package in pinned])
+    record = forge.store.path("substitutes", key)
+    with forge.store.lock("substitutes", key):
+        selected = pinned
+        if record.exists() and not forge.settings.locked:
+            selected = msgspec.json.decode(record.read_bytes(), type=list[Package])
+        if not _are_stored(forge, selected):
+            selected = _download(forge, recipe, suite, pinned)
+            with forge.store.scratch() as scratch:
+                (scratch / key).write_bytes(msgspec.json.encode(selected))
+                (scratch / key).replace(trees.vacate(record))
+    if substitutes := [f"{p.name} {p.version}" for p in selected if p not in pinned]:
+        forge.reporter.warn(f"the mirror lacks locked packages; using {', '.join(substitutes)}")
+    return selected
+
+
+def _require_suitable_host() -> None:
+    library, version = platform.libc_ver()
+    glibc = tuple(map(int, version.split(".")[:2])) if library == "glibc" else ()
+    if platform.machine() != "x86_64" or glibc < _OLDEST_GLIBC:
+        raise UsageError(
+            "the base needs x86-64 Linux with glibc 2.36 or later, "
+            f"and this is {platform.machine()} with {library or 'another C library'} {version}",
+            "run rocforge in a Debian 12 or 13 container",
+        )
+
+
+def _are_stored(forge: Forge, selected: Sequence[Package]) -> bool:
+    return all(downloads.path_of(forge, package.sha256).exists() for package in selected)
+
+
+def _download(forge: Forge, recipe: Recipe, suite: str, pinned: list[Package]) -> list[Package]:
+    downloads.require_online(forge, f"the base of {recipe.name}")
+    with (
+        forge.step("Download the base", total=len(pinned)) as step,
+        private_apt(forge, step, "deb", [suite, f"{suite}-security"]) as apt,
+    ):
+        listed = [package_of(s) for s in apt.packages([package.name for package in pinned])]
+        _fetch(forge, apt, [package for package in pinned if package in listed])
+        llvm = [p for p in pinned if p.name in llvm_names(recipe.spec.major)]
+        selected = []
+        # LLVM's packages come from one build or not at all.
+        for group in (llvm, *([p] for p in pinned if p not in llvm)):
+            if not _are_stored(forge, group):
+                same_release = recipe.spec.llvm if group is llvm else None
+                group = _substitute(forge, apt, group, listed, same_release)
+            selected += group
+            step.advance(len(group))
+    return selected
+
+
+def _substitute(
+    forge: Forge, apt: Apt, group: list[Package], listed: list[Package], release: str | None
+) -> list[Package]:
+    lacking = next(package for package in group if not _are_stored(forge, [package]))
+    problem = f"the mirror does not have {lacking.name} {lacking.version} as it was locked"
+    if forge.settings.locked:
+        raise UnavailableError(problem, "drop --locked, or run `rocforge fetch --update-lock`")
+    names = {package.name for package in group}
+    for version in (p.version for p in listed if p.name == lacking.name):
+        other = list(
+            {p.name: p for p in listed if p.name in names and p.version == version}.values()
+        )
+        is_revision = version != lacking.version and release in (None, release_of(version))
+        if is_revision and len(other) == len(group):
+            _fetch(forge, apt, other)
+            if _are_stored(forge, other):
+                return other
+    raise UnavailableError(
+        f"{problem}, nor another revision of it",
+        "set ROCFORGE_DEBIAN_MIRROR to a mirror that does, such as a snapshot of the archive",
+    )
+
+
+def _fetch(forge: Forge, apt: Apt, wanted: Sequence[Package]) -> None:
+    """Store those of these packages that the mirror really serves."""
+    missing = {p.sha256: p for p in wanted if not _are_stored(forge, [p])}
+    if missing:
+        apt.run("apt-get", "download", *(f"{p.name}={p.version}" for p in missing.values()))
+    for file in apt.downloads.glob("*.deb"):
+        if (sha256 := file_digest(file)) in missing:
+            downloads.ensure(forge, sha256, file.name, file.absolute)

@@ -1,0 +1,107 @@
+"""Runs MLIR's own lit tests on a toolchain."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from rocforge.errors import UsageError
+from rocforge.forge import Forge
+from rocforge.patches.stack import touched_files
+from rocforge.recipes import Recipe
+from rocforge.toolchain import Toolchain, lit
+from rocforge.toolchain.build import Inputs, build
+
+_TESTS = "mlir/test"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: lit.Results
+    fail_unpatched: list[str]  # left out of `results`
+
+
+def check(forge: Forge, recipe: Recipe, only: Sequence[str] = ()) -> Outcome:
+    inputs = Inputs.gather(forge, recipe)
+    source = inputs.source()
+    selected = [_require_test(source.tree, name) for name in only]
+    toolchain = build(forge, recipe)
+    selected = selected or _affected(inputs, toolchain, source.tree)
+    results = _run(forge, "Run MLIR's tests", toolchain, source.tree, selected)
+
+    # Only a test that the patches left as it was can be excused by the base.
+    touched = {name for patch in inputs.patches for name in touched_files(patch)}
+    suspects = [name for name in results.failed if f"{_TESTS}/{name}" not in touched]
+    excused = _run(forge, "Try the failures unpatched", inputs.base(), source.pristine, suspects)
+    failed = {name: text for name, text in results.failed.items() if name not in excused.failed}
+    return Outcome(lit.Results(results.passed, results.skipped, failed), list(excused.failed))
+
+
+def _require_test(tree: Path, name: str) -> str:
+    relative = PurePosixPath(re.sub(r"^(mlir/)?test(/|$)", "", name))
+    if relative.is_absolute() or ".." in relative.parts or not (tree / _TESTS / relative).exists():
+        raise UsageError(
+            f"MLIR has no test {name}", "name a file or folder below mlir/test, such as Dialect/GPU"
+        )
+    return str(relative)
+
+
+def _affected(inputs: Inputs, toolchain: Toolchain, tree: Path) -> list[str]:
+    """What the patches name or change, and the folder that mirrors each recompiled file."""
+    names = {name for patch in inputs.patches for name in patch.tests}
+    for patch in inputs.patches:
+        for file in touched_files(patch):
+            if file.startswith(f"{_TESTS}/") and not file.startswith(f"{_TESTS}/lib/"):
+                names.add(file.removeprefix(f"{_TESTS}/"))
+    for file in toolchain.manifest()["overlay"]["recompiled"]:
+        if mirror := re.match(
+            r"mlir/(?:test/)?lib/(?!CAPI)((?:Dialect|Conversion|Target)/)?\w+/", file
+        ):
+            names.add(mirror[0].partition("lib/")[2].rstrip("/"))
+    return sorted(
+        name
+        for name in names
+        if (tree / _TESTS / name).exists()
+        and names.isdisjoint(map(str, PurePosixPath(name).parents))
+    )
+
+
+def _run(
+    forge: Forge, title: str, toolchain: Toolchain, tree: Path, names: Sequence[str]
+) -> lit.Results:
+    if not names:
+        return lit.Results([], [], {})
+    with forge.step(title) as step, lit.stage(toolchain, tree / _TESTS) as stage:
+        (stage.root / "include").symlink_to(tree / "mlir/include")  # for the TableGen tests
+        template = (stage.tests / "lit.site.cfg.py.in").read_text()
+        (stage.tests / "lit.site.cfg.py").write_text(_site_config(template, stage))
+        return stage.run(step, forge.settings.jobs, names)
+
+
+def _site_config(template: str, stage: lit.Stage) -> str:
+    """What CMake would make of the template. Whatever is not named here is empty or off."""
+    prefix = stage.toolchain.prefix
+    values = {
+        "LIT_SITE_CFG_IN_HEADER": "path = str",
+        "LLVM_TARGET_TRIPLE": "x86_64-pc-linux-gnu",
+        "LLVM_NATIVE_ARCH": "X86",
+        "HOST_OS": "Linux",
+        "HOST_ARCH": "x86_64",
+        "HOST_CC": stage.toolchain.tool("clang"),
+        "HOST_CXX": stage.toolchain.tool("clang++"),
+        "Python3_EXECUTABLE": sys.executable,
+        "SHLIBEXT": ".so",
+        "SHLIBDIR": prefix / "lib",
+        "LLVM_TOOLS_DIR": prefix / "bin",
+        "MLIR_TOOLS_DIR": prefix / "bin",
+        "MLIR_LIB_DIR": prefix / "lib",
+        "MLIR_SOURCE_DIR": stage.root,
+        "MLIR_BINARY_DIR": stage.root / "out",
+        "LLVM_HAS_NVPTX_TARGET": 1,
+        "MLIR_ENABLE_ROCM_CONVERSIONS": 1,
+        "MLIR_ENABLE_XEVM_CONVERSIONS": 1,
+    }
+    return re.sub(
+        r"(= )?@(\w+)@", lambda m: f"{m[1] or ''}{values.get(m[2], 0 if m[1] else '')}", template
+    )

@@ -1,0 +1,44 @@
+"""Runs CMake and Ninja so that the result depends on the options, and on nothing else."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from rocforge import host
+from rocforge.progress import Step
+
+Options = Mapping[str, str | Path | bool]
+
+# These would reach the compiler without being part of any key.
+NEUTRAL_ENVIRONMENT = dict.fromkeys(
+    ("CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "CPLUS_INCLUDE_PATH", "CMAKE_TOOLCHAIN_FILE"), ""
+)
+
+
+def configure(
+    step: Step, source: Path, build: Path, options: Options, env: Mapping[str, str] | None = None
+) -> None:
+    """From an empty cache, so that no value of an earlier run survives."""
+    options = {"CMAKE_MAKE_PROGRAM": host.tool("ninja"), **options}
+    defines = [f"-D{name}={_spell(value)}" for name, value in options.items()]
+    step.run(
+        [host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines],
+        env={**NEUTRAL_ENVIRONMENT, **(env or {})},
+    )
+
+
+def ninja(step: Step, build: Path, jobs: int, *targets: str) -> None:
+    step.run(
+        [host.tool("ninja"), "-C", build, f"-j{jobs}", *targets],
+        env={**NEUTRAL_ENVIRONMENT, "NINJA_STATUS": "[%f/%t] "},
+        on_line=step.follow_ninja,
+    )
+
+
+def is_true(value: str) -> bool:
+    return value.upper() not in ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
+
+
+def _spell(value: str | Path | bool) -> str:
+    if isinstance(value, bool):
+        return "ON" if value else "OFF"
+    return str(value)

@@ -1,0 +1,113 @@
+"""The overlay: a patched toolchain made by recompiling only what can see a change to the base."""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from rocforge.forge import Forge
+from rocforge.patches.stack import PatchedSource
+from rocforge.store import trees
+from rocforge.store.keys import key_of
+from rocforge.toolchain import Toolchain
+from rocforge.toolchain.overlay import baseline, limits, plan
+from rocforge.toolchain.overlay.compiler import compile_objects
+from rocforge.toolchain.overlay.graph import Graph, export_files
+from rocforge.toolchain.overlay.link import Linker
+from rocforge.toolchain.overlay.workspace import GENERATORS, Workspace
+
+LOGIC_VERSION = 1
+
+_HEADER_FOLDERS = ("src/mlir/include/", "build/include/")
+_HEADER_SUFFIXES = (".def", ".gen", ".h", ".inc", ".td")
+
+
+def identity(base_key: str) -> str:
+    """Covers all that shapes an overlay, except for the source and the patches."""
+    standard_libraries = sorted(Path("/usr/include/c++").glob("*"))
+    return key_of(LOGIC_VERSION, base_key, standard_libraries)
+
+
+def build(forge: Forge, base: Toolchain, source: PatchedSource, prefix: Path) -> None:
+    """Fill `prefix` with the base as it would be, had it been built from the patched source."""
+    # CMake writes the store's path into its files, so a store that has moved starts afresh.
+    key = key_of(identity(base.key), source.pristine.name, forge.store.root)
+    with forge.store.lock("work", key):
+        work = Workspace(forge, forge.store.folder("work", key), base)
+        pristine = baseline.ensure(work, source.pristine)
+
+        edited = trees.differences(source.pristine, source.tree)
+        graph = work.check_out(source.tree, edited)
+        work.generate("Run TableGen on the patched source", graph.generated)
+        generated = work.generated_digests(graph)
+        changed = {f"src/{name}" for name in edited} | _differing(pristine.generated, generated)
+
+        todo = plan.make(pristine, graph, changed)
+        if "bin/mlir-tblgen" in todo.link:
+            raise limits.refusal("the patches change code that is part of mlir-tblgen")
+        objects = compile_objects(work, "Compile what the patches reach", graph, todo.compile)
+
+        with forge.step("Relink") as step, forge.store.scratch() as scratch:
+            trees.clone(base.prefix, prefix)
+            for name in todo.remove:
+                (prefix / name).unlink()
+            linker = Linker(step, base, pristine, graph, objects, scratch)
+            linker.run(todo, prefix, forge.settings.jobs)
+            _install_symlinks(graph, prefix)
+            _install_headers(work, changed, prefix)
+            _install_exports(work, prefix)
+        _require_settled_generators(work, graph, generated, todo.link, prefix)
+
+        sources = {graph.compiles[name].source for name in todo.compile if name in todo.stale}
+        Toolchain(prefix).record(
+            overlay={
+                "recompiled": sorted(os.path.relpath(source, work.source) for source in sources),
+                "replaced": sorted(todo.archive + todo.link),
+                "removed": todo.remove,
+                "optimisation": "-O1",
+            }
+        )
+
+
+def _differing(old: dict[str, str], new: dict[str, str]) -> set[str]:
+    return {name for name, _ in old.items() ^ new.items()}
+
+
+def _install_symlinks(graph: Graph, prefix: Path) -> None:
+    for name, target in graph.symlinks.items():
+        link = trees.vacate(prefix / name)
+        if (link.parent / target).exists():
+            link.symlink_to(target)
+
+
+def _install_headers(work: Workspace, changed: Collection[str], prefix: Path) -> None:
+    headers = {
+        name.removeprefix(folder)
+        for name in changed
+        for folder in _HEADER_FOLDERS
+        if name.startswith(folder) and name.endswith(_HEADER_SUFFIXES)
+    }
+    for header in headers:
+        installed = trees.vacate(prefix / "include" / header)
+        for folder in _HEADER_FOLDERS:
+            if (file := work.root / folder / header).exists():
+                shutil.copyfile(file, installed)
+
+
+def _install_exports(work: Workspace, prefix: Path) -> None:
+    """A patch may have added a library, or changed what one links to."""
+    folder = prefix / "lib/cmake/mlir"
+    for outdated in folder.glob("MLIRTargets*.cmake"):
+        outdated.unlink()
+    for file in export_files(work.build):
+        shutil.copyfile(file, trees.vacate(folder / file.name))
+
+
+def _require_settled_generators(
+    work: Workspace, graph: Graph, generated: dict[str, str], relinked: list[str], prefix: Path
+) -> None:
+    """Some generators hold MLIR code. Once patched, they must write what they wrote before."""
+    work.use_generators({n: prefix / "bin" / n for n in GENERATORS if f"bin/{n}" in relinked})
+    work.generate("Check the patched generators", graph.generated)
+    for name in sorted(_differing(generated, work.generated_digests(graph))):
+        raise limits.refusal(f"the patches change the program that generates {Path(name).name}")

@@ -1,0 +1,124 @@
+"""The thin layer that depends on the host's ROCm: MLIR's ROCm runner, and the toolkit folder."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.forge import Forge
+from rocforge.progress import Step
+from rocforge.recipes import Recipe
+from rocforge.recipes.lock import Package
+from rocforge.store import trees
+from rocforge.store.keys import file_digest, key_of, tree_digest
+from rocforge.toolchain import Toolchain, base, cmake
+from rocforge.toolchain.base import packages
+from rocforge.toolchain.rocm import hip
+from rocforge.toolchain.rocm.hip import Hip
+
+_LOGIC_VERSION = 1
+_OWN_OCKL = Path(__file__).with_name("ockl.ll")
+_RUNNER_SOURCE = "mlir/lib/ExecutionEngine/RocmRuntimeWrappers.cpp"
+_RUNNER = "libmlir_rocm_runtime.so"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The inputs of the layer, as found on this host."""
+
+    platform: str
+    chip: str
+    runner: bool
+    users_hip: Hip | None
+    debians_hip: list[Package]  # to build against where the user has none
+    device_libraries: list[Path]
+
+    @classmethod
+    def find(cls, forge: Forge, recipe: Recipe, selected: list[Package]) -> "Layer":
+        wanted = recipe.spec.rocm
+        found = hip.find(forge.settings) if wanted.runner else None
+        if wanted.runner and not found and (path := hip.users_rocm_path(forge.settings)):
+            forge.reporter.warn(f"ROCM_PATH is {path}, which has no HIP; using Debian's instead")
+        return cls(
+            platform=hip.platform(forge.settings, recipe),
+            chip=wanted.chip,
+            runner=wanted.runner,
+            users_hip=found,
+            debians_hip=[p for p in selected if p.name in packages.HIP and not found],
+            device_libraries=hip.device_libraries(forge.settings, wanted.chip),
+        )
+
+    def describe(self) -> dict[str, object]:
+        found = self.users_hip
+        used: object = [f"{p.name} {p.version} {p.sha256}" for p in self.debians_hip]
+        if found:
+            used = {
+                "library": str(found.library),
+                "sha256": file_digest(found.library),
+                "headers": tree_digest(found.include / "hip"),
+            }
+        return {
+            "hip_platform": self.platform,
+            "chip": self.chip,
+            "hip": used if self.runner else None,
+            "device_libraries": {
+                p.name: file_digest(p) for p in self.device_libraries or [_OWN_OCKL]
+            },
+        }
+
+    @property
+    def key(self) -> str:
+        return key_of(_LOGIC_VERSION, self.describe())
+
+    def add_to(self, forge: Forge, toolchain: Toolchain, source: Path) -> None:
+        if self.runner:
+            with forge.store.scratch() as root:
+                if not self.users_hip:
+                    base.unpack(forge, "Unpack Debian's HIP", self.debians_hip, root)
+                found = self.users_hip or hip.under(root / "usr")
+                assert found
+                with forge.step("Build the ROCm runner") as step:
+                    self._build_runner(step, toolchain, source, found)
+        with forge.step("Make the toolkit folder") as step:
+            self._make_toolkit(forge, step, toolchain)
+        toolchain.record(rocm=self.describe())
+
+    def _build_runner(self, step: Step, toolchain: Toolchain, source: Path, found: Hip) -> None:
+        """One compiler call: HIP's CMake files would probe for a platform and a GPU."""
+        lib = toolchain.prefix / "lib"
+        rpath = ":".join(["$ORIGIN", *([str(found.library.parent)] if self.users_hip else [])])
+        compiling = [
+            "-std=c++17",
+            "-O2",
+            "-DNDEBUG",
+            "-w",
+            f"-D__HIP_PLATFORM_{self.platform.upper()}__",
+        ]
+        headers = [f"-I{toolchain.prefix / 'include'}", f"-isystem{found.include}"]
+        linking = [
+            "-fPIC",
+            "-shared",
+            "-Wl,-z,defs",
+            f"-Wl,-soname,{_RUNNER}",
+            "-Xlinker",
+            f"-rpath={rpath}",
+        ]
+        files = [_RUNNER_SOURCE, str(found.library), f"{lib}/libLLVM.so", f"-o{lib}/{_RUNNER}"]
+        step.run(
+            [toolchain.tool("clang++"), *compiling, *headers, *linking, *files],
+            cwd=source,
+            env=cmake.NEUTRAL_ENVIRONMENT,
+        )
+
+    def _make_toolkit(self, forge: Forge, step: Step, toolchain: Toolchain) -> None:
+        trees.vacate(toolchain.toolkit / hip.TOOLKIT_MARK).touch()
+        trees.vacate(toolchain.toolkit / "llvm/bin/ld.lld").symlink_to("../../../bin/ld.lld")
+        bitcode = toolchain.toolkit / "amdgcn/bitcode"
+        opt = toolchain.tool("opt")
+        for library in self.device_libraries:
+            shutil.copyfile(library, trees.vacate(bitcode / library.name))
+        ockl = bitcode / "ockl.bc"
+        if ockl.exists() and step.run([opt, "--disable-output", ockl], check=False).exit_code:
+            forge.reporter.warn(f"this LLVM cannot read {self.device_libraries[0].parent}/ockl.bc")
+            ockl.unlink()
+        if not ockl.exists():
+            step.run([opt, "-o", trees.vacate(ockl)], stdin=[_OWN_OCKL.read_bytes()])

@@ -1,0 +1,69 @@
+"""Finds the user's HIP and device libraries, in any of the layouts that ROCm comes in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.errors import UsageError
+from rocforge.recipes import Recipe
+from rocforge.settings import Settings
+
+TOOLKIT_MARK = ".rocforge-toolkit"
+
+_USUAL_ROOTS = (Path("/opt/rocm"), Path("/usr"))
+_LIBRARY_FOLDERS = ("lib", "lib64", "lib/x86_64-linux-gnu")
+_BITCODE_FOLDERS = (
+    "amdgcn/bitcode",
+    "lib/llvm/amdgcn/bitcode",
+    "lib/llvm/lib/clang/*/lib/amdgcn/bitcode",
+)
+
+
+@dataclass(frozen=True)
+class Hip:
+    include: Path
+    library: Path
+
+
+def platform(settings: Settings, recipe: Recipe) -> str:
+    name = settings.hip_platform or recipe.spec.rocm.platform
+    if name != "amd":
+        origin = "HIP_PLATFORM" if settings.hip_platform else f"rocm.platform in {recipe.path}"
+        raise UsageError(f"{origin} is {name!r}, but MLIR runs on AMD's HIP only", "set it to amd")
+    return name
+
+
+def users_rocm_path(settings: Settings) -> Path | None:
+    """ROCM_PATH, unless it is the toolkit folder that `rocforge env` put there."""
+    path = settings.rocm_path
+    if not path:
+        return None
+    is_ours = (path / TOOLKIT_MARK).exists() or path.is_relative_to(settings.home)
+    return None if is_ours else path
+
+
+def find(settings: Settings) -> Hip | None:
+    return next(filter(None, map(under, _roots(settings))), None)
+
+
+def under(root: Path) -> Hip | None:
+    libraries = (p for f in _LIBRARY_FOLDERS for p in sorted((root / f).glob("libamdhip64.so*")))
+    library = next((path for path in libraries if path.is_file()), None)
+    if library and (root / "include/hip/hip_runtime.h").is_file():
+        return Hip(root / "include", library)
+    return None
+
+
+def device_libraries(settings: Settings, chip: str) -> list[Path]:
+    """The bitcode files of a ROCm that knows this chip, if there is one."""
+    version_file = f"oclc_isa_version_{chip.removeprefix('gfx')}.bc"
+    for root in _roots(settings):
+        for pattern in _BITCODE_FOLDERS:
+            for found in sorted(root.glob(f"{pattern}/{version_file}")):
+                return sorted(found.parent.glob("*.bc"))
+    return []
+
+
+def _roots(settings: Settings) -> Iterator[Path]:
+    chosen = users_rocm_path(settings)
+    yield from [chosen] if chosen else _USUAL_ROOTS

@@ -1,0 +1,5 @@
+"""`python -m rocforge`."""
+
+from rocforge.tasks.program import main
+
+main()

@@ -1,0 +1,24 @@
+"""The Invoke tasks. They parse, call the library and print.
+
+Each imports what it needs when it runs, so that listing them and the quick ones stay quick.
+"""
+
+from invoke.collection import Collection
+
+from rocforge.tasks import building, checking, inputs, upkeep
+
+namespace = Collection(
+    inputs.recipes,
+    inputs.fetch,
+    inputs.patches,
+    building.build_llvm,
+    building.build_dialect,
+    building.prefix,
+    building.env,
+    checking.smoke,
+    checking.test,
+    checking.check_llvm,
+    upkeep.lint,
+    upkeep.clean,
+    upkeep.bench,
+)

@@ -1,0 +1,93 @@
+"""Tasks that build a toolchain or a dialect, and tell where they are."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from invoke.context import Context
+
+from rocforge.errors import UsageError
+from rocforge.tasks.inputs import DEFAULT_RECIPE
+from rocforge.tasks.support import make_forge, task
+
+
+@task(from_source="Build all of LLVM rather than an overlay. Not available yet.")
+def build_llvm(
+    context: Context,
+    recipe: str = DEFAULT_RECIPE,
+    from_source: bool = False,
+    jobs: str = "",
+    runtime: str = "auto",
+    locked: bool = False,
+) -> None:
+    """Build the patched toolchain, and print its prefix. Takes minutes the first time."""
+    from rocforge import recipes, toolchain
+    from rocforge.toolchain.build import build
+
+    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
+    if from_source:
+        raise UsageError(
+            "this version of rocforge cannot build from source yet",
+            "leave out --from-source to overlay the patches on the recipe's base",
+        )
+    build(forge, loaded)
+    print(toolchain.stable_link(forge, loaded))
+
+
+@task(
+    repeatable=["define"],
+    path="An out-of-tree MLIR project. Default: the TDM dialect.",
+    define="A CMake option, as NAME=VALUE. May be repeated.",
+)
+def build_dialect(
+    context: Context,
+    recipe: str = DEFAULT_RECIPE,
+    path: str = "",
+    define: Sequence[str] | None = None,
+    jobs: str = "",
+    runtime: str = "auto",
+    locked: bool = False,
+) -> None:
+    """Build the TDM dialect or another MLIR project against the toolchain, and print its prefix."""
+    from rocforge import dialect, recipes
+    from rocforge.toolchain.build import build
+
+    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
+    project = Path(path).expanduser().resolve() if path else dialect.TDM
+    defines = dict(map(_name_and_value, define or ()))
+    dialect.check_request(project, defines)
+    built = dialect.build(forge, build(forge, loaded), project, defines)
+    print(forge.store.link("dialect", loaded.link_name, built))
+
+
+@task(read_only=True, dialect="Print the dialect's prefix instead.")
+def prefix(context: Context, recipe: str = DEFAULT_RECIPE, dialect: bool = False) -> None:
+    """Print the toolchain's prefix: a link that stays the same when it is rebuilt."""
+    from rocforge import recipes, toolchain
+
+    kind = "dialect" if dialect else "prefix"
+    print(toolchain.stable_link(make_forge(context), recipes.load(recipe), kind))
+
+
+@task(read_only=True)
+def env(context: Context, recipe: str = DEFAULT_RECIPE) -> None:
+    """Print the lines that make the tools work in a shell: eval "$(rocforge env)"."""
+    from rocforge import recipes
+    from rocforge.toolchain import environment
+
+    forge = make_forge(context)
+    exports = environment.variables(forge, recipes.load(recipe))
+    if "ROCM_PATH" not in exports:
+        forge.reporter.note(
+            "Your ROCM_PATH is left as it is. If that ROCm predates your chip, pass "
+            '--gpu-module-to-binary="toolkit=$ROCFORGE_TOOLKIT".'
+        )
+    for name, value in exports.items():
+        print(f"export {name}={shlex.quote(value)}")
+
+
+def _name_and_value(define: str) -> tuple[str, str]:
+    name, equals, value = define.partition("=")
+    if not (name and equals):
+        raise UsageError(f"--define is {define!r}", "write it as NAME=VALUE")
+    return name.partition(":")[0], value

@@ -1,0 +1,77 @@
+"""Tasks about what goes into a toolchain."""
+
+import json as json_module
+
+from invoke.context import Context
+
+from rocforge.errors import UsageError
+from rocforge.tasks.support import make_forge, table, task
+
+DEFAULT_RECIPE = "llvm-22"
+
+
+@task(read_only=True, show="Print this recipe, with all that it inherits.")
+def recipes(context: Context, show: str = "", json: bool = False) -> None:
+    """List the recipes, or show one."""
+    import msgspec
+    import yaml
+
+    from rocforge.recipes import available, load
+
+    if show:
+        data = msgspec.to_builtins(load(show).spec)
+        del data["extends"]
+        print(
+            json_module.dumps(data, indent=2)
+            if json
+            else yaml.safe_dump(data, sort_keys=False).strip()
+        )
+        return
+    rows = []
+    for name, path in sorted(available().items()):
+        try:
+            spec = load(str(path)).spec
+        except UsageError as error:
+            make_forge(context).reporter.warn(str(error))
+            continue
+        mode = "overlay" if spec.base else "source"
+        rows.append({"name": name, "llvm": spec.llvm, "mode": mode, "path": str(path)})
+    print(json_module.dumps(rows, indent=2) if json else table([list(r.values()) for r in rows]))
+
+
+@task(update_lock="First rewrite the recipe's lock file from what the mirror has today.")
+def fetch(
+    context: Context, recipe: str = DEFAULT_RECIPE, locked: bool = False, update_lock: bool = False
+) -> None:
+    """Download a recipe's source and base (about 430 MB), so that it builds offline."""
+    from rocforge import sources
+    from rocforge.recipes import load
+    from rocforge.toolchain.base import locking, packages
+
+    forge, loaded = make_forge(context, locked=locked), load(recipe)
+    if update_lock:
+        locking.update(forge, loaded)
+        print(f"lock: {loaded.lock_path}")
+    source = sources.fetch(forge, loaded.spec.source)
+    print(f"source: {source.spec} ({source.identity})")
+    if loaded.spec.base:
+        print(f"base: {len(packages.select(forge, loaded))} packages")
+
+
+@task()
+def patches(context: Context, recipe: str = DEFAULT_RECIPE, json: bool = False) -> None:
+    """Say for each of a recipe's patches whether it applies. Needs only the source."""
+    import msgspec
+
+    from rocforge import patches, recipes, sources
+    from rocforge.patches import stack
+
+    forge, loaded = make_forge(context), recipes.load(recipe)
+    listed = patches.load(loaded)
+    states = stack.apply(forge, sources.fetch(forge, loaded.spec.source), listed).states
+    rows = [
+        msgspec.structs.asdict(state) | {"purpose": patch.purpose}
+        for patch, state in zip(listed, states, strict=True)
+    ]
+    lines = [[row["name"], row["status"], row["detail"] or row["purpose"]] for row in rows]
+    print(json_module.dumps(rows, indent=2) if json else table(lines))

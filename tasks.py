@@ -1,0 +1,5 @@
+"""Exposes rocforge's tasks to `invoke`."""
+
+from rocforge.tasks import namespace
+
+__all__ = ["namespace"]

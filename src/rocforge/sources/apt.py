@@ -97,7 +97,8 @@ def private_apt(forge: Forge, step: Step, kind: str, suites: Sequence[str]) -> I
 
 def first_problem(result: process.Result) -> str:
     problems = re.findall(r"^(?:E: |W: (?=Failed))(.*)", result.stderr, re.MULTILINE)
-    return problems[0] if problems else "apt gave no reason"
+    # A mirror need not have the security suites, so what is wrong with the others comes first.
+    return min(problems, key=lambda text: "-security" in text, default="apt gave no reason")
 
 
 def _stanzas(text: str) -> list[Stanza]:

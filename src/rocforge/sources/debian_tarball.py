@@ -13,7 +13,8 @@ _SUITE_GROUPS = [*([suite, f"{suite}-security"] for suite in reversed(SUITES)), 
 
 
 def download(forge: Forge, step: Step, package: str, sha256: str, target: Path) -> Path:
-    problems: list[UnavailableError] = []
+    unreadable: list[UnavailableError] = []
+    problem = f"no Debian suite lists a tarball of {package} with the sha256 {sha256}"
     for suites in _SUITE_GROUPS:
         try:
             with private_apt(forge, step, "deb-src", suites) as apt:
@@ -24,12 +25,11 @@ def download(forge: Forge, step: Step, package: str, sha256: str, target: Path) 
                     for tarball in apt.downloads.glob("*.orig.tar.*"):
                         if not result.exit_code and tarball.suffix != ".asc":
                             return tarball.replace(target)
-                    problems.append(UnavailableError(first_problem(result), "try another mirror"))
-        except UnavailableError as problem:
-            problems.append(problem)
-    if problems:
-        raise problems[0]
-    raise UnavailableError(
-        f"no Debian suite lists a tarball of {package} with the sha256 {sha256}",
-        "check the recipe's source, or add a url for the same file",
-    )
+                    problem = (
+                        f"the mirror lists but does not serve {package}: {first_problem(result)}"
+                    )
+        except UnavailableError as error:
+            unreadable.append(error)
+    if len(unreadable) == len(_SUITE_GROUPS):
+        raise unreadable[0]
+    raise UnavailableError(problem, "check the recipe's source, or add a url for the same file")

@@ -1,5 +1,6 @@
 """Runs CMake and Ninja so that the result depends on the options, and on nothing else."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,10 +9,19 @@ from rocforge.progress import Step
 
 Options = Mapping[str, str | Path | bool]
 
-# These would reach the compiler without being part of any key.
-NEUTRAL_ENVIRONMENT = dict.fromkeys(
-    ("CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "CPLUS_INCLUDE_PATH", "CMAKE_TOOLCHAIN_FILE"), ""
+_HOST_FLAGS = (
+    "CFLAGS",
+    "CXXFLAGS",
+    "LDFLAGS",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "CMAKE_TOOLCHAIN_FILE",
 )
+
+
+def neutral_environment() -> dict[str, str]:
+    """Blanks the variables that would reach the compiler without being part of any key."""
+    return {name: "" for name in _HOST_FLAGS if name in os.environ}
 
 
 def configure(
@@ -22,14 +32,14 @@ def configure(
     defines = [f"-D{name}={_spell(value)}" for name, value in options.items()]
     step.run(
         [host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines],
-        env={**NEUTRAL_ENVIRONMENT, **(env or {})},
+        env={**neutral_environment(), **(env or {})},
     )
 
 
 def ninja(step: Step, build: Path, jobs: int, *targets: str) -> None:
     step.run(
         [host.tool("ninja"), "-C", build, f"-j{jobs}", *targets],
-        env={**NEUTRAL_ENVIRONMENT, "NINJA_STATUS": "[%f/%t] "},
+        env={**neutral_environment(), "NINJA_STATUS": "[%f/%t] "},
         on_line=step.follow_ninja,
     )
 

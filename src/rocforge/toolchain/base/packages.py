@@ -99,7 +99,7 @@ def _download(forge: Forge, recipe: Recipe, suite: str, pinned: list[Package]) -
                 group = _substitute(forge, apt, group, listed, same_release)
             selected += group
             step.advance(len(group))
-    return selected
+    return sorted(selected, key=lambda package: package.name)
 
 
 def _substitute(

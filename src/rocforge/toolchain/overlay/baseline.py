@@ -8,11 +8,10 @@ import msgspec
 
 from rocforge import process
 from rocforge.errors import UsageError
-from rocforge.progress import Step
 from rocforge.store import trees
 from rocforge.store.keys import file_digest
 from rocforge.toolchain import cmake
-from rocforge.toolchain.overlay import limits, link, plan, scan
+from rocforge.toolchain.overlay import archives, limits, link, plan, scan
 from rocforge.toolchain.overlay.compiler import compile_objects
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.plan import Baseline
@@ -47,7 +46,7 @@ def _survey(work: Workspace, pristine: Path) -> Baseline:
             readers=_readers(work, scan.dependencies(step, work, units)),
             generated=work.generated_digests(graph),
             installed=installed,
-            prebuilt=_prebuilt(step, work, graph),
+            prebuilt=_prebuilt(work, graph),
         )
 
 
@@ -55,7 +54,7 @@ def _require_standard_library(work: Workspace) -> None:
     result = process.run(
         [work.base.tool("clang++"), "-xc++", "-", "-o", work.root / "hello"],
         stdin=[b"#include <cstdlib>\nint main() {}\n"],
-        env=cmake.NEUTRAL_ENVIRONMENT,
+        env=cmake.neutral_environment(),
         check=False,
     )
     if result.exit_code:
@@ -100,12 +99,12 @@ def _readers(work: Workspace, dependencies: dict[str, list[str]]) -> dict[str, l
     return dict(readers)
 
 
-def _prebuilt(step: Step, work: Workspace, graph: Graph) -> dict[str, str]:
+def _prebuilt(work: Workspace, graph: Graph) -> dict[str, str]:
     """Archives know their members by file name only, so trust one only if its list is CMake's."""
     prebuilt: dict[str, str] = {}
     for archive, objects in graph.archives.items():
         if (path := work.base.prefix / archive).exists():
-            members = step.run([work.base.tool("llvm-ar"), "t", path]).stdout.splitlines()
+            members = [member.name for member in archives.members(path)]
             if members != [posixpath.basename(name) for name in objects]:
                 raise limits.refusal(f"the base's {archive} was built from other files")
             prebuilt |= dict.fromkeys(objects, archive)

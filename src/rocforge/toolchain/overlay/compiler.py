@@ -10,16 +10,10 @@ from rocforge import process
 from rocforge.progress import Step
 from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
-from rocforge.toolchain import cmake
 from rocforge.toolchain.overlay import pch, scan
 from rocforge.toolchain.overlay.graph import Graph
-from rocforge.toolchain.overlay.workspace import Workspace
+from rocforge.toolchain.overlay.workspace import Workspace, clang_environment
 
-# clang spends much of its time in malloc and on page faults: give it huge pages and a roomy heap.
-_MALLOC = ("hugetlb=1", "top_pad=0x4000000", "mmap_threshold=0x2000000", "tcache_count=2000")
-_ENVIRONMENT = cmake.NEUTRAL_ENVIRONMENT | {
-    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)
-}
 # The cache key vouches for a precompiled header, where clang would go by modification times.
 _TRUST_PCH = ["-Xclang", "-fno-validate-pch"]
 
@@ -107,7 +101,7 @@ class _Compiler:
         result = self._step.run(
             [*flags, *portable, "-fno-color-diagnostics", "-o", unfinished, "-c", source],
             cwd=self._work.build,
-            env=_ENVIRONMENT,
+            env=clang_environment(),
             check=check,
         )
         if not result.exit_code:

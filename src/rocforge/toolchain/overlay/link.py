@@ -1,6 +1,5 @@
 """Rebuilds archives and relinks binaries, from new objects and the base's old ones."""
 
-import itertools
 import posixpath
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from rocforge import process
 from rocforge.progress import Step
 from rocforge.store import trees
 from rocforge.toolchain import Toolchain
+from rocforge.toolchain.overlay import archives
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.plan import Baseline, Plan
 
@@ -87,12 +87,10 @@ class Linker:
         path = trees.vacate(self._scratch / user / name)
         if name in self._objects:
             path.symlink_to(self._objects[name])
-            return path
-        archive = self._baseline.prebuilt[name]
-        earlier = itertools.takewhile(name.__ne__, self._baseline.graph.archives[archive])
-        occurrence = 1 + sum(posixpath.basename(other) == path.name for other in earlier)
-        extract = ["xN", str(occurrence), str(self._base.prefix / archive), path.name]
-        self._step.run([self._base.tool("llvm-ar"), *extract], cwd=path.parent)
+        else:
+            archive = self._baseline.prebuilt[name]
+            position = self._baseline.graph.archives[archive].index(name)
+            path.write_bytes(archives.members(self._base.prefix / archive)[position].read())
         return path
 
 

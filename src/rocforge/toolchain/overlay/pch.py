@@ -37,7 +37,11 @@ class Header:
 
     @property
     def text(self) -> str:
-        return "".join(f'#include "{f}"\n' for f in self.reads if _PUBLIC_HEADER.fullmatch(f))
+        """A header without a guard is left to the one that includes it."""
+        public = (Path(file) for file in self.reads if _PUBLIC_HEADER.fullmatch(file))
+        return "".join(
+            f'#include "{path}"\n' for path in public if b"\n#ifndef" in path.read_bytes()
+        )
 
 
 def choose(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:

@@ -8,9 +8,8 @@ from collections.abc import Iterator, Mapping
 
 from rocforge.errors import BuildError
 from rocforge.progress import Step
-from rocforge.toolchain import cmake
 from rocforge.toolchain.overlay.graph import Compile
-from rocforge.toolchain.overlay.workspace import Workspace
+from rocforge.toolchain.overlay.workspace import Workspace, clang_environment
 
 
 def dependencies(step: Step, work: Workspace, units: Mapping[str, Compile]) -> dict[str, list[str]]:
@@ -33,7 +32,7 @@ def dependencies(step: Step, work: Workspace, units: Mapping[str, Compile]) -> d
             "-o",
             rules,
         ],
-        env=cmake.NEUTRAL_ENVIRONMENT,
+        env=clang_environment(),
     )
     found = dict(parse_make_rules(rules.read_text()))
     rules.unlink()

@@ -106,7 +106,7 @@ class Layer:
         step.run(
             [toolchain.tool("clang++"), *compiling, *headers, *linking, *files],
             cwd=source,
-            env=cmake.NEUTRAL_ENVIRONMENT,
+            env=cmake.neutral_environment(),
         )
 
     def _make_toolkit(self, forge: Forge, step: Step, toolchain: Toolchain) -> None:

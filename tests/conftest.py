@@ -1,0 +1,109 @@
+import os
+import subprocess
+import sys
+import threading
+from http.server import ThreadingHTTPServer
+
+import pytest
+
+from rocforge import dialect as dialects
+from rocforge import recipes
+from rocforge.forge import Forge
+from rocforge.progress import Reporter
+from rocforge.settings import Settings
+from rocforge.toolchain.build import Inputs, build
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "forge" in item.fixturenames:
+            item.add_marker(pytest.mark.integration)
+
+
+class Recorder(Reporter):
+    def __init__(self):
+        self.steps, self.notes, self.warnings = [], [], []
+
+    def started(self, step):
+        self.steps.append(step.title)
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def warn(self, text):
+        self.warnings.append(text)
+
+
+@pytest.fixture(scope="session")
+def forge():
+    """The user's own store, so that the toolchain is built once and not once a run."""
+    return Forge(Settings.load())
+
+
+@pytest.fixture(scope="session")
+def toolchain(forge):
+    return build(forge, recipes.load())
+
+
+@pytest.fixture(scope="session")
+def base(forge):
+    return Inputs.gather(forge, recipes.load()).base()
+
+
+@pytest.fixture(scope="session")
+def dialect(forge, toolchain):
+    return dialects.build(forge, toolchain)
+
+
+@pytest.fixture
+def new_forge(tmp_path):
+    """Makes forges on one empty store, each with a record of what it reported."""
+    return lambda **settings: Forge(Settings(tmp_path / "a home", **settings), Recorder())
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def rocforge(tmp_path):
+    """Runs the real command: offline and on an empty store, unless the test says otherwise."""
+
+    def run(*arguments, **variables):
+        env = {k: v for k, v in os.environ.items() if k not in ("ROCM_PATH", "HIP_PLATFORM")}
+        env |= {"ROCFORGE_HOME": str(tmp_path / "a home"), "ROCFORGE_OFFLINE": "1"}
+        result = subprocess.run(
+            [sys.executable, "-m", "rocforge", *map(str, arguments)],
+            cwd=tmp_path,
+            env=env | {name: str(value) for name, value in variables.items()},
+            capture_output=True,
+            text=True,
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a real HTTP server on loopback, and returns its address."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    servers = []
+
+    def start(handler):
+        servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,)).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

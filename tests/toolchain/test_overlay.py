@@ -1,0 +1,160 @@
+"""A second overlay on the same base, judged by what its tools do."""
+
+import json
+import mmap
+from pathlib import Path
+
+import pytest
+
+from rocforge import bench, dialect, process, recipes
+from rocforge.errors import BuildError, UsageError
+from rocforge.store.keys import tree_digest
+from rocforge.toolchain.build import build
+
+PATCH = Path(__file__).with_name("data") / "vcix-even.patch"
+ODD = "vcix.even 3\n"
+REFUSAL = "'vcix.even' op has an odd value"
+
+
+def with_patch(folder, patch):
+    recipe = folder / "recipe.yaml"
+    stack = [*recipes.load().spec.patches, str(patch)]
+    recipe.write_text(json.dumps({"extends": "llvm-22", "patches": stack}))
+    return recipes.load(str(recipe))
+
+
+def build_unlinked(forge, recipe):
+    """Builds without leaving a link to a temporary recipe in the user's store."""
+    toolchain = build(forge, recipe)
+    forge.store.path("prefix", recipe.link_name).unlink()
+    return toolchain
+
+
+@pytest.fixture(scope="module")
+def digest_before(base):
+    return tree_digest(base.prefix)
+
+
+@pytest.fixture(scope="module")
+def patched(forge, toolchain, digest_before, tmp_path_factory):
+    return build_unlinked(forge, with_patch(tmp_path_factory.mktemp("vcix"), PATCH))
+
+
+def output_of(toolchain, tool, *arguments, stdin=""):
+    command = [toolchain.tool(tool), *arguments]
+    return process.run(command, stdin=[stdin.encode()], check=False).output
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["mlir-opt"],
+        ["mlir-translate", "--mlir-to-llvmir"],
+        ["mlir-transform-opt"],
+        ["mlir-runner"],
+        ["mlir-query", "-c", "m isConstantOp()"],
+        ["mlir-reduce"],
+        ["mlir-rewrite"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_patch_to_another_dialect_reaches_the_tool(patched, toolchain, write, command):
+    file = write("odd.mlir", ODD)
+    assert REFUSAL in output_of(patched, *command, file)
+    assert "'vcix.even' is unknown" in output_of(toolchain, *command, file)
+
+
+def test_it_reaches_the_language_server(patched):
+    document = {"uri": "test:///a.mlir", "languageId": "mlir", "version": 1, "text": ODD}
+    messages = [
+        {"id": 0, "method": "initialize", "params": {"capabilities": {}}},
+        {"method": "textDocument/didOpen", "params": {"textDocument": document}},
+    ]
+    stdin = "".join(json.dumps({"jsonrpc": "2.0"} | m) + "\n// -----\n" for m in messages)
+    assert REFUSAL in output_of(patched, "mlir-lsp-server", "-lit-test", stdin=stdin)
+
+
+def test_no_binary_keeps_the_old_dialect(patched):
+    holders = {}
+    for path in [*patched.prefix.glob("bin/*"), *patched.prefix.glob("lib/*.so*")]:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            if data.find(b"vcix.v.iv") >= 0:
+                holders[path.name] = data.find(b"vcix.even") >= 0
+    assert {"libMLIR.so", "mlir-translate", "mlir-transform-opt"} <= holders.keys()
+    # mlir-opt names the old op in a test pass, and takes the dialect from libMLIR.
+    assert [name for name, is_new in holders.items() if not is_new] in ([], ["mlir-opt"])
+
+
+def test_a_project_can_use_the_new_header_and_library(new_forge, patched, write):
+    write(
+        "client/main.cpp",
+        '#include "mlir/Dialect/LLVMIR/Parity.h"\nint main() { return isEven(2) ? 42 : 1; }\n',
+    )
+    project = write(
+        "client/CMakeLists.txt",
+        """cmake_minimum_required(VERSION 3.20)
+        project(client C CXX)
+        if(NOT HIP_PLATFORM STREQUAL "amd" OR NOT "$ENV{HIP_PLATFORM}" STREQUAL "amd")
+          message(FATAL_ERROR "HIP's own CMake files would stop here")
+        endif()
+        find_package(MLIR REQUIRED CONFIG)
+        set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+        add_executable(client main.cpp)
+        target_include_directories(client PRIVATE ${MLIR_INCLUDE_DIRS})
+        target_link_libraries(client MLIRParity LLVMSupport)
+        install(TARGETS client)
+        """,
+    ).parent
+    built = dialect.build(new_forge(), patched, project)
+    assert process.run([built / "bin/client"], check=False).exit_code == 42
+    assert (
+        "class EvenOp" in (patched.prefix / "include/mlir/Dialect/LLVMIR/VCIXOps.h.inc").read_text()
+    )
+
+
+def test_the_stored_base_is_unchanged(patched, base, digest_before):
+    assert tree_digest(base.prefix) == digest_before
+    assert "is unknown" in output_of(base, "mlir-opt", stdin=ODD)
+    old_op = "llvm.func @f() {\n%0 = rocdl.workgroup.dim.x : i64\nllvm.return\n}"
+    assert "@__ockl_get_local_size" in output_of(
+        base, "mlir-translate", "--mlir-to-llvmir", stdin=old_op
+    )
+
+
+def test_an_edit_takes_effect_and_an_earlier_patch_leaves_no_trace(forge, patched, tmp_path):
+    edited = build_unlinked(forge, recipes.load(str(bench.write_edited_recipe(tmp_path))))
+    kernel = """gpu.module @m {
+      func.func @f() -> index {
+        %0 = gpu.grid_dim x upper_bound 1
+        return %0 : index
+      }
+    }"""
+    assert "<i64, 1, 2>" in output_of(patched, "mlir-opt", "--convert-gpu-to-rocdl", stdin=kernel)
+    lowered = output_of(edited, "mlir-opt", "--convert-gpu-to-rocdl", stdin=kernel)
+    assert "@__ockl_get_num_groups" in lowered
+    assert "llvm.range" not in lowered
+    assert "is unknown" in output_of(edited, "mlir-opt", stdin=ODD)
+    assert not list(edited.prefix.glob("lib/*Parity*"))
+
+
+def prepend(name, line):
+    """A patch that adds a line to one of MLIR's C++ files, below its title."""
+    licence = "// See https://llvm.org/LICENSE.txt for license information."
+    spdx = "// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception"
+    return f"--- a/{name}\n+++ b/{name}\n@@ -4,2 +4,3 @@\n {licence}\n+{line}\n {spdx}\n"
+
+
+def test_a_patch_that_reaches_tblgen_through_a_library_is_refused(
+    forge, toolchain, write, tmp_path
+):
+    patch = write("p.patch", prepend("mlir/lib/Support/FileUtilities.cpp", "int changed;"))
+    with pytest.raises(UsageError, match="part of mlir-tblgen"):
+        build(forge, with_patch(tmp_path, patch))
+
+
+def test_a_patch_that_does_not_compile_shows_its_error(forge, toolchain, write, tmp_path):
+    patch = write("p.patch", prepend("mlir/tools/mlir-translate/mlir-translate.cpp", "oops;"))
+    recipe = with_patch(tmp_path, patch)
+    with pytest.raises(BuildError, match=r"mlir-translate\.cpp:5:1: error"):
+        build(forge, recipe)
+    assert not forge.store.path("prefix", recipe.link_name).exists()

@@ -1,0 +1,98 @@
+"""The overlay's decisions, on a graph small enough to check by eye."""
+
+import copy
+
+import pytest
+
+from rocforge.toolchain.overlay import pch, plan
+from rocforge.toolchain.overlay.graph import Compile, Graph
+from rocforge.toolchain.overlay.scan import parse_make_rules
+
+UNITS = ["a.o", "b.o", "hidden.o", "static.o", "dynamic.o"]
+BASELINE = plan.Baseline(
+    graph=Graph(
+        compiles={name: Compile(name, "cc") for name in UNITS},
+        archives={"lib/libA.a": ["a.o"], "lib/libB.a": ["b.o"], "lib/libHidden.a": ["hidden.o"]},
+        links={
+            "lib/libAll.so": ["cc", "a.o", "b.o"],
+            "bin/static": ["cc", "static.o", "lib/libA.a", "lib/libHidden.a"],
+            "bin/dynamic": ["cc", "dynamic.o", "lib/libAll.so"],
+        },
+    ),
+    readers={"src/a.cpp": [0], "build/Ops.inc": [0], "src/inc/B.h": [1], "src/All.h": [0, 1, 4]},
+    generated={},
+    installed=["lib/libA.a", "lib/libB.a", "lib/libAll.so", "bin/static", "bin/dynamic"],
+    prebuilt={"a.o": "lib/libA.a", "b.o": "lib/libB.a"},
+)
+
+
+@pytest.fixture
+def graph():
+    return copy.deepcopy(BASELINE.graph)
+
+
+def test_a_file_that_nothing_reads_rebuilds_nothing(graph):
+    assert plan.make(BASELINE, graph, {"src/README.md"}) == plan.Plan(set(), [], [], [], [])
+
+
+def test_every_holder_of_a_stale_object_is_remade_with_what_the_base_lacks(graph):
+    todo = plan.make(BASELINE, graph, {"build/Ops.inc"})
+    assert todo.compile == ["a.o", "hidden.o", "static.o"]
+    assert set(todo.archive) == {"lib/libA.a", "lib/libHidden.a"}
+    assert set(todo.link) == {"lib/libAll.so", "bin/static"}
+
+
+def test_a_shared_library_is_linked_before_its_users(graph):
+    links = plan.make(BASELINE, graph, {"src/All.h"}).link
+    assert links.index("lib/libAll.so") < links.index("bin/dynamic")
+
+
+def test_a_changed_command_is_a_change(graph):
+    graph.compiles["b.o"].command = "cc -DNEW"
+    assert plan.make(BASELINE, graph, set()).compile == ["b.o"]
+
+
+def test_a_new_header_that_may_hide_another_is_a_change(graph):
+    assert plan.make(BASELINE, graph, {"src/elsewhere/B.h"}).compile == ["b.o"]
+
+
+def test_an_exported_library_is_added_and_a_dropped_tool_removed(graph):
+    graph.compiles["new.o"] = Compile("new.cpp", "cc")
+    graph.archives["lib/libNew.a"] = ["new.o"]
+    graph.exported.append("lib/libNew.a")
+    del graph.links["bin/static"]
+    todo = plan.make(BASELINE, graph, {"src/new.cpp"})
+    assert (todo.compile, todo.archive, todo.remove) == (
+        ["new.o"],
+        ["lib/libNew.a"],
+        ["bin/static"],
+    )
+
+
+def test_make_rules_are_unescaped_and_normalised():
+    text = "a.o: /my\\ home/a.cpp \\\n  /x/../y/\\#$$.h\nb.o: /b.cpp\n"
+    assert dict(parse_make_rules(text)) == {"a.o": ["/my home/a.cpp", "/y/#$.h"], "b.o": ["/b.cpp"]}
+
+
+def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(write):
+    core = str(write("src/mlir/include/mlir/Core.h", "#ifdef FAST\n#endif\n"))
+    rocdl = str(write("src/mlir/include/mlir/ROCDL.h", ""))
+
+    def unit(reads, *flags, text="#include <x>\n"):
+        return pch.Unit(str(write(f"{len(text)}.cpp", text)), ["cc", *flags], reads)
+
+    both = [core, rocdl]
+    units = {
+        "core": unit([core]),
+        "one": unit(both),
+        "two": unit(both, "-DUNSEEN"),
+        "macro": unit(both, "-DFAST"),
+        "hidden": unit(both, "-fvisibility=hidden"),
+        "defines": unit(both, text="#define X\n#include <x>\n"),
+    }
+    chain = pch.choose(units, {core: 10**7, rocdl: 10**7})
+    assert [(header.reads, header.users) for header in chain] == [
+        ([core], {"core", "one", "two"}),
+        (both, {"one", "two"}),
+    ]
+    assert chain[0].flags == ["cc"]

@@ -1,0 +1,121 @@
+"""The default toolchain, as its users meet it."""
+
+import dataclasses
+import re
+
+import pytest
+from elftools.elf.elffile import ELFFile
+
+from rocforge import patches, process, recipes
+from rocforge.forge import Forge
+from rocforge.store import trees
+from rocforge.toolchain import Toolchain, check, cmake, probes
+from rocforge.toolchain.build import build
+from rocforge.toolchain.overlay import limits
+
+HOST_LIBRARIES = r"linux-vdso|/lib64/ld-linux|lib(c|m|dl|rt|resolv|pthread|gcc_s|stdc\+\+)\.so"
+
+
+@pytest.mark.parametrize("patch", patches.load(recipes.load()), ids=lambda patch: patch.name)
+def test_every_probe_fails_unpatched_and_passes_patched(forge, base, toolchain, patch):
+    unpatched, patched = probes.run(forge, base, [patch]), probes.run(forge, toolchain, [patch])
+    assert patched.passed
+    assert (list(unpatched.failed), patched.failed) == (patched.passed, {})
+
+
+def test_mlirs_own_tests_pass(forge):
+    outcome = check.check(forge, recipes.load())
+    assert (outcome.results.failed, outcome.fail_unpatched) == ({}, [])
+    assert {
+        "Conversion/AMDGPUToROCDL/amdgpu-to-rocdl.mlir",
+        "Conversion/GPUToNVVM/gpu-to-nvvm.mlir",
+        "Conversion/GPUToROCDL/launch-sizes.mlir",
+        "Conversion/NVVMToLLVM/nvvm-to-llvm.mlir",
+        "Dialect/AMDGPU/ops.mlir",
+        "Dialect/GPU/module-to-binary-rocdl-ds-read-tr.mlir",
+        "Dialect/GPU/module-to-binary-rocdl-global-load-lds.mlir",
+        "Dialect/LLVMIR/nvvm.mlir",
+        "Target/LLVMIR/rocdl.mlir",
+    } <= set(outcome.results.passed)
+
+
+def test_only_a_test_that_also_fails_unpatched_is_left_out(forge):
+    # This one needs a program that Debian does not ship.
+    outcome = check.check(forge, recipes.load(), ["mlir/test/CAPI/ir.c", "Dialect/UB"])
+    assert (outcome.fail_unpatched, outcome.results.failed) == (["CAPI/ir.c"], {})
+    assert outcome.results.passed
+
+
+def test_with_nothing_to_do_no_step_runs_and_no_network_is_needed(forge, toolchain, new_forge):
+    reporter = new_forge().reporter
+    offline = Forge(dataclasses.replace(forge.settings, offline=True), reporter)
+    assert build(offline, recipes.load()) == toolchain
+    assert reporter.steps == []
+
+
+@pytest.mark.parametrize(
+    "tool", ["mlir-opt", "ld.lld", "llc", "FileCheck", "llvm-objdump", "clang"]
+)
+def test_a_moved_prefix_brings_its_own_libraries(toolchain, tmp_path, tool):
+    moved = Toolchain(tmp_path / "moved here")
+    trees.clone(toolchain.prefix / "lib", moved.prefix / "lib")
+    trees.clone(toolchain.prefix / "bin", moved.prefix / "bin")
+    env = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_LIBRARY_PATH": ""}
+    loaded = process.run([moved.tool(tool).resolve()], env=env).stdout.splitlines()
+    foreign = [line for line in loaded if str(moved.prefix) not in line]
+    assert [line for line in foreign if not re.search(HOST_LIBRARIES, line)] == []
+    assert "22.1.8" in process.run([moved.tool(tool), "--version"]).stdout
+
+
+def test_no_link_leaves_the_prefix(toolchain):
+    files = (toolchain.prefix / name for name in trees.walk(toolchain.prefix))
+    links = {path: path.resolve() for path in files if path.is_symlink()}
+    assert [
+        p for p, to in links.items() if not (to.exists() and to.is_relative_to(toolchain.prefix))
+    ] == []
+
+
+def exported_functions(library):
+    with library.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
+        return {symbol.name: symbol["st_shndx"] != "SHN_UNDEF" for symbol in symbols}
+
+
+def test_the_rocm_runner_offers_mlirs_calls_and_makes_hips(toolchain):
+    is_defined = exported_functions(toolchain.prefix / "lib/libmlir_rocm_runtime.so")
+    assert is_defined["mgpuLaunchKernel"]
+    assert not is_defined["hipModuleLaunchKernel"]
+
+
+def test_the_relinked_libmlir_exports_all_that_debians_did(base, toolchain):
+    def strong_symbols(prefix):
+        command = [base.tool("llvm-nm"), "-D", "--defined-only", prefix / "lib/libMLIR.so"]
+        return set(re.findall(r" T (\S+)", process.run(command).stdout))
+
+    lost = strong_symbols(base.prefix) - strong_symbols(toolchain.prefix)
+    assert lost
+    assert [name for name in lost if not re.search(r"ROCDL.*(Block|Grid)Dim[XYZ]Op", name)] == []
+
+
+def test_what_the_overlay_assumes_of_the_base_is_true(base):
+    config = (base.prefix / "lib/cmake/llvm/LLVMConfig.cmake").read_text()
+    values = dict(re.findall(r"^set\((\w+) (.*)\)$", config, re.MULTILINE))
+    stated = limits.BASE_SWITCHES.keys() & values.keys()
+    assert {"LLVM_ENABLE_ASSERTIONS", "LLVM_ENABLE_RTTI"} <= stated
+    assert all(cmake.is_true(values[name]) == limits.BASE_SWITCHES[name] for name in stated)
+    assert set(values["LLVM_TARGETS_TO_BUILD"].split(";")) == limits.BASE_TARGETS - {
+        "host",
+        "Native",
+        "all",
+    }
+
+
+def test_the_manifest_names_what_went_in(toolchain):
+    manifest, recipe = toolchain.manifest(), recipes.load()
+    assert manifest["source"]["sha256"] == recipe.spec.source[0].sha256
+    assert [(p["name"], p["sha256"]) for p in manifest["patches"]] == [
+        (patch.name, patch.sha256) for patch in patches.load(recipe)
+    ]
+    assert "libmlir-22-dev" in [package["name"] for package in manifest["base"]["packages"]]
+    assert "mlir/test/lib/Dialect/GPU/TestGpuRewrite.cpp" in manifest["overlay"]["recompiled"]
+    assert manifest["rocm"]["hip_platform"] == "amd"

@@ -11,9 +11,9 @@ from rocforge.errors import BuildError, UsageError
 from rocforge.store.keys import tree_digest
 from rocforge.toolchain.build import build
 
-PATCH = Path(__file__).with_name("data") / "vcix-even.patch"
-ODD = "vcix.even 3\n"
-REFUSAL = "'vcix.even' op has an odd value"
+PATCH = Path(__file__).with_name("data") / "ptr-even.patch"
+ODD = "ptr.even 3\n"
+REFUSAL = "'ptr.even' op has an odd value"
 
 
 def with_patch(folder, patch):
@@ -37,7 +37,7 @@ def digest_before(base):
 
 @pytest.fixture(scope="module")
 def patched(forge, toolchain, digest_before, tmp_path_factory):
-    return build_unlinked(forge, with_patch(tmp_path_factory.mktemp("vcix"), PATCH))
+    return build_unlinked(forge, with_patch(tmp_path_factory.mktemp("ptr"), PATCH))
 
 
 def output_of(toolchain, tool, *arguments, stdin=""):
@@ -54,14 +54,14 @@ def output_of(toolchain, tool, *arguments, stdin=""):
         ["mlir-runner"],
         ["mlir-query", "-c", "m isConstantOp()"],
         ["mlir-reduce"],
-        ["mlir-rewrite"],
+        ["mlir-rewrite", "--mark-ranges"],
     ],
     ids=lambda command: command[0],
 )
 def test_a_patch_to_another_dialect_reaches_the_tool(patched, toolchain, write, command):
     file = write("odd.mlir", ODD)
     assert REFUSAL in output_of(patched, *command, file)
-    assert "'vcix.even' is unknown" in output_of(toolchain, *command, file)
+    assert "'ptr.even' is unknown" in output_of(toolchain, *command, file)
 
 
 def test_it_reaches_the_language_server(patched):
@@ -78,17 +78,16 @@ def test_no_binary_keeps_the_old_dialect(patched):
     holders = {}
     for path in [*patched.prefix.glob("bin/*"), *patched.prefix.glob("lib/*.so*")]:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-            if data.find(b"vcix.v.iv") >= 0:
-                holders[path.name] = data.find(b"vcix.even") >= 0
+            if data.find(b"ptr.get_metadata") >= 0:
+                holders[path.name] = data.find(b"ptr.even") >= 0
     assert {"libMLIR.so", "mlir-translate", "mlir-transform-opt"} <= holders.keys()
-    # mlir-opt names the old op in a test pass, and takes the dialect from libMLIR.
-    assert [name for name, is_new in holders.items() if not is_new] in ([], ["mlir-opt"])
+    assert all(holders.values()), holders
 
 
 def test_a_project_can_use_the_new_header_and_library(new_forge, patched, write):
     write(
         "client/main.cpp",
-        '#include "mlir/Dialect/LLVMIR/Parity.h"\nint main() { return isEven(2) ? 42 : 1; }\n',
+        '#include "mlir/Dialect/Ptr/IR/Parity.h"\nint main() { return isEven(2) ? 42 : 1; }\n',
     )
     project = write(
         "client/CMakeLists.txt",
@@ -108,7 +107,7 @@ def test_a_project_can_use_the_new_header_and_library(new_forge, patched, write)
     built = dialect.build(new_forge(), patched, project)
     assert process.run([built / "bin/client"], check=False).exit_code == 42
     assert (
-        "class EvenOp" in (patched.prefix / "include/mlir/Dialect/LLVMIR/VCIXOps.h.inc").read_text()
+        "class EvenOp" in (patched.prefix / "include/mlir/Dialect/Ptr/IR/PtrOps.h.inc").read_text()
     )
 
 
@@ -147,7 +146,9 @@ def prepend(name, line):
 def test_a_patch_that_reaches_tblgen_through_a_library_is_refused(
     forge, toolchain, write, tmp_path
 ):
-    patch = write("p.patch", prepend("mlir/lib/Support/FileUtilities.cpp", "int changed;"))
+    patch = write(
+        "p.patch", prepend("mlir/lib/Tools/mlir-tblgen/MlirTblgenMain.cpp", "int changed;")
+    )
     with pytest.raises(UsageError, match="part of mlir-tblgen"):
         build(forge, with_patch(tmp_path, patch))
 
@@ -158,3 +159,24 @@ def test_a_patch_that_does_not_compile_shows_its_error(forge, toolchain, write, 
     with pytest.raises(BuildError, match=r"mlir-translate\.cpp:5:1: error"):
         build(forge, recipe)
     assert not forge.store.path("prefix", recipe.link_name).exists()
+
+
+def test_a_patch_that_changes_what_a_generator_writes_is_refused(forge, toolchain, write, tmp_path):
+    name = "mlir/tools/mlir-src-sharder/mlir-src-sharder.cpp"
+    hunk = """@@ -90,2 +90,3 @@
+   llvm::raw_string_ostream os(outputStr);
++  os << "// changed\\n";
+   os << "#define GET_OP_DEFS_" << opShardIndex << "\\n"
+"""
+    patch = write("p.patch", f"--- a/{name}\n+++ b/{name}\n{hunk}")
+    with pytest.raises(UsageError, match="the program that generates TestOps"):
+        build(forge, with_patch(tmp_path, patch))
+
+
+@pytest.mark.long
+def test_a_cold_store_with_a_space_in_its_path_passes_smoke(rocforge, toolchain):
+    result = rocforge("smoke", ROCFORGE_OFFLINE=0)
+    assert result.returncode == 0, result.stderr
+    assert "Run TableGen on the patched source: 10/10" in result.stderr
+    assert rocforge("check-llvm", "--only", "Dialect/GPU").returncode == 0
+    rocforge("clean", "--all")

@@ -115,7 +115,9 @@ def _build(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
 
     loaded = recipes.load(recipe)
     toolchain = build(forge, loaded)
-    return toolchain, forge.store.link("dialect", loaded.link_name, dialect.build(forge, toolchain))
+    built = dialect.build(forge, toolchain)
+    forge.store.link("dialect", loaded.link_name, built)
+    return toolchain, built
 
 
 def _run_kernels(forge: Forge, recipe: str, only: Sequence[str], device: str) -> "Report":

@@ -6,27 +6,37 @@ import pytest
 
 from rocforge import process
 from rocforge.emulator import isa
-from rocforge.emulator.abi import Geometry
+from rocforge.emulator.chips import CHIPS
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.dispatch import dispatch
+from rocforge.emulator.dispatch import Geometry, Options, dispatch
 from rocforge.emulator.memory import GlobalMemory, Lds
-from rocforge.emulator.wave import EXEC, M0, TTMP0, VCC, Wave, Workgroup
+from rocforge.emulator.wave import AGPR0, EXEC, M0, TTMP0, VCC, Wave, Workgroup
 
-NAMED = {"vcc_lo": f"s{VCC}", "exec_lo": f"s{EXEC}", "m0": f"s{M0}", "ttmp9": f"s{TTMP0 + 9}"}
+NAMED = {
+    "vcc": f"s[{VCC}:{VCC + 1}]",
+    "exec": f"s[{EXEC}:{EXEC + 1}]",
+    "vcc_hi": f"s{VCC + 1}",
+    "exec_hi": f"s{EXEC + 1}",
+    "vcc_lo": f"s{VCC}",
+    "exec_lo": f"s{EXEC}",
+    "m0": f"s{M0}",
+    "ttmp9": f"s{TTMP0 + 9}",
+}
 
 
 class Bench:
     """One wave, driven an instruction at a time. Registers are read and set by name."""
 
-    def __init__(self) -> None:
+    def __init__(self, chip: str = "gfx1250") -> None:
+        self.chip = chip
         self.memory = GlobalMemory()
         self.lds = Lds(1024)
-        self.wave = Wave(Workgroup((0, 0, 0), self.memory, self.lds), number=0, pc=0)
-        self["exec_lo"] = -1
+        self.wave = Wave(Workgroup((0, 0, 0), self.memory, self.lds), 0, 0, CHIPS[chip].lanes)
+        self.wave.exec = -1
 
     def run(self, *lines: str) -> None:
         for line in lines:
-            isa.decode(Instruction.parse(line))(self.wave)
+            isa.decode(Instruction.parse(line, chip=self.chip))(self.wave)
             if self.wave.try_resume:
                 assert self.wave.try_resume(self.wave)
                 self.wave.try_resume = None
@@ -52,14 +62,19 @@ class Bench:
 
     def _locate(self, name: str):
         name = NAMED.get(name, name)
-        numbers = [int(number) for number in re.findall(r"\d+", name)]
-        file = self.wave.vgpr if name[0] == "v" else self.wave.sgpr
+        numbers = [int(number) + AGPR0 * (name[0] == "a") for number in re.findall(r"\d+", name)]
+        file = self.wave.vgpr if name[0] in "va" else self.wave.sgpr
         return file, range(numbers[0], numbers[-1] + 1)
 
 
 @pytest.fixture
 def bench() -> Bench:
     return Bench()
+
+
+@pytest.fixture
+def bench64() -> Bench:
+    return Bench(chip="gfx950")
 
 
 @pytest.fixture
@@ -96,6 +111,8 @@ def run_kernel(toolchain) -> Callable[..., int]:
             for arg in args
         ]
         geometry, objdump = Geometry(grid, block, lds), toolchain.tool("llvm-objdump")
-        return dispatch(code_object, name, geometry, packed, memory, objdump=objdump, **options)
+        return dispatch(
+            code_object, name, geometry, packed, memory, objdump=objdump, options=Options(**options)
+        )
 
     return run

@@ -123,7 +123,7 @@ def test_a_wrong_file_is_refused(compile_c, run_kernel, tmp_path):
         (b"gpu.module @kernels {}", "not ELF"),
         (whole[: len(whole) // 2], "damaged"),
         (unlinked, "not a linked AMDGPU code object"),
-        (compile_c(STORE_ONE, chip="gfx950"), "is for .*gfx950"),
+        (compile_c(STORE_ONE, chip="gfx942"), "is for .*gfx942"),
     ]:
         with pytest.raises(UsageError, match=message):
             run_kernel(code_object, np.zeros(32, np.int32))

@@ -3,11 +3,11 @@
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rocforge.emulator.code_object import Kernel
+from rocforge.emulator.geometry import Geometry as Geometry
 from rocforge.emulator.memory import GlobalMemory, Lds
 from rocforge.emulator.wave import EXEC, LANES, TTMP0, Dim3, Wave, Workgroup
 
@@ -16,23 +16,6 @@ _DISPATCH_PACKET = struct.Struct("<HH3H2x3III8xQ16x")
 _KERNEL_DISPATCH = 2
 # The compiler may widen a load past the last argument.
 _KERNARG_ALIGNMENT = 64
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """`grid` counts workgroups, and `block` the threads of each."""
-
-    grid: Dim3
-    block: Dim3
-    dynamic_lds: int = 0
-
-    @property
-    def threads(self) -> list[int]:
-        return [groups * size for groups, size in zip(self.grid, self.block, strict=True)]
-
-    @property
-    def rank(self) -> int:
-        return max((axis + 1 for axis, size in enumerate(self.threads) if size > 1), default=1)
 
 
 class EntryState:

@@ -14,9 +14,10 @@ Addresses = NDArray[np.int64]
 # Fills whatever hardware leaves undefined, so that a kernel cannot pass on lucky zeros.
 JUNK_BYTE = 0xCD
 
-# Each buffer has a slot of the address space to itself, and starts in the middle of it.
-_SLOT_BITS = 36
-_FIRST_SLOT = 0x700
+# A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
+_SLOT_BYTES = 1 << 36
+_FIRST_SLOT = 1 << 44
+_4_GIB = 1 << 32
 
 
 class Memory(Protocol):
@@ -35,18 +36,31 @@ class Allocation:
 
 class GlobalMemory:
     def __init__(self) -> None:
-        self._slots: dict[int, Allocation] = {}
+        self._all: list[Allocation] = []
+        self._next_slot = _FIRST_SLOT
 
-    def allocate(self, name: str, data: Bytes) -> int:
+    def allocate(
+        self,
+        name: str,
+        data: Bytes,
+        *,
+        straddle_4gib: int | None = None,
+        address: int | None = None,
+    ) -> int:
         """Give `data` an address. The kernel's stores change the array itself."""
-        slot = _FIRST_SLOT + len(self._slots)
-        address = (2 * slot + 1) << (_SLOT_BITS - 1)
-        self._slots[slot] = Allocation(name, address, data)
+        if address is None:
+            self._next_slot += _SLOT_BYTES
+            address = self._next_slot + (_4_GIB // 16 if straddle_4gib is None else -straddle_4gib)
+        self._all.append(Allocation(name, address, data))
         return address
 
     def view(self, address: int, size: int) -> Bytes:
-        allocation = self._slots.get(address >> _SLOT_BITS)
-        if allocation is None:
+        allocation = min(
+            self._all,
+            key=lambda a: max(a.address - address, address + 1 - a.address - a.data.size),
+            default=None,
+        )
+        if allocation is None or abs(address - allocation.address) > _SLOT_BYTES // 2:
             raise Fault(FaultKind.OUT_OF_BOUNDS, f"address {address:#x} is in no buffer")
         start = address - allocation.address
         if start < 0 or start + size > allocation.data.size:
@@ -71,7 +85,7 @@ class GlobalMemory:
         self, addresses: Addresses, size: int
     ) -> list[tuple[NDArray[np.bool_], Bytes, Addresses]]:
         """For each buffer touched: the lanes, the part that they span, and their bytes in it."""
-        slots = addresses >> _SLOT_BITS
+        slots = addresses // _4_GIB
         parts = []
         for slot in set(slots.tolist()):
             lanes = slots == slot

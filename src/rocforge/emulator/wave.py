@@ -20,21 +20,24 @@ DWORD_MASK = 0xFFFFFFFF
 
 # The special registers have the numbers that they have in an instruction's encoding.
 VCC, TTMP0, M0, EXEC = 106, 108, 125, 126
+# The accumulation registers of gfx950 follow its VGPRs, from this row on.
+AGPR0 = 512
 
+_VGPRS = 1024
 _JUNK = JUNK_BYTE * 0x01010101
-_LANE_BITS = 1 << np.arange(LANES, dtype=np.int64)
 
 
 @functools.lru_cache(maxsize=4096)
-def unpack_mask(mask: int) -> NDArray[np.bool_]:
+def unpack_mask(mask: int, lanes: int = LANES) -> NDArray[np.bool_]:
     """One flag for each lane. The result is shared, and so is read-only."""
-    flags: NDArray[np.bool_] = (_LANE_BITS & mask) != 0
+    octets = np.frombuffer((mask & (1 << lanes) - 1).to_bytes(lanes // 8, "little"), np.uint8)
+    flags = np.unpackbits(octets, bitorder="little").view(np.bool_)
     flags.setflags(write=False)
     return flags
 
 
 def pack_mask(flags: Lanes) -> int:
-    return int(flags.dot(_LANE_BITS))
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 @dataclass
@@ -46,14 +49,16 @@ class Workgroup:
 
 
 class Wave:
-    def __init__(self, workgroup: Workgroup, number: int, pc: int) -> None:
+    def __init__(self, workgroup: Workgroup, number: int, pc: int, lanes: int = 32) -> None:
+        self.lanes = lanes
         self.workgroup = workgroup
         self.number = number
         self.pc = pc  # of the next instruction
         self.last_pc = pc
         self.sgpr = [_JUNK] * 128
-        self.vgpr = np.full((256, LANES), _JUNK, np.uint32)
+        self.vgpr = np.full((_VGPRS, lanes), _JUNK, np.uint32)
         self.scc = False
+        self.mode = 0xF0  # the MODE register: round to nearest, and keep denormals
         self.transfers: deque[Transfer | None] = deque()
         self.barrier_signals = 0
         self.barrier_waits = 0
@@ -62,9 +67,32 @@ class Wave:
         self.try_resume: Callable[[Wave], bool] | None = None
 
     @property
+    def exec(self) -> int:
+        sgpr = self.sgpr
+        return sgpr[EXEC] if self.lanes == 32 else sgpr[EXEC] | sgpr[EXEC + 1] << 32
+
+    @exec.setter
+    def exec(self, mask: int) -> None:
+        self._set_mask(EXEC, mask)
+
+    @property
+    def vcc(self) -> int:
+        sgpr = self.sgpr
+        return sgpr[VCC] if self.lanes == 32 else sgpr[VCC] | sgpr[VCC + 1] << 32
+
+    @vcc.setter
+    def vcc(self, mask: int) -> None:
+        self._set_mask(VCC, mask)
+
+    def _set_mask(self, register: int, mask: int) -> None:
+        self.sgpr[register] = mask & DWORD_MASK
+        if self.lanes == 64:
+            self.sgpr[register + 1] = mask >> 32 & DWORD_MASK
+
+    @property
     def active(self) -> NDArray[np.bool_]:
         """The lanes that EXEC enables."""
-        return unpack_mask(self.sgpr[EXEC])
+        return unpack_mask(self.exec, self.lanes)
 
     def finish_transfers(self, keep: int = 0) -> None:
         while len(self.transfers) > keep:

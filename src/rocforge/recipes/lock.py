@@ -1,7 +1,8 @@
 """A recipe's lock file: the base's packages, by version and hash, for each Debian suite."""
 
+from pathlib import Path
+
 import msgspec
-import yaml
 from msgspec import Struct
 
 from rocforge import bundled, documents
@@ -34,7 +35,7 @@ def load(recipe: Recipe) -> Lock:
     wanted = recipe.spec.base.apt, recipe.spec.llvm
     own = recipe.lock_path
     for path in [own] if own.exists() else sorted((bundled.ROOT / "recipes").glob("*.lock")):
-        lock = documents.load(path, Lock)
+        lock = _read(path)
         if (lock.base, lock.llvm) == wanted:
             return lock
     raise UsageError(
@@ -44,7 +45,12 @@ def load(recipe: Recipe) -> Lock:
 
 
 def save(recipe: Recipe, lock: Lock) -> None:
-    text = yaml.safe_dump(
-        msgspec.to_builtins(lock), sort_keys=False, default_flow_style=None, width=200
-    )
-    recipe.lock_path.write_text(f"# Written by `rocforge fetch --update-lock`.\n{text}")
+    recipe.lock_path.write_bytes(msgspec.json.format(msgspec.json.encode(lock)) + b"\n")
+
+
+def _read(path: Path) -> Lock:
+    """JSON, as every build reads it, and YAML of this size would take a tenth of a second."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Lock)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path}: {error}", "write it again with `rocforge fetch --update-lock`") from None

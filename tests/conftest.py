@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 
 from rocforge import dialect as dialects
-from rocforge import recipes
+from rocforge import process, recipes
 from rocforge.forge import Forge
 from rocforge.progress import Reporter
 from rocforge.settings import Settings
@@ -107,3 +108,22 @@ def serve(monkeypatch):
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture(scope="session")
+def compile_opencl(toolchain, tmp_path_factory):
+    """Takes an OpenCL file, or its text, to a linked code object."""
+
+    @functools.cache
+    def compile_opencl(source, chip="gfx1250"):
+        output = tmp_path_factory.mktemp("opencl") / "kernel.hsaco"
+        if isinstance(source, str):
+            output.with_suffix(".cl").write_text(source)
+            source = output.with_suffix(".cl")
+        target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"]
+        process.run(
+            [toolchain.tool("clang"), *target, "-cl-std=CL2.0", "-O2", source, "-o", output]
+        )
+        return output.read_bytes()
+
+    return compile_opencl

@@ -89,6 +89,10 @@ class _Reader:
                 return [self.value(node, item_type, f"{place}[0]")]
             case yaml.ScalarNode(), inspect.ListType(item_type=inspect.StrType()):
                 return [word for word in re.split(r"\s*[;,]\s*", node.value) if word]
+            case yaml.ScalarNode(), inspect.ListType(item_type=item_type):
+                return [self.value(node, item_type, f"{place}[0]")]
+            case yaml.ScalarNode(), inspect.IntType() | inspect.FloatType():
+                return _number(node.value, isinstance(expected, inspect.IntType))
             case yaml.ScalarNode(), inspect.BoolType():
                 return _FLAGS.get(node.value.lower(), node.value)
             case yaml.ScalarNode(), _:
@@ -113,6 +117,16 @@ class _Reader:
 
     def _error(self, node: yaml.Node, problem: str, hint: str = "") -> UsageError:
         return UsageError(f"{self.path}:{node.start_mark.line + 1}: {problem}", hint)
+
+
+def _number(text: str, is_whole: bool) -> int | float | str:
+    """The text itself if it is no number, so that the schema reports it."""
+    try:
+        if is_whole:
+            return int(text, 16 if "x" in text.lower() else 10)
+        return float(re.sub(r"\.(?=inf|nan)", "", text.lower()))
+    except ValueError:
+        return text
 
 
 def _is_null(node: yaml.Node) -> bool:

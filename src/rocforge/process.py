@@ -43,6 +43,7 @@ class Result:
     stderr: str
     cpu_seconds: float
     peak_bytes: int
+    timed_out: bool = False
 
     @property
     def output(self) -> str:
@@ -83,6 +84,7 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: Iterable[bytes] | None = None,
     on_line: Callable[[str], None] | None = None,
+    timeout: float | None = None,
     check: bool = True,
 ) -> Result:
     """Run a command in a process group of its own, which never outlives this call.
@@ -105,7 +107,7 @@ def run(
         raise UsageError(
             f"cannot run {argv[0]}: {error.strerror}", "install it, or put it on the PATH"
         ) from error
-    with child, ThreadPoolExecutor(2) as readers, _process_group(child.pid):
+    with child, ThreadPoolExecutor(2) as readers, _process_group(child.pid, timeout) as expired:
         streams = [readers.submit(_read, pipe, on_line) for pipe in (child.stdout, child.stderr)]
         if child.stdin and stdin is not None:
             with contextlib.suppress(BrokenPipeError), child.stdin:
@@ -119,6 +121,7 @@ def run(
         stderr=streams[1].result(),
         cpu_seconds=usage.ru_utime + usage.ru_stime,
         peak_bytes=usage.ru_maxrss * 1024,
+        timed_out=expired.is_set(),
     )
     if check and result.exit_code:
         raise CommandError(result)
@@ -170,13 +173,24 @@ def _read(pipe: IO[bytes] | None, on_line: Callable[[str], None] | None) -> str:
 
 
 @contextlib.contextmanager
-def _process_group(group: int) -> Iterator[None]:
+def _process_group(group: int, timeout: float | None) -> Iterator[threading.Event]:
+    """Stops the group on the way out, or at the timeout, which sets the event."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        _stop({group})
+
+    timer = threading.Timer(timeout or 0, expire)
     _running_groups.add(group)
     try:
         if _stopping.is_set():  # the stop came while this process was starting
             raise Interrupted(signal.SIGTERM)
-        yield
+        if timeout:
+            timer.start()
+        yield expired
     finally:
+        timer.cancel()
         _stop({group})
         _running_groups.discard(group)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from rocforge.devices import Request
 from rocforge.errors import UsageError
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Buffer
@@ -19,7 +20,7 @@ def tools(toolchain, dialect):
 
 @pytest.fixture
 def run(forge, tools):
-    return lambda *kernels: run_smoke(forge, kernels, tools, "emulator")
+    return lambda *kernels: run_smoke(forge, kernels, tools, Request("emulator"))
 
 
 @pytest.fixture
@@ -90,12 +91,6 @@ def test_the_copy_works_at_every_element_size(run, edited, element):
     launch = replace(kernel.launch, args=[cast.get(arg, arg) for arg in kernel.launch.args])
     report = run(replace(kernel, launch=launch))
     assert report.ok, report.as_text()
-
-
-def test_a_run_of_only_skipped_kernels_fails(run):
-    (kernel,) = select([DIMS])
-    report = run(replace(kernel, launch=replace(kernel.launch, chip="gfx950")))
-    assert (report.results[0].status, report.ok) == ("skip", False)
 
 
 def test_compiling_with_an_awkward_toolkit_path(forge, tools, tmp_path):

@@ -2,14 +2,13 @@ import dataclasses
 
 import pytest
 
-from rocforge import process, recipes
+from rocforge import hip, process, recipes
 from rocforge.forge import Forge
 from rocforge.settings import Settings
 from rocforge.store import trees
 from rocforge.toolchain import Toolchain, base, rocm
 from rocforge.toolchain.base import packages
 from rocforge.toolchain.build import Inputs
-from rocforge.toolchain.rocm import hip
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,100 @@
 """The places where a kernel can run, and the choice between them."""
 
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
+from rocforge import hip as installed_hip
+from rocforge.devices import topology
 from rocforge.devices.emulator import EmulatorDevice
-from rocforge.devices.interface import Device
+from rocforge.devices.hip import HipDevice
+from rocforge.devices.interface import Device, Skipped
+from rocforge.emulator.options import IterateBounds, Options
 from rocforge.errors import UsageError, suggest
-from rocforge.progress import Reporter
+from rocforge.forge import Forge
+from rocforge.kernels.launch import Launch
 
-DEVICE_NAMES = ("auto", "hip", "emulator")
-
-_NO_HIP = "rocforge cannot launch kernels through HIP yet"
-
-
-def check_device_name(name: str) -> None:
-    """Refuse a device that cannot be had, before anything is built for it."""
-    if name not in DEVICE_NAMES:
-        raise UsageError(f"there is no device named {name}", suggest(name, DEVICE_NAMES))
-    if name == "hip":
-        raise UsageError(_NO_HIP, "use --device emulator")
+NAMES = ("auto", "hip", "emulator")
+DEFAULT_TIMEOUT = 60.0
 
 
-def open_device(name: str, objdump: Path, reporter: Reporter) -> Device:
-    check_device_name(name)
-    if name == "auto":
-        reporter.note(f"Using the emulator: {_NO_HIP}")
-    return EmulatorDevice(objdump)
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. One that cannot be met is refused before anything is built."""
+
+    name: str = "auto"
+    launcher: str = ""
+    timeout: float = DEFAULT_TIMEOUT
+    emulator: Options = field(default_factory=Options)
+
+    def __post_init__(self) -> None:
+        if self.name not in NAMES:
+            raise UsageError(f"there is no device named {self.name}", suggest(self.name, NAMES))
+        if (bounds := self.emulator.iterate_bounds) not in get_args(IterateBounds):
+            hint = suggest(bounds, get_args(IterateBounds))
+            raise UsageError(f"there is no model of iteration called {bounds}", hint)
+        if self.launcher_argv and self.name == "emulator":
+            raise UsageError("a launcher wraps HIP, not the emulator", "use --device hip")
+        if self.emulator.on_transfer and (self.name == "hip" or self.launcher_argv):
+            raise UsageError("only the emulator can trace transfers", "use --device emulator")
+        # A launcher brings a GPU that only its child can see.
+        if self.name == "hip" and not self.launcher_argv and not topology.gpus():
+            raise UsageError(
+                "this machine has no AMD GPU: the kfd driver lists none",
+                "use --device emulator, or --launcher for AMD's emulator",
+            )
+
+    @property
+    def launcher_argv(self) -> list[str]:
+        try:
+            return shlex.split(self.launcher)
+        except ValueError as error:
+            raise UsageError(f"cannot read the launcher {self.launcher!r}: {error}") from None
+
+
+class Chooser:
+    """Picks a device for each launch, and says why: once for each reason."""
+
+    def __init__(self, forge: Forge, request: Request, find_objdump: Callable[[], Path]) -> None:
+        self._forge = forge
+        self._request = request
+        self._emulator = EmulatorDevice(find_objdump, request.emulator)
+        self._said: set[str] = set()
+
+    def choose(self, launch: Launch) -> Device:
+        """Raises `Skipped` if the device that was asked for must not run this launch."""
+        request = self._request
+        if request.name == "emulator":
+            return self._emulator
+        gpus = topology.gpus()
+        matching = [gpu for gpu in gpus if gpu.chip == launch.chip]
+        if launch.expect_fault:
+            return self._emulator_instead("a launch that expects a fault never goes to HIP")
+        if request.emulator.on_transfer:
+            return self._emulator_instead("only it can trace transfers")
+        if request.launcher_argv:
+            return self._hip(buses=[])
+        if not matching:
+            return self._emulator_instead(f"this machine has no {launch.chip}")
+
+        usable = [gpu for gpu in matching if gpu.is_accessible] or matching
+        usable[0].require_access()
+        self._say(f"Using the {launch.chip} through HIP")
+        return self._hip(buses=[] if matching == gpus else [gpu.bus for gpu in usable])
+
+    def _hip(self, buses: list[str]) -> Device:
+        libraries = installed_hip.runtime_libraries(self._forge.settings)
+        return HipDevice(libraries, buses, self._request.launcher_argv, self._request.timeout)
+
+    def _emulator_instead(self, reason: str) -> Device:
+        if self._request.name == "hip":
+            raise Skipped(reason, "use --device auto or --device emulator")
+        self._say(f"Using the emulator: {reason}")
+        return self._emulator
+
+    def _say(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._forge.reporter.note(text)

@@ -1,52 +1,59 @@
 """The emulator as a device."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.emulator.abi import Geometry
-from rocforge.emulator.code_object import CHIP
-from rocforge.emulator.dispatch import DEFAULT_STEP_LIMIT, dispatch
+from rocforge.emulator.chips import CHIPS
+from rocforge.emulator.dispatch import dispatch
 from rocforge.emulator.faults import Fault
 from rocforge.emulator.memory import GlobalMemory
-from rocforge.kernels.launch import Argument, Buffer, Launch
+from rocforge.emulator.options import Options
+from rocforge.errors import UsageError
+from rocforge.kernels.launch import Buffer, Launch
 
 
+@dataclass
 class EmulatorDevice:
-    name = "emulator"
-    emulated = True
+    """`find_objdump` is called only when a kernel is about to run, as it may have to download."""
 
-    def __init__(self, objdump: Path, step_limit: int = DEFAULT_STEP_LIMIT) -> None:
-        self._objdump = objdump
-        self._step_limit = step_limit
-
-    def why_not(self, launch: Launch) -> str | None:
-        return None if launch.chip == CHIP else f"the emulator runs only {CHIP}"
+    find_objdump: Callable[[], Path]
+    options: Options
+    name: str = "emulator"
+    emulated: bool = True
 
     def run(self, code_object: bytes, launch: Launch) -> Outcome:
+        if launch.chip not in CHIPS:
+            raise UsageError(
+                f"the kernel is for {launch.chip}; the emulator runs only {' and '.join(CHIPS)}",
+                f"compile it for one of those, or run it on a {launch.chip}",
+            )
         memory = GlobalMemory()
         contents = {buffer: buffer.initial.copy(order="C") for buffer in launch.buffers}
         addresses = {
-            buffer: memory.allocate(buffer.name, array.reshape(-1).view(np.uint8))
+            buffer: memory.allocate(
+                buffer.name, array.reshape(-1).view(np.uint8), straddle_4gib=buffer.straddle_4gib
+            )
             for buffer, array in contents.items()
         }
-
-        def encode(arg: Argument) -> bytes:
-            if isinstance(arg, Buffer):
-                return addresses[arg].to_bytes(8, "little")
-            return arg if isinstance(arg, bytes) else arg.tobytes()
-
+        args = [
+            addresses[arg].to_bytes(8, "little") if isinstance(arg, Buffer) else arg
+            for arg in launch.values
+        ]
+        objdump = self.find_objdump()
         try:
-            dispatch(
+            steps = dispatch(
                 code_object,
                 launch.kernel,
-                Geometry(launch.grid, launch.block, launch.dynamic_lds),
-                [encode(arg) for arg in launch.args],
+                launch.geometry,
+                args,
                 memory,
-                objdump=self._objdump,
-                step_limit=self._step_limit,
+                objdump=objdump,
+                options=self.options,
             )
         except Fault as fault:
             return Outcome(contents, fault)
-        return Outcome(contents)
+        return Outcome(contents, instructions=steps)

@@ -1,27 +1,37 @@
 """What every device offers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from rocforge.emulator.faults import Fault
+from rocforge.errors import UsageError
 from rocforge.kernels.launch import Array, Buffer, Launch
+
+
+class UnusableDeviceError(UsageError):
+    """A device is there, but can run nothing. This ends the whole run."""
+
+
+class Skipped(UsageError):
+    """This device cannot give this launch a fair run."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What each buffer held when the launch ended, and the fault that ended it, if one did."""
 
-    contents: Mapping[Buffer, Array]
+    contents: Mapping[Buffer, Array] = field(default_factory=dict)
     fault: Fault | None = None
+    instructions: int | None = None  # wave-instructions, where the device counts them
 
 
 class Device(Protocol):
     name: str
     emulated: bool
 
-    def why_not(self, launch: Launch) -> str | None:
-        """The reason to skip a launch on this device, if there is one."""
-
     def run(self, code_object: bytes, launch: Launch) -> Outcome:
-        """Run to the end or to a fault. The launch's own arrays stay as they are."""
+        """Run to the end or to a fault. The launch's own arrays stay as they are.
+
+        Raises `Skipped`, or `BuildError` if the launch hangs or the device reports an error.
+        """

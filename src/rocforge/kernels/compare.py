@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.kernels.launch import Array, Buffer, Launch
+from rocforge.kernels.launch import Array, Buffer, Launch, Tolerance
 
 
 def find_problems(launch: Launch, outcome: Outcome) -> list[str]:
@@ -23,12 +23,10 @@ def find_problems(launch: Launch, outcome: Outcome) -> list[str]:
 
 
 def _compare(buffer: Buffer, actual: Array) -> str | None:
-    """Compares bits, so a NaN equals itself and the two zeros differ."""
     expect = buffer.expect
     if expect is None:
         return None
-    raw = f"V{actual.itemsize}"
-    wrong = np.argwhere(actual.view(raw) != expect.view(raw))
+    wrong = np.argwhere(~_matches(actual, expect, buffer.tolerance))
     if not len(wrong):
         return None
     first = tuple(wrong[0].tolist())
@@ -36,3 +34,23 @@ def _compare(buffer: Buffer, actual: Array) -> str | None:
         f"{len(wrong)} of {actual.size} elements differ; "
         f"the first, at {list(first)}, is {actual[first]} and not {expect[first]}"
     )
+
+
+def _matches(actual: Array, expect: Array, tolerance: Tolerance | None) -> Array:
+    """With a tolerance, even of 0, values are compared: any NaN will do, and either zero."""
+    raw = f"V{actual.itemsize}"
+    same: Array = actual.view(raw) == expect.view(raw)
+    # Whole numbers must not be compared as floats, which cannot hold them all.
+    if tolerance and (
+        actual.dtype.kind in "fc" or (actual.dtype.kind in "iu" and tolerance != Tolerance())
+    ):
+        wide = np.result_type(actual, np.float64)
+        with np.errstate(all="ignore"):
+            same |= np.isclose(
+                actual.astype(wide),
+                expect.astype(wide),
+                tolerance.rtol,
+                tolerance.atol,
+                equal_nan=True,
+            )
+    return same

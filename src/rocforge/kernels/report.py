@@ -29,10 +29,12 @@ class KernelResult:
     seconds: float = 0.0
     detail: str = ""
     fault: Fault | None = None
+    instructions: int | None = None
 
     @property
     def where(self) -> str:
-        return f"{self.chip}, emulated" if self.emulated else f"{self.chip}, {self.device}"
+        device = [] if self.device == "emulator" else [self.device]
+        return ", ".join([self.chip, *device, *(["emulated"] if self.emulated else [])])
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
 """Compiles the smoke kernels, runs them on a device and compares their results with numpy's."""
 
-import time
 from collections.abc import Sequence
 
 from rocforge import devices
-from rocforge.devices.interface import Device
+from rocforge.devices.interface import UnusableDeviceError
 from rocforge.errors import RocforgeError, UsageError, suggest
 from rocforge.forge import Forge
-from rocforge.kernels import catalog
+from rocforge.kernels import catalog, run
 from rocforge.kernels.catalog import SmokeKernel
-from rocforge.kernels.compare import find_problems
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.report import KernelResult, Report
 from rocforge.progress import Step
@@ -27,35 +25,27 @@ def select(only: Sequence[str]) -> list[SmokeKernel]:
 
 
 def run_smoke(
-    forge: Forge, kernels: Sequence[SmokeKernel], tools: KernelTools, device: str
+    forge: Forge, kernels: Sequence[SmokeKernel], tools: KernelTools, request: devices.Request
 ) -> Report:
     """Run every kernel. One that fails, even to compile, does not stop the rest."""
-    chosen = devices.open_device(device, tools.objdump, forge.reporter)
+    chooser = devices.Chooser(forge, request, lambda: tools.objdump)
     results = []
     with forge.step("Run the smoke kernels", total=len(kernels)) as step:
         for kernel in kernels:
-            results.append(_run_one(step, kernel, tools, chosen))
+            results.append(_run_one(step, kernel, tools, chooser))
             step.advance()
     return Report(results)
 
 
-def _run_one(step: Step, kernel: SmokeKernel, tools: KernelTools, device: Device) -> KernelResult:
+def _run_one(
+    step: Step, kernel: SmokeKernel, tools: KernelTools, chooser: devices.Chooser
+) -> KernelResult:
     launch = kernel.launch
-    where = (launch.chip, device.name, device.emulated)
-    if reason := device.why_not(launch):
-        return KernelResult(kernel.name, "skip", *where, detail=reason)
-
-    start, fault = time.monotonic(), None
     try:
-        outcome = device.run(compile_kernel(step, kernel.source, tools, launch.chip), launch)
-        problems, fault = find_problems(launch, outcome), outcome.fault
+        code_object = compile_kernel(step, kernel.source, tools, launch.chip)
+        return run.run(kernel.name, code_object, launch, chooser).result
+    except UnusableDeviceError:
+        raise
     except RocforgeError as error:
-        problems = [str(error), *([f"hint: {error.hint}"] if error.hint else [])]
-    return KernelResult(
-        kernel.name,
-        "fail" if problems else "pass",
-        *where,
-        seconds=round(time.monotonic() - start, 3),
-        detail="\n".join(problems),
-        fault=fault,
-    )
+        detail = "\n".join(run.explain(error))
+        return KernelResult(kernel.name, "fail", launch.chip, "none", False, detail=detail)

@@ -5,7 +5,7 @@ Each imports what it needs when it runs, so that listing them and the quick ones
 
 from invoke.collection import Collection
 
-from rocforge.tasks import building, checking, inputs, upkeep
+from rocforge.tasks import building, checking, inputs, launching, upkeep
 
 namespace = Collection(
     inputs.recipes,
@@ -15,7 +15,8 @@ namespace = Collection(
     building.build_dialect,
     building.prefix,
     building.env,
-    checking.smoke,
+    launching.smoke,
+    launching.launch,
     checking.test,
     checking.check_llvm,
     upkeep.lint,

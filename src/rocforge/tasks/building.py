@@ -3,12 +3,17 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from invoke.context import Context
 
 from rocforge.errors import UsageError
+from rocforge.forge import Forge
 from rocforge.tasks.inputs import DEFAULT_RECIPE
 from rocforge.tasks.support import make_forge, task
+
+if TYPE_CHECKING:
+    from rocforge.toolchain import Toolchain
 
 
 @task(from_source="Build all of LLVM rather than an overlay. Not available yet.")
@@ -84,6 +89,18 @@ def env(context: Context, recipe: str = DEFAULT_RECIPE) -> None:
         )
     for name, value in exports.items():
         print(f"export {name}={shlex.quote(value)}")
+
+
+def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
+    """The recipe's toolchain, and the prefix of the TDM dialect built against it."""
+    from rocforge import dialect, recipes
+    from rocforge.toolchain.build import build
+
+    loaded = recipes.load(recipe)
+    toolchain = build(forge, loaded)
+    built = dialect.build(forge, toolchain)
+    forge.store.link("dialect", loaded.link_name, built)
+    return toolchain, built
 
 
 def _name_and_value(define: str) -> tuple[str, str]:

@@ -18,7 +18,11 @@ from rocforge.settings import Settings
 from rocforge.tasks import console
 
 _COMMON_HELP = {
-    "device": "Where kernels run: auto or emulator.",
+    "device": "Where kernels run: hip, emulator, or auto, which prefers a GPU of their chip.",
+    "iterate_bounds": "Whether TDM's bounds check sees an iteration's advance: blind or advance.",
+    "launcher": "A command that wraps each HIP launch, such as AMD's emulator.",
+    "timeout": "Seconds after which a HIP launch counts as hung. Default: 60.",
+    "trace_tdm": "Print each TDM transfer, decoded. Needs the emulator.",
     "jobs": "Compilers at once, each taking up to 2.5 GB. Default: what cores and memory allow.",
     "json": "Print the result as JSON.",
     "locked": "Fail if the mirror lacks a locked package, rather than take another revision.",
@@ -64,10 +68,15 @@ def make_forge(
         raise UsageError(f"there is no runtime {runtime}", suggest(runtime, ["auto", "host"]))
     settings = dataclasses.replace(Settings.load(context.config.get("rocforge")), locked=locked)
     if jobs:
-        if not (jobs.isdecimal() and int(jobs) > 0):
-            raise UsageError(f"--jobs is {jobs!r}", "give a whole number above 0")
-        settings = dataclasses.replace(settings, jobs=int(jobs))
+        settings = dataclasses.replace(settings, jobs=whole_number("jobs", jobs))
     return Forge(settings, console.reporter())
+
+
+def whole_number(flag: str, text: str) -> int:
+    """Numeric flags are taken as text, as Invoke answers a bad integer with a traceback."""
+    if not (text.isdecimal() and int(text) > 0):
+        raise UsageError(f"--{flag} is {text!r}", "give a whole number above 0")
+    return int(text)
 
 
 def echo(line: str) -> None:

@@ -15,7 +15,8 @@ def lint(context: Context, fix: bool = False) -> None:
     root = bundled.CHECKOUT
     if not root:
         raise UsageError("lint checks rocforge's own code", "run it in a checkout")
-    cpp = sorted(str(p) for pattern in ("*.cpp", "*.h") for p in (root / "dialect").rglob(pattern))
+    folders, patterns = ("dialect", "tests"), ("*.cpp", "*.h", "*.cl")
+    cpp = sorted(str(p) for f in folders for pattern in patterns for p in (root / f).rglob(pattern))
     checks = [
         ["ruff", "format", *([] if fix else ["--check"])],
         ["ruff", "check", *(["--fix"] if fix else [])],

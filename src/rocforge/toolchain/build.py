@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge import patches, sources
+from rocforge import hip, patches, sources
 from rocforge.forge import Forge
 from rocforge.patches import Patch, stack
 from rocforge.recipes import Recipe
@@ -16,7 +16,6 @@ from rocforge.store.keys import key_of, tree_digest
 from rocforge.toolchain import Toolchain, base, overlay, probes, rocm
 from rocforge.toolchain.base import packages
 from rocforge.toolchain.overlay import limits
-from rocforge.toolchain.rocm import hip
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from rocforge import hip
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.toolchain import Toolchain, stable_link
-from rocforge.toolchain.rocm import hip
 
 
 def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:

@@ -1,11 +1,13 @@
 """The base: Debian's prebuilt LLVM, unpacked into a prefix that works from any folder."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from rocforge import host, process
+from rocforge.errors import UsageError
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.recipes.lock import Package
@@ -28,10 +30,8 @@ def ensure(forge: Forge, recipe: Recipe, selected: Sequence[Package]) -> Toolcha
 
     def make(prefix: Path) -> None:
         host.require_disk(prefix, _DISK_BYTES)
-        with forge.store.scratch() as root:
-            unpack(forge, "Unpack the base", selected, root)
-            with forge.step("Make the base relocatable") as step:
-                relocate.into_prefix(step, root, recipe.spec.major, prefix)
+        _install(forge, "the base", recipe, selected, prefix)
+        relocate.adapt_for_building(prefix)
         Toolchain(prefix).record(
             llvm=recipe.spec.llvm,
             base={"key": key(selected), "packages": msgspec.to_builtins(selected)},
@@ -39,6 +39,20 @@ def ensure(forge: Forge, recipe: Recipe, selected: Sequence[Package]) -> Toolcha
         trees.seal(prefix)
 
     return Toolchain(forge.store.ensure("bases", key(selected), make))
+
+
+def disassembler(forge: Forge, recipe: Recipe) -> Path:
+    """An llvm-objdump: the toolchain's if it is built, or else one from a third of the base."""
+    built = Toolchain(forge.store.path("prefix", recipe.link_name)).tool("llvm-objdump")
+    if built.exists():
+        return built
+    if not recipe.spec.base:
+        raise UsageError(f"the recipe {recipe.name} has no base to take a disassembler from")
+    major = recipe.spec.major
+    unneeded = {*packages.HIP, *packages.llvm_names(major)} - {f"libllvm{major}", f"llvm-{major}"}
+    selected = packages.select(forge, recipe, without=unneeded)
+    make = functools.partial(_install, forge, "the disassembler", recipe, selected)
+    return Toolchain(forge.store.ensure("bases", key(selected), make)).tool("llvm-objdump")
 
 
 def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) -> None:
@@ -50,6 +64,15 @@ def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) ->
             step.advance()
 
         process.in_parallel(extract, files, forge.settings.jobs)
+
+
+def _install(
+    forge: Forge, what: str, recipe: Recipe, selected: Sequence[Package], prefix: Path
+) -> None:
+    with forge.store.scratch() as root:
+        unpack(forge, f"Unpack {what}", selected, root)
+        with forge.step(f"Make {what} relocatable") as step:
+            relocate.into_prefix(step, root, recipe.spec.major, prefix)
 
 
 def _without_hip(selected: Sequence[Package]) -> list[Package]:

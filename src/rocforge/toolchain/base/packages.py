@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -37,11 +37,11 @@ def release_of(version: str) -> str:
     return re.sub(r"^\d+:|-[^-]*$", "", version)
 
 
-def select(forge: Forge, recipe: Recipe) -> list[Package]:
+def select(forge: Forge, recipe: Recipe, without: Collection[str] = ()) -> list[Package]:
     """The locked packages, or what the mirror has in their place. All are then in the store."""
     _require_suitable_host()
     suite = mirror.host_suite()
-    pinned = lock.load(recipe).suites.get(suite)
+    pinned = [p for p in lock.load(recipe).suites.get(suite, []) if p.name not in without]
     if not pinned:
         raise UsageError(
             f"the lock of {recipe.name} has no packages for Debian {suite}",

@@ -45,6 +45,8 @@ def into_prefix(step: Step, root: Path, major: str, prefix: Path) -> None:
     for child in llvm.iterdir():
         child.rename(prefix / child.name)
 
+
+def adapt_for_building(prefix: Path) -> None:
     exports = prefix / "lib/cmake/llvm/LLVMExports.cmake"
     text = exports.read_text()
     for reference, soname in _HOST_LIBRARIES.items():
@@ -69,6 +71,7 @@ def _pull_in_link_targets(llvm: Path) -> None:
 
 
 def _add_support_libraries(step: Step, root: Path, lib: Path) -> None:
+    lib.mkdir(exist_ok=True)
     for folder in _LIBRARY_FOLDERS:
         for library in sorted((root / folder).glob("*.so.*")):
             moved = library.rename(lib / library.name)

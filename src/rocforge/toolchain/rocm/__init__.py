@@ -4,7 +4,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocforge import hip
 from rocforge.forge import Forge
+from rocforge.hip import Hip
 from rocforge.progress import Step
 from rocforge.recipes import Recipe
 from rocforge.recipes.lock import Package
@@ -12,8 +14,6 @@ from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of, tree_digest
 from rocforge.toolchain import Toolchain, base, cmake
 from rocforge.toolchain.base import packages
-from rocforge.toolchain.rocm import hip
-from rocforge.toolchain.rocm.hip import Hip
 
 _LOGIC_VERSION = 1
 _OWN_OCKL = Path(__file__).with_name("ockl.ll")

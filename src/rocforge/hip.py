@@ -46,9 +46,17 @@ def find(settings: Settings) -> Hip | None:
     return next(filter(None, map(under, _roots(settings))), None)
 
 
+def runtime_libraries(settings: Settings) -> list[str]:
+    """What to try to load, in order. A library that the user has named is never passed over."""
+    chosen = users_rocm_path(settings)
+    if chosen and (library := _library(chosen)):
+        return [str(library)]
+    usual = filter(None, map(_library, _USUAL_ROOTS))
+    return [*(f"libamdhip64.so{version}" for version in ("", ".7", ".6", ".5")), *map(str, usual)]
+
+
 def under(root: Path) -> Hip | None:
-    libraries = (p for f in _LIBRARY_FOLDERS for p in sorted((root / f).glob("libamdhip64.so*")))
-    library = next((path for path in libraries if path.is_file()), None)
+    library = _library(root)
     if library and (root / "include/hip/hip_runtime.h").is_file():
         return Hip(root / "include", library)
     return None
@@ -62,6 +70,11 @@ def device_libraries(settings: Settings, chip: str) -> list[Path]:
             for found in sorted(root.glob(f"{pattern}/{version_file}")):
                 return sorted(found.parent.glob("*.bc"))
     return []
+
+
+def _library(root: Path) -> Path | None:
+    found = (path for f in _LIBRARY_FOLDERS for path in sorted((root / f).glob("libamdhip64.so*")))
+    return next((path for path in found if path.is_file()), None)
 
 
 def _roots(settings: Settings) -> Iterator[Path]:

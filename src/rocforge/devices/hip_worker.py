@@ -1,0 +1,108 @@
+"""Runs one launch through HIP's module API, in a process that can be killed if the GPU hangs.
+
+It takes a folder that holds `request.json`, `code` and a file for each buffer. It rewrites those
+buffers, and writes `result.json` last.
+"""
+
+import ctypes
+import json
+import sys
+from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any
+
+_HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
+_4_GIB = 1 << 32
+
+
+class _Stop(Exception):
+    def __init__(self, status: str, message: str) -> None:
+        self.result = {"status": status, "message": message}
+
+
+class _Hip:
+    def __init__(self, libraries: list[str]) -> None:
+        problems = []
+        for library in libraries:
+            try:
+                self._library = ctypes.CDLL(library)
+            except OSError as error:
+                problems.append(str(error))
+            else:
+                self._library.hipGetErrorName.restype = c_char_p
+                return
+        raise _Stop("unusable", problems[0])
+
+    def succeeds(self, function: str, *arguments: object) -> bool:
+        return not getattr(self._library, function)(*arguments)
+
+    def call(self, function: str, *arguments: object, otherwise: str = "failed") -> None:
+        if code := getattr(self._library, function)(*arguments):
+            name = (self._library.hipGetErrorName(code) or b"an unknown error").decode()
+            raise _Stop(otherwise, f"{function} gave {name}")
+
+
+def _select_gpu(hip: _Hip, buses: list[str]) -> None:
+    """HIP numbers the GPUs in its own way, and leaves out those that the user has hidden."""
+    hip.call("hipInit", 0, otherwise="unusable")
+    number = c_int(0)
+    found = (hip.succeeds("hipDeviceGetByPCIBusId", byref(number), bus.encode()) for bus in buses)
+    if buses and not any(found):
+        raise _Stop("unusable", f"HIP does not see the GPU at {', '.join(buses)}")
+    hip.call("hipSetDevice", number, otherwise="unusable")
+
+
+def _allocate(hip: _Hip, size: int, straddle: int | None) -> int:
+    pointer = c_void_p()
+    if straddle is None:
+        hip.call("hipMalloc", byref(pointer), c_size_t(max(size, 1)))
+        return pointer.value or 0
+    # Any 4 GiB of addresses hold a boundary.
+    if not hip.succeeds("hipMalloc", byref(pointer), c_size_t(size + _4_GIB)):
+        raise _Stop("skipped", "the GPU has no 4 GiB to spare, which straddle_4gib takes")
+    start = pointer.value or 0
+    return start + -(start + straddle) % _4_GIB
+
+
+def _launch(folder: Path, request: dict[str, Any]) -> None:
+    hip = _Hip(request["libraries"])
+    _select_gpu(hip, request["buses"])
+    module, kernel, code = c_void_p(), c_void_p(), (folder / "code").read_bytes()
+    hip.call("hipModuleLoadData", byref(module), code)
+    hip.call("hipModuleGetFunction", byref(kernel), module, request["kernel"].encode())
+
+    buffers = {}
+    for name, straddle in request["buffers"].items():
+        data = (folder / name).read_bytes()
+        address, size = c_void_p(_allocate(hip, len(data), straddle)), c_size_t(len(data))
+        hip.call("hipMemcpy", address, data, size, _HOST_TO_DEVICE)
+        buffers[name] = address, size
+    values = [
+        buffers[arg["buffer"]][0]
+        if "buffer" in arg
+        else ctypes.create_string_buffer(bytes.fromhex(arg["bytes"]))
+        for arg in request["args"]
+    ]
+    pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
+    sizes = map(c_uint, [*request["grid"], *request["block"], request["dynamic_lds"]])
+    hip.call("hipModuleLaunchKernel", kernel, *sizes, None, pointers, None)
+    hip.call("hipDeviceSynchronize")
+
+    for name, (address, size) in buffers.items():
+        contents = ctypes.create_string_buffer(size.value)
+        hip.call("hipMemcpy", contents, address, size, _DEVICE_TO_HOST)
+        (folder / name).write_bytes(contents)
+
+
+def main(folder: Path) -> None:
+    result = {"status": "done"}
+    try:
+        _launch(folder, json.loads((folder / "request.json").read_text()))
+    except _Stop as stop:
+        result = stop.result
+    (folder / "result.tmp").write_text(json.dumps(result))
+    (folder / "result.tmp").rename(folder / "result.json")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,136 @@
+"""Reads a launch file: a code object, a kernel in it, a grid, and arguments."""
+
+import builtins
+import re
+import struct
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from rocforge import documents
+from rocforge.emulator.code_object import read_kernel
+from rocforge.emulator.faults import FaultKind
+from rocforge.errors import UsageError, suggest
+from rocforge.kernels.launch import Argument, Array, Buffer, Launch, Tolerance, three_sizes
+
+FORMAT = 1
+MAX_CODE_OBJECT_BYTES = 256 << 20
+
+_SCALARS = {"i32": "<i", "u32": "<I", "i64": "<q", "u64": "<Q", "f32": "<f", "f64": "<d"}
+
+
+class ArgumentSpec(msgspec.Struct):
+    buffer: str | None = None
+    expect: str | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    straddle_4gib: int | None = None
+    bytes: str | None = None
+    i32: int | None = None
+    u32: int | None = None
+    i64: int | None = None
+    u64: int | None = None
+    f32: float | None = None
+    f64: float | None = None
+
+    def __post_init__(self) -> None:
+        given = {key for key, value in msgspec.structs.asdict(self).items() if value is not None}
+        kinds = ["buffer", "bytes", *_SCALARS]
+        if len(given.intersection(kinds)) != 1:
+            raise ValueError(f"an argument has exactly one of {', '.join(kinds)}")
+        if len(given) > 1 and "buffer" not in given:
+            raise ValueError(f"{min(given.difference(kinds))} goes with buffer")
+        if given & {"rtol", "atol"} and "expect" not in given:
+            raise ValueError("rtol and atol go with expect")
+        if not all(0 <= (limit or 0) < float("inf") for limit in (self.rtol, self.atol)):
+            raise ValueError("rtol and atol must be finite, and not negative")
+        if self.buffer is None:
+            self.value()
+
+    def value(self) -> "builtins.bytes":
+        if self.bytes is not None:
+            digits = re.sub(r"^0x|\s", "", self.bytes)
+            if not re.fullmatch(r"([0-9a-fA-F]{2})+", digits):
+                raise ValueError("bytes must be pairs of hexadecimal digits")
+            return bytes.fromhex(digits)
+        kind = next(kind for kind in _SCALARS if getattr(self, kind) is not None)
+        try:
+            return struct.pack(_SCALARS[kind], getattr(self, kind))
+        except (struct.error, OverflowError):
+            raise ValueError(f"{getattr(self, kind)} does not fit in {kind}") from None
+
+
+class LaunchSpec(msgspec.Struct):
+    code_object: str
+    kernel: str
+    grid: list[int]
+    block: list[int]
+    args: list[ArgumentSpec] = []
+    schema: int = FORMAT
+    dynamic_lds: int = 0
+    expect_fault: str | None = None
+
+    def __post_init__(self) -> None:
+        documents.check_format(self.schema, FORMAT)
+        kinds = [kind.value for kind in FaultKind]
+        if self.expect_fault and self.expect_fault not in kinds:
+            raise ValueError(
+                f"no fault is called {self.expect_fault}; {suggest(self.expect_fault, kinds)}"
+            )
+
+
+def load(path: Path) -> tuple[bytes, Launch]:
+    """The code object and the launch. A folder stands for the launch.yaml in it."""
+    path = path / "launch.yaml" if path.is_dir() else path
+    spec = documents.load(path, LaunchSpec)
+    try:
+        code_object = read_code_object(path.parent / Path(spec.code_object).expanduser())
+        return code_object, Launch(
+            kernel=spec.kernel,
+            grid=three_sizes(spec.grid),
+            block=three_sizes(spec.block),
+            args=[_argument(arg, path.parent) for arg in spec.args],
+            dynamic_lds=spec.dynamic_lds,
+            chip=read_kernel(code_object, spec.kernel).chip,
+            expect_fault=spec.expect_fault,
+        )
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}", error.hint) from None
+
+
+def read_code_object(path: Path) -> bytes:
+    _require_file(path)
+    if path.stat().st_size > MAX_CODE_OBJECT_BYTES:
+        raise UsageError(f"{path} is larger than the limit of {MAX_CODE_OBJECT_BYTES >> 20} MiB")
+    return path.read_bytes()
+
+
+def _argument(spec: ArgumentSpec, folder: Path) -> Argument:
+    if spec.buffer is None:
+        return spec.value()
+    initial = _read_array(folder / Path(spec.buffer).expanduser())
+    expect = _read_array(folder / Path(spec.expect).expanduser()) if spec.expect else None
+    tolerance = Tolerance(spec.rtol or 0.0, spec.atol or 0.0)
+    return Buffer(spec.buffer, initial, expect, tolerance, spec.straddle_4gib)
+
+
+def _read_array(path: Path) -> Array:
+    _require_file(path)
+    try:
+        # Mapped, so that a header which claims more than the file holds is refused at once.
+        array = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, OverflowError) as error:
+        is_pickled = "Python objects" in str(error)
+        reason = "it holds pickled objects, which are never loaded" if is_pickled else error
+        raise UsageError(
+            f"cannot read {path} as an array: {reason}", "save an array of numbers with numpy.save"
+        ) from None
+    return np.asarray(array)
+
+
+def _require_file(path: Path) -> None:
+    if not path.is_file():
+        raise UsageError(f"there is no file {path}", "a relative path starts at the launch file")

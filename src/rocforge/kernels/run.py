@@ -1,0 +1,56 @@
+"""Runs one launch on the device that suits it, and judges the outcome."""
+
+import time
+from dataclasses import dataclass
+
+from rocforge.devices import Chooser
+from rocforge.devices.interface import Outcome, Skipped
+from rocforge.emulator.code_object import read_kernel
+from rocforge.emulator.geometry import check_launch
+from rocforge.errors import BuildError, RocforgeError
+from rocforge.kernels.compare import find_problems
+from rocforge.kernels.launch import Buffer, Launch
+from rocforge.kernels.report import KernelResult
+
+_POINTER_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    result: KernelResult
+    outcome: Outcome
+
+
+def check(code_object: bytes, launch: Launch) -> None:
+    """Refuses a launch that does not fit its kernel. On a GPU, it would corrupt memory or hang."""
+    sizes = [_POINTER_BYTES if isinstance(arg, Buffer) else len(arg) for arg in launch.values]
+    check_launch(read_kernel(code_object, launch.kernel), launch.geometry, sizes)
+
+
+def run(name: str, code_object: bytes, launch: Launch, devices: Chooser) -> Run:
+    check(code_object, launch)
+    where, outcome, start = ("hip", False), Outcome(), time.monotonic()
+    try:
+        device = devices.choose(launch)
+        where = device.name, device.emulated
+        outcome = device.run(code_object, launch)
+        problems = find_problems(launch, outcome)
+    except Skipped as skip:
+        return Run(KernelResult(name, "skip", launch.chip, *where, detail=str(skip)), outcome)
+    except BuildError as error:
+        problems = explain(error)
+    result = KernelResult(
+        name,
+        "fail" if problems else "pass",
+        launch.chip,
+        *where,
+        seconds=round(time.monotonic() - start, 3),
+        detail="\n".join(problems),
+        fault=outcome.fault,
+        instructions=outcome.instructions,
+    )
+    return Run(result, outcome)
+
+
+def explain(error: RocforgeError) -> list[str]:
+    return [str(error), *([f"hint: {error.hint}"] if error.hint else [])]

@@ -1,0 +1,134 @@
+"""Tasks that run kernels."""
+
+import functools
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from invoke.context import Context
+
+from rocforge.errors import BuildError, UsageError
+from rocforge.forge import Forge
+from rocforge.tasks.building import build_both
+from rocforge.tasks.inputs import DEFAULT_RECIPE
+from rocforge.tasks.support import make_forge, task, whole_number
+
+if TYPE_CHECKING:
+    from rocforge.devices import Request
+    from rocforge.kernels.report import Report
+
+_JUNIT_HELP = "Also write the results to this file as JUnit XML."
+
+
+@task(repeatable=["only"], only="Run just this kernel. May be repeated.", junit=_JUNIT_HELP)
+def smoke(
+    context: Context,
+    recipe: str = DEFAULT_RECIPE,
+    only: Sequence[str] | None = None,
+    device: str = "auto",
+    launcher: str = "",
+    timeout: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    runtime: str = "auto",
+    junit: str = "",
+    json: bool = False,
+    jobs: str = "",
+    locked: bool = False,
+) -> None:
+    """Build what is missing, then compile the smoke kernels, run them and check their results."""
+    forge = make_forge(context, jobs, locked, runtime)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds)
+    junit_path = _output_file(junit) if junit else None
+    _publish(run_smoke_kernels(forge, recipe, only or (), request), json, junit_path)
+
+
+@task(
+    file="A launch file, or a folder with a launch.yaml.",
+    step_limit="Wave-instructions after which the emulator takes a workgroup for hung.",
+    out="Save what the buffers hold afterwards in this folder, as argN.npy.",
+    junit=_JUNIT_HELP,
+)
+def launch(
+    context: Context,
+    file: str,
+    device: str = "auto",
+    launcher: str = "",
+    timeout: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    step_limit: str = "",
+    out: str = "",
+    recipe: str = DEFAULT_RECIPE,
+    runtime: str = "auto",
+    junit: str = "",
+    json: bool = False,
+) -> None:
+    """Run any code object as a launch file describes, and check its results. Builds nothing."""
+    import numpy as np
+
+    from rocforge import devices, recipes
+    from rocforge.kernels import launch_file, run
+    from rocforge.kernels.report import Report
+    from rocforge.toolchain.base import disassembler
+
+    forge = make_forge(context, runtime=runtime)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit)
+    junit_path = _output_file(junit) if junit else None
+    code_object, described = launch_file.load(Path(file).expanduser())
+    find_objdump = functools.partial(disassembler, forge, recipes.load(recipe))
+    done = run.run(
+        described.kernel, code_object, described, devices.Chooser(forge, request, find_objdump)
+    )
+    for buffer, contents in done.outcome.contents.items() if out else ():
+        np.save(_output_file(f"{out}/arg{described.args.index(buffer)}.npy"), contents)
+    _publish(Report([done.result]), json, junit_path)
+
+
+def device_request(
+    device: str,
+    launcher: str = "",
+    timeout: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    step_limit: str = "",
+) -> "Request":
+    from rocforge import devices
+    from rocforge.emulator.options import IterateBounds, Options
+
+    options = Options(
+        step_limit=whole_number("step-limit", step_limit) if step_limit else Options.step_limit,
+        iterate_bounds=cast(IterateBounds, iterate_bounds),
+        on_transfer=functools.partial(print, file=sys.stderr) if trace_tdm else None,
+    )
+    seconds = whole_number("timeout", timeout) if timeout else devices.DEFAULT_TIMEOUT
+    return devices.Request(device, launcher, seconds, options)
+
+
+def run_smoke_kernels(
+    forge: Forge, recipe: str, only: Sequence[str], request: "Request"
+) -> "Report":
+    from rocforge.kernels.compile import KernelTools
+    from rocforge.kernels.smoke import run_smoke, select
+
+    kernels = select(only)
+    toolchain, dialect = build_both(forge, recipe)
+    tools = KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
+    return run_smoke(forge, kernels, tools, request)
+
+
+def _output_file(name: str) -> Path:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        raise UsageError(f"{name} is a folder", "name a file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _publish(report: "Report", as_json: bool, junit: Path | None) -> None:
+    print(report.as_json("host") if as_json else report.as_text())
+    if junit:
+        junit.write_text(report.as_junit(), encoding="utf-8")
+    if not report.ok:
+        raise BuildError("not every kernel that ran has passed, or none ran")

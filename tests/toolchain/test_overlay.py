@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import bench, dialect, process, recipes
+from rocforge import dialect, process, recipes
+from rocforge.bench.builds import write_edited_recipe
 from rocforge.errors import BuildError, UsageError
 from rocforge.store.keys import tree_digest
 from rocforge.toolchain.build import build
@@ -121,7 +122,7 @@ def test_the_stored_base_is_unchanged(patched, base, digest_before):
 
 
 def test_an_edit_takes_effect_and_an_earlier_patch_leaves_no_trace(forge, patched, tmp_path):
-    edited = build_unlinked(forge, recipes.load(str(bench.write_edited_recipe(tmp_path))))
+    edited = build_unlinked(forge, recipes.load(str(write_edited_recipe(tmp_path))))
     kernel = """gpu.module @m {
       func.func @f() -> index {
         %0 = gpu.grid_dim x upper_bound 1

@@ -5,7 +5,7 @@ import json as json_module
 from invoke.context import Context
 
 from rocforge import bundled, host, process
-from rocforge.errors import BuildError, UsageError
+from rocforge.errors import BuildError, UsageError, suggest
 from rocforge.tasks.support import echo, make_forge, table, task
 
 
@@ -15,7 +15,7 @@ def lint(context: Context, fix: bool = False) -> None:
     root = bundled.CHECKOUT
     if not root:
         raise UsageError("lint checks rocforge's own code", "run it in a checkout")
-    folders, patterns = ("dialect", "tests"), ("*.cpp", "*.h", "*.cl")
+    folders, patterns = ("dialect", "src", "tests"), ("*.cpp", "*.h", "*.cl")
     cpp = sorted(str(p) for f in folders for pattern in patterns for p in (root / f).rglob(pattern))
     checks = [
         ["ruff", "format", *([] if fix else ["--check"])],
@@ -41,26 +41,24 @@ def clean(context: Context, all: bool = False) -> None:
     print(f"Removed {removed} entries from {store.root}")
 
 
-@task()
-def bench(context: Context, json: bool = False) -> None:
-    """Measure cold, idle and incremental builds in an empty store. Takes about 7 minutes."""
+@task(only="Just `builds`, which takes about 6 minutes, or `emulator`, which takes under one.")
+def bench(context: Context, only: str = "", json: bool = False) -> None:
+    """Measure cold, idle and incremental builds in an empty store, and the emulator."""
     import dataclasses
 
-    from rocforge import bench
+    from rocforge.bench import builds, emulator
 
-    results = bench.measure(make_forge(context))
+    parts = {"builds": builds.measure, "emulator": emulator.measure}
+    if only not in ("", *parts):
+        raise UsageError(f"there is no benchmark {only}", suggest(only, parts))
+    forge = make_forge(context)
+    results = [r for name, measure in parts.items() if only in ("", name) for r in measure(forge)]
     if json:
         print(json_module.dumps([dataclasses.asdict(result) for result in results], indent=2))
         return
-    rows = [
-        [
-            r.name,
-            f"{r.cpu_seconds:.1f}",
-            f"{r.wall_seconds:.2f}",
-            f"{r.peak_bytes / 1e6:.0f}",
-            r.goal,
-        ]
-        for r in results
-    ]
-    print(table([["", "CPU (s)", "wall (s)", "peak (MB)", "goal"], *rows]))
+    rows = [["", "CPU (s)", "wall (s)", "peak (MB)", "figure", "goal"]]
+    for r in results:
+        usage = [f"{r.cpu_seconds:.1f}", f"{r.wall_seconds:.2f}", f"{r.peak_bytes / 1e6:.0f}"]
+        rows.append([r.name, *usage, r.figure, r.goal])
+    print(table(rows))
     print(f"On {host.cores()} cores. Peak memory is that of the largest single process.")

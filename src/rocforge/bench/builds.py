@@ -1,11 +1,9 @@
-"""Measures rocforge as a user meets it: whole commands, starting from an empty store."""
+"""Cold, idle and incremental builds, starting from an empty store."""
 
-import sys
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge import recipes
+from rocforge import bench, recipes
+from rocforge.bench import Measurement
 from rocforge.forge import Forge
 
 _IDLE_RUNS = 5
@@ -20,40 +18,20 @@ _ONE_LINE_CHANGE = """\
 """
 
 
-@dataclass(frozen=True)
-class Measurement:
-    name: str
-    goal: str
-    cpu_seconds: float
-    wall_seconds: float
-    peak_bytes: int
-
-
 def measure(forge: Forge) -> list[Measurement]:
     with forge.store.scratch() as scratch:
 
         def run(name: str, goal: str, *arguments: str | Path) -> Measurement:
-            settings = {
-                "ROCFORGE_HOME": str(scratch),
-                "ROCFORGE_DEBIAN_MIRROR": forge.settings.debian_mirror,
-            }
-            with forge.step(f"Measure {name}") as step:
-                start = time.monotonic()
-                # Away from the working directory, whose own recipes would hide the bundled ones.
-                result = step.run(
-                    [sys.executable, "-m", "rocforge", *arguments], cwd=scratch, env=settings
-                )
-                wall = time.monotonic() - start
-            return Measurement(name, goal, result.cpu_seconds, wall, result.peak_bytes)
+            return bench.run(forge, name, goal, scratch, *arguments)[0]
 
         cold = run("cold build-llvm", "450 CPU-seconds, 2500 MB", "build-llvm")
         rest = run("smoke after it", "", "smoke", "--device", "emulator")
         cold_smoke = Measurement(
             "cold smoke (their sum)",
-            "480 s",
             cold.cpu_seconds + rest.cpu_seconds,
             cold.wall_seconds + rest.wall_seconds,
             max(cold.peak_bytes, rest.peak_bytes),
+            goal="480 s",
         )
         idle = [run("idle build-llvm", "0.5 s", "build-llvm") for _ in range(_IDLE_RUNS)]
         median_idle = sorted(idle, key=lambda m: m.wall_seconds)[_IDLE_RUNS // 2]

@@ -1,0 +1,31 @@
+"""Measures rocforge as a user meets it: whole commands, each in a process of its own."""
+
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.forge import Forge
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    cpu_seconds: float
+    wall_seconds: float
+    peak_bytes: int
+    goal: str = ""
+    figure: str = ""  # what follows from the command's own report
+
+
+def run(
+    forge: Forge, name: str, goal: str, home: Path, *arguments: str | Path
+) -> tuple[Measurement, str]:
+    """Measures one command, and returns its output too."""
+    settings = {"ROCFORGE_HOME": str(home), "ROCFORGE_DEBIAN_MIRROR": forge.settings.debian_mirror}
+    with forge.step(f"Measure {name}") as step:
+        start = time.monotonic()
+        # Away from the working directory, whose own recipes would hide the bundled ones.
+        result = step.run([sys.executable, "-m", "rocforge", *arguments], cwd=home, env=settings)
+        wall = time.monotonic() - start
+    return Measurement(name, result.cpu_seconds, wall, result.peak_bytes, goal), result.stdout

@@ -69,7 +69,7 @@ def in_second_wave(assembly):
 @pytest.mark.parametrize(
     ("assembly", "kind", "instruction"),
     [
-        ("v_sin_f32 v0, v0", "unsupported-instruction", "v_sin_f32_e32 v0, v0"),
+        ("s_sethalt 1", "unsupported-instruction", "s_sethalt 1"),
         ("s_barrier_wait -1", "deadlock", "s_barrier_wait 0xffff"),
         ("s_branch -1", "step-limit", "s_branch 65535"),
         ("ds_load_b32 v0, v0", "lds-out-of-bounds", "ds_load_b32 v0, v0"),

@@ -5,7 +5,6 @@ import pytest
 
 from rocforge.emulator.descriptor import Descriptor, decode_descriptor
 from rocforge.emulator.faults import Fault, FaultKind
-from rocforge.emulator.memory import Reservation
 from rocforge.emulator.transfer import Transfer
 
 LOAD, STORE = "tensor_load_to_lds s[0:3], s[4:11]", "tensor_store_from_lds s[0:3], s[4:11]"
@@ -53,9 +52,7 @@ def test_a_transfer_equals_a_walk_over_its_elements(bench, seed):
     tile, remaining = random.integers(1, 3, rank).tolist(), random.integers(1, 4, rank).tolist()
     strides = [5**axis for axis in reversed(range(rank))]
     tensor = random.integers(1, 256, (5**rank, size), np.uint8)
-    whole = Reservation(0, 1024, writes=True)
-    lds = bench.lds.reserve(whole).reshape(-1, size)
-    bench.lds.release(whole)
+    lds = bench.lds.data.reshape(-1, size)
     lds[:] = random.integers(1, 256, lds.shape)
 
     expected_tensor, expected_lds = tensor.copy(), lds.copy()
@@ -67,7 +64,7 @@ def test_a_transfer_equals_a_walk_over_its_elements(bench, seed):
             expected_tensor[element] = lds[slot]
 
     descriptor = Descriptor(bench.allocate(tensor), 8 * size, size, tile, remaining, strides)
-    Transfer(descriptor, is_load, bench.memory, bench.lds).finish()
+    Transfer(descriptor, is_load, bench.memory, bench.lds).move()
     assert (tensor == expected_tensor).all()
     assert (lds == expected_lds).all()
 
@@ -122,10 +119,6 @@ def test_missing_wait(bench, matrix, first, second):
         ("s3", 0x82000000, "bad-descriptor", "address above bit 56"),
         ("s4", 0x20003, "bad-descriptor", "workgroup_mask"),
         ("s8", 0x20000, "bad-descriptor", "tile_dim1 is 0, but tile_dim2 is not"),
-        ("s0", 0x80000001, "unsupported-instruction", "gather_mode"),
-        ("s4", 0x60000, "unsupported-instruction", "atomic_barrier_enable"),
-        ("s4", 0xA0000, "unsupported-instruction", "iterate_enable"),
-        ("s4", 0x120000, "unsupported-instruction", "pad_enable"),
         ("s5", 0x40000, "out-of-bounds", r"bytes 48 to 63 of the buffer.*tile \(2, 4\)"),
         ("s1", 996, "lds-out-of-bounds", "byte 1027"),
     ],

@@ -15,8 +15,6 @@ from elftools.elf.sections import NoteSection, SymbolTableSection
 
 from rocforge.errors import UsageError, suggest
 
-CHIP = "gfx1250"
-
 # LDS bytes, scratch bytes, entry offset, rsrc1, rsrc2, code properties and kernarg preload.
 _DESCRIPTOR = struct.Struct("<II8xq24xIIHH4x")
 # The chip ends the target, but for features: amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-

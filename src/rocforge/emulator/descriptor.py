@@ -1,28 +1,47 @@
 """Decodes the four groups of dwords that describe a transfer of the Tensor Data Mover."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from rocforge.emulator.faults import Fault, FaultKind, unsupported
+from rocforge.emulator.faults import Fault, FaultKind
 
 # Each field is (group, lowest bit, width). Dimensions go from the innermost out.
 _Field = tuple[int, int, int]
+_Get = Callable[[_Field], int]
 _COUNT = (0, 0, 2)
+_WIDE_INDICES, _GATHER = (0, 30, 1), (0, 31, 1)
 _LDS_ADDR = (0, 32, 32)
 _GLOBAL_ADDR = (0, 64, 57)
 _TYPE = (0, 126, 2)
 _WORKGROUP_MASK = (1, 0, 16)
 _DATA_SIZE = (1, 16, 2)
-_PAD_ENABLE = (1, 20, 1)
+_BARRIER_ENABLE, _BARRIER_ADDR = (1, 18, 1), (1, 32, 16)
+_PAD_ENABLE, _PAD_INTERVAL, _PAD_AMOUNT = (1, 20, 1), (1, 22, 3), (1, 25, 7)
 _TENSOR_DIMS = [(1, 48, 32), (1, 80, 32), (2, 0, 32), (2, 32, 32), (3, 48, 32)]
 _TILE_DIMS = [(1, 112, 16), (1, 128, 16), (1, 144, 16), (2, 112, 16), (3, 80, 16)]
 _STRIDES = [(1, 160, 48), (1, 208, 48), (2, 64, 48), (3, 0, 48)]
+# Iteration takes over the fields of the fourth dimension.
+_ITERATE_ENABLE = (1, 19, 1)
+_LDS_INCREMENT, _GLOBAL_INCREMENT, _ITERATE_COUNT = _TENSOR_DIMS[3], _STRIDES[2], _TILE_DIMS[3]
 _MUST_BE_ZERO = {"the restore state": (0, 2, 8), "the address above bit 56": (0, 121, 5)}
-_UNSUPPORTED_MODES = {
-    "gather_mode": (0, 31, 1),
-    "atomic_barrier_enable": (1, 18, 1),
-    "iterate_enable": (1, 19, 1),
-}
+_MAX_PASSES = 256
+
+
+@dataclass(frozen=True)
+class Padding:
+    """A gap of `amount` bytes follows every `interval` bytes of data."""
+
+    interval: int
+    amount: int
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """The increments count elements."""
+
+    passes: int
+    global_increment: int
+    lds_increment: int
 
 
 @dataclass(frozen=True)
@@ -35,16 +54,40 @@ class Descriptor:
     tile: tuple[int, ...]
     remaining: tuple[int, ...]
     strides: tuple[int, ...]
+    padding: Padding | None = None
+    iteration: Iteration | None = None
+    rows: tuple[int, ...] | None = None  # of a gather or a scatter
+    barrier: int | None = None
+    workgroup_mask: int = 0
 
     def __str__(self) -> str:
-        return (
-            f"tile {self.tile} of {self.element_bytes}-byte elements, {self.remaining} remaining, "
-            f"strides {self.strides}, global {self.global_address:#x}, LDS {self.lds_address:#x}"
-        )
+        parts = [
+            f"tile {self.tile} of {self.element_bytes}-byte elements",
+            f"{self.remaining} remaining, strides {self.strides}",
+            f"global {self.global_address:#x}, LDS {self.lds_address:#x}",
+        ]
+        if self.padding:
+            parts.append(f"{self.padding.amount} bytes of padding every {self.padding.interval}")
+        if each := self.iteration:
+            parts.append(
+                f"{each.passes} passes that advance {each.global_increment} elements in global "
+                f"memory and {each.lds_increment} in LDS"
+            )
+        if self.rows is not None:
+            parts.append(f"rows {list(self.rows)}")
+            if list(self.rows) != sorted(self.rows) and max(self.rows) >= self.remaining[0]:
+                parts.append("unsorted, so hardware need not skip those out of range")
+        if self.barrier is not None:
+            parts.append(f"barrier at LDS {self.barrier:#x}")
+        if self.workgroup_mask:
+            parts.append(f"multicast to {self.workgroup_mask:#06x}")
+        return ", ".join(parts)
 
 
-def decode_descriptor(groups: Sequence[int], is_load: bool) -> Descriptor | None:
-    """Decode four groups, each one little-endian integer. None stands for "move nothing"."""
+def decode_descriptor(
+    groups: Sequence[int], is_load: bool, in_cluster: bool = False
+) -> Descriptor | None:
+    """Decode four groups, each one little-endian integer. None is the null descriptor."""
 
     def get(field: _Field) -> int:
         group, low_bit, width = field
@@ -52,38 +95,80 @@ def decode_descriptor(groups: Sequence[int], is_load: bool) -> Descriptor | None
 
     if get(_COUNT) == 0:
         return None
-    if get(_COUNT) != 1:
-        raise _bad(f"count is {get(_COUNT)}, but must be 0 or 1")
-    if get(_TYPE) != 2:
-        raise _bad(f"type is {get(_TYPE)}, but must be 2", "keep bit 31 of dword 3 of group 0 set")
-    for name, field in _MUST_BE_ZERO.items():
-        if get(field):
-            raise _bad(f"{name} is {get(field):#x}, but must be 0")
-    if is_load and get(_WORKGROUP_MASK):
-        raise _bad("workgroup_mask must be 0 outside a cluster")
-    for name, field in _UNSUPPORTED_MODES.items():
-        if get(field):
-            raise unsupported(f"descriptors with {name}")
-    if is_load and get(_PAD_ENABLE):  # a store ignores padding
-        raise unsupported("descriptors with pad_enable")
+    descriptor = _read_gather(get) if get(_GATHER) else _read_tile(get)
+    if is_load:  # a store ignores both
+        padding = Padding(8 << get(_PAD_INTERVAL), 4 + 4 * get(_PAD_AMOUNT))
+        descriptor = replace(
+            descriptor,
+            padding=padding if get(_PAD_ENABLE) else None,
+            workgroup_mask=get(_WORKGROUP_MASK),
+        )
+    if problem := _bad_header(get) or _bad_shape(descriptor) or _bad_mode(descriptor, in_cluster):
+        raise Fault(FaultKind.BAD_DESCRIPTOR, *problem, descriptor=descriptor)
+    return descriptor
 
-    tile = [get(field) for field in _TILE_DIMS]
-    if tile[0] == 0:
-        return None
-    while tile[-1] == 0:
-        tile.pop()
-    if 0 in tile:
-        raise _bad(f"tile_dim{tile.index(0)} is 0, but tile_dim{len(tile) - 1} is not")
-    rank = len(tile)
+
+def _read_shape(get: _Get, rank: int) -> Descriptor:
     return Descriptor(
         global_address=get(_GLOBAL_ADDR),
         lds_address=get(_LDS_ADDR),
         element_bytes=1 << get(_DATA_SIZE),
-        tile=tuple(reversed(tile)),
-        remaining=tuple(get(field) for field in reversed(_TENSOR_DIMS[:rank])),
-        strides=(*(get(field) for field in reversed(_STRIDES[: rank - 1])), 1),
+        tile=tuple(map(get, reversed(_TILE_DIMS[:rank]))),
+        remaining=tuple(map(get, reversed(_TENSOR_DIMS[:rank]))),
+        strides=(*map(get, reversed(_STRIDES[: rank - 1])), 1),
+        barrier=8 * get(_BARRIER_ADDR) if get(_BARRIER_ENABLE) else None,
     )
 
 
-def _bad(problem: str, hint: str = "") -> Fault:
-    return Fault(FaultKind.BAD_DESCRIPTOR, problem, hint)
+def _read_tile(get: _Get) -> Descriptor:
+    fields = _TILE_DIMS[:3] if get(_ITERATE_ENABLE) else _TILE_DIMS
+    rank = max((axis + 1 for axis, field in enumerate(fields) if get(field)), default=1)
+    if not get(_ITERATE_ENABLE):
+        return _read_shape(get, rank)
+    iteration = Iteration(get(_ITERATE_COUNT) + 1, get(_GLOBAL_INCREMENT), get(_LDS_INCREMENT))
+    return replace(_read_shape(get, rank), iteration=iteration)
+
+
+def _read_gather(get: _Get) -> Descriptor:
+    width = 32 if get(_WIDE_INDICES) else 16
+    slots = [(group, low_bit, width) for group in (2, 3) for low_bit in range(0, 128, width)]
+    return replace(_read_shape(get, 2), rows=tuple(map(get, slots[: get(_TILE_DIMS[1])])))
+
+
+# Each of these gives what is wrong and the likely fix, or None.
+
+
+def _bad_header(get: _Get) -> tuple[str, str] | None:
+    if get(_COUNT) != 1:
+        return f"count is {get(_COUNT)}, but must be 0 or 1", "reduce a predicate to one bit"
+    if get(_TYPE) != 2:
+        return f"type is {get(_TYPE)}, but must be 2", "keep bit 31 of dword 3 of group 0 set"
+    for name, field in _MUST_BE_ZERO.items():
+        if get(field):
+            return f"{name} is {get(field):#x}, but must be 0", "clear those bits of group 0"
+    return None
+
+
+def _bad_shape(descriptor: Descriptor) -> tuple[str, str] | None:
+    tile, rows = descriptor.tile[::-1], descriptor.rows
+    if rows is not None and len(rows) < tile[1]:
+        return f"there are {tile[1]} indices, but only {len(rows)} fit", "split the transfer"
+    if rows is None and tile[0] and 0 in tile:
+        problem = f"tile_dim{tile.index(0)} is 0, but tile_dim{len(tile) - 1} is not"
+        return problem, "give a dimension inside the tile a size of at least 1, and one outside 0"
+    return None
+
+
+def _bad_mode(descriptor: Descriptor, in_cluster: bool) -> tuple[str, str] | None:
+    iteration, row_bytes = descriptor.iteration, descriptor.tile[-1] * descriptor.element_bytes
+    if iteration and iteration.passes > _MAX_PASSES:
+        problem = f"there are {iteration.passes} passes, but at most {_MAX_PASSES} are legal"
+        return problem, "iterate_count is passes - 1: clamp to one pass before subtracting"
+    if iteration and descriptor.padding:
+        return "padding is combined with iteration", "leave the gap with lds_addr_increment instead"
+    if descriptor.padding and row_bytes % 4:
+        return f"a padded row has {row_bytes} bytes", "make it a whole number of dwords"
+    if descriptor.workgroup_mask and not in_cluster:
+        problem = "workgroup_mask must be 0 outside a cluster"
+        return problem, "clear it, or compile the kernel with a fixed amdgpu-cluster-dims"
+    return None

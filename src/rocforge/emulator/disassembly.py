@@ -7,9 +7,13 @@ from pathlib import Path
 
 from rocforge import process
 from rocforge.emulator.chips import CHIPS, GFX1250
+from rocforge.emulator.flat import APERTURE_OPERANDS
+from rocforge.errors import UsageError
 
 # "\ts_mov_b32 s0, 1      // 000000001900: BE800081"
 _LISTING_LINE = re.compile(r"^\t(.+?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
+# Under s_set_vgpr_msb, the register that is meant follows the one that is encoded: "v1 /*v257*/"
+_HIGH_VGPR = re.compile(r"v[\d:\[\].lh]+ ?/\*(v[^*]+)\*/")
 # A word, and the comma after it. Brackets may hold spaces and commas.
 _WORD = re.compile(r"((?:[^\s,(\[]|\([^)]*\)|\[[^]]*])+)(,?)")
 
@@ -30,13 +34,14 @@ class Instruction:
     def parse(
         cls, text: str, address: int = 0, size: int = 4, chip: str = GFX1250
     ) -> "Instruction":
+        text = _HIGH_VGPR.sub(r"\1", text)
         mnemonic, _, rest = text.partition(" ")
         operands: list[str] = []
         modifiers: dict[str, str] = {}
         expects_operand = True
         for word, comma in _WORD.findall(rest):
             if expects_operand:
-                operands.append(word)
+                operands.append(hex(APERTURE_OPERANDS[word]) if word in APERTURE_OPERANDS else word)
             else:
                 name, _, value = word.replace("(", ":").partition(":")
                 modifiers[name] = value.rstrip(")")
@@ -57,8 +62,13 @@ def disassemble(code_object: bytes, objdump: Path, chip: str) -> dict[int, Instr
     with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:
         file.write(code_object)
         file.flush()
-        listing = process.run([objdump, "--disassemble", file.name]).stdout
+        result = process.run(
+            [objdump, "--disassemble", "--disassemble-zeroes", file.name], check=False
+        )
+    if result.exit_code:
+        reason = result.stderr.strip().partition("\n")[0]
+        raise UsageError(f"llvm-objdump cannot read the code object: {reason}", "compile it again")
     return {
         int(address, 16): Instruction.parse(text, int(address, 16), 4 * len(dwords.split()), chip)
-        for text, address, dwords in _LISTING_LINE.findall(listing)
+        for text, address, dwords in _LISTING_LINE.findall(result.stdout)
     }

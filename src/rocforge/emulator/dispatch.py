@@ -1,6 +1,5 @@
 """The emulator's entry point: checks a launch, and runs it one workgroup after another."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from rocforge.emulator.chips import CHIPS
 from rocforge.emulator.code_object import read_kernel
 from rocforge.emulator.disassembly import disassemble
 from rocforge.emulator.geometry import Geometry, check_launch
+from rocforge.emulator.loader import load_image
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import DEFAULT_STEP_LIMIT, Options
 from rocforge.emulator.scheduler import Scheduler
@@ -40,9 +40,9 @@ def dispatch(
         )
     check_launch(kernel, geometry, [len(arg) for arg in args])
     options = options or Options()
-    entry = EntryState(kernel, geometry, args, memory)
+    memory = memory.fork()  # what the launch allocates for itself ends with it
+    entry = EntryState(kernel, geometry, args, memory, load_image(code_object, memory), options)
     scheduler = Scheduler(disassemble(code_object, objdump, kernel.chip), options.step_limit)
     with np.errstate(all="ignore"):  # a GPU divides by zero in silence
-        for z, y, x in itertools.product(*map(range, reversed(geometry.grid))):
-            scheduler.run(entry.start((x, y, z)))
+        scheduler.run(entry.clusters())
     return scheduler.steps

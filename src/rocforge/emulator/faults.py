@@ -2,15 +2,22 @@
 
 import enum
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rocforge.emulator.descriptor import Descriptor
 
 
 class FaultKind(enum.Enum):
+    ADDRESS_CARRY = "address-carry"
+    ITERATE_OVERRUN = "iterate-overrun"
     OUT_OF_BOUNDS = "out-of-bounds"
     LDS_OUT_OF_BOUNDS = "lds-out-of-bounds"
     BAD_DESCRIPTOR = "bad-descriptor"
     MISSING_WAIT = "missing-wait"
     DEADLOCK = "deadlock"
     STEP_LIMIT = "step-limit"
+    TRAP = "trap"
     UNSUPPORTED_INSTRUCTION = "unsupported-instruction"
 
 
@@ -28,23 +35,36 @@ class Site:
         return f"{where}, at {self.address:#x}: {self.instruction}"
 
 
+@dataclass(eq=False)
 class Fault(Exception):
-    """Ends a launch. Whoever detects it says what happened, and the scheduler adds the site."""
+    """Ends a launch. Whoever detects it says what happened, and its callers add what they know.
 
-    def __init__(self, kind: FaultKind, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.message = message
-        self.hint = hint
-        self.site: Site | None = None
+    `offset` counts bytes from the start of `buffer`, and `hint` is the likely fix.
+    """
+
+    kind: FaultKind
+    message: str
+    hint: str = ""
+    buffer: str | None = None
+    offset: int | None = None
+    descriptor: "Descriptor | None" = None
+    site: Site | None = None
 
     def __str__(self) -> str:
         site = f"\nin {self.site}" if self.site else ""
-        return f"{self.kind.value}: {self.message}{site}"
+        descriptor = f"\ndescriptor: {self.descriptor}" if self.descriptor else ""
+        return f"{self.kind.value}: {self.message}{site}{descriptor}"
 
     def as_dict(self) -> dict[str, object]:
-        site = asdict(self.site) if self.site else {}
-        return {"kind": self.kind.value, "message": self.message, "hint": self.hint, **site}
+        return {
+            "kind": self.kind.value,
+            "message": self.message,
+            "hint": self.hint,
+            "buffer": self.buffer,
+            "offset": self.offset,
+            "descriptor": asdict(self.descriptor) if self.descriptor else None,
+            **(asdict(self.site) if self.site else {}),
+        }
 
 
 def unsupported(what: str) -> Fault:

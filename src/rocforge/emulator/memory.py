@@ -1,43 +1,40 @@
-"""Global memory and LDS. Every access is checked against what was really allocated."""
+"""Global memory. Every access is checked against what was really allocated."""
 
-from dataclasses import dataclass
-from typing import Protocol
+import bisect
+import copy
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.emulator.storage import Addresses, Bytes, Storage, extremes
 
-Bytes = NDArray[np.uint8]
-Addresses = NDArray[np.int64]
-
-# Fills whatever hardware leaves undefined, so that a kernel cannot pass on lucky zeros.
-JUNK_BYTE = 0xCD
-
-# A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
-_SLOT_BYTES = 1 << 36
-_FIRST_SLOT = 1 << 44
 _4_GIB = 1 << 32
+# A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
+_SLOT_BYTES = 16 * _4_GIB
+_FIRST_SLOT = 1 << 44
 
 
-class Memory(Protocol):
-    """What a lane's loads and stores need. Data has one row of bytes for each address."""
+class Allocation(Storage):
+    def __init__(self, name: str, address: int, data: Bytes) -> None:
+        super().__init__(data)
+        self.name = name
+        self.address = address
+        self.end = address + data.size
 
-    def load(self, addresses: Addresses, size: int) -> Bytes: ...
-    def store(self, addresses: Addresses, data: Bytes) -> None: ...
-
-
-@dataclass(frozen=True)
-class Allocation:
-    name: str
-    address: int
-    data: Bytes
+    def distance(self, address: int) -> int:
+        return max(self.address - address, address + 1 - self.end, 0)
 
 
 class GlobalMemory:
+    """`loads` and `stores` count accesses, by which the scheduler tells waiting from working."""
+
     def __init__(self) -> None:
-        self._all: list[Allocation] = []
-        self._next_slot = _FIRST_SLOT
+        self.loads = self.stores = 0
+        self._allocations: list[Allocation] = []
+        self._starts: list[int] = []
+        self._last_slot = _FIRST_SLOT
 
     def allocate(
         self,
@@ -47,114 +44,109 @@ class GlobalMemory:
         straddle_4gib: int | None = None,
         address: int | None = None,
     ) -> int:
-        """Give `data` an address. The kernel's stores change the array itself."""
+        """Give `data` an address. The kernel's stores change the array itself.
+
+        The byte at offset `straddle_4gib` lands on a 4 GiB boundary, and the first at `address`.
+        """
         if address is None:
-            self._next_slot += _SLOT_BYTES
-            address = self._next_slot + (_4_GIB // 16 if straddle_4gib is None else -straddle_4gib)
-        self._all.append(Allocation(name, address, data))
+            self._last_slot += _SLOT_BYTES
+            address = self._last_slot + (_4_GIB // 16 if straddle_4gib is None else -straddle_4gib)
+        position = bisect.bisect(self._starts, address)
+        self._starts.insert(position, address)
+        self._allocations.insert(position, Allocation(name, address, data))
         return address
 
-    def view(self, address: int, size: int) -> Bytes:
-        allocation = min(
-            self._all,
-            key=lambda a: max(a.address - address, address + 1 - a.address - a.data.size),
-            default=None,
-        )
-        if allocation is None or abs(address - allocation.address) > _SLOT_BYTES // 2:
-            raise Fault(FaultKind.OUT_OF_BOUNDS, f"address {address:#x} is in no buffer")
+    def fork(self) -> "GlobalMemory":
+        """The same buffers, in an address space whose further allocations are its own."""
+        other = copy.copy(self)
+        other._allocations, other._starts = list(self._allocations), list(self._starts)
+        return other
+
+    def view(self, address: int, size: int, *, may_be_short: bool = False) -> Bytes:
+        """With `may_be_short`, only the first byte has to exist."""
+        self.loads += 1
+        needed = 1 if may_be_short else size
+        allocation = self._find(address, address + needed)
+        if allocation is None:
+            raise self._explain(address, size)
         start = address - allocation.address
-        if start < 0 or start + size > allocation.data.size:
-            raise Fault(
-                FaultKind.OUT_OF_BOUNDS,
-                f"the access spans bytes {start} to {start + size - 1} of {allocation.name}, "
-                f"which has {allocation.data.size}",
-            )
         return allocation.data[start : start + size]
 
     def load(self, addresses: Addresses, size: int) -> Bytes:
+        self.loads += 1
+        low, high = extremes(addresses)
+        if allocation := self._find(low, high + size):
+            return allocation.load(addresses - allocation.address, size)
         data = np.empty((len(addresses), size), np.uint8)
-        for lanes, window, indices in self._by_buffer(addresses, size):
-            data[lanes] = window[indices]
+        for allocation, lanes in self._by_allocation(addresses, size):
+            data[lanes] = allocation.load(addresses[lanes] - allocation.address, size)
         return data
 
     def store(self, addresses: Addresses, data: Bytes) -> None:
-        for lanes, window, indices in self._by_buffer(addresses, data.shape[1]):
-            window[indices] = data[lanes]
+        self.stores += 1
+        low, high = extremes(addresses)
+        if allocation := self._find(low, high + data.shape[1]):
+            allocation.store(addresses - allocation.address, data)
+            return
+        for allocation, lanes in self._by_allocation(addresses, data.shape[1]):
+            allocation.store(addresses[lanes] - allocation.address, data[lanes])
 
-    def _by_buffer(
+    def _find(self, start: int, end: int) -> Allocation | None:
+        position = bisect.bisect(self._starts, start)
+        if position and end <= (allocation := self._allocations[position - 1]).end:
+            return allocation
+        return None
+
+    def _by_allocation(
         self, addresses: Addresses, size: int
-    ) -> list[tuple[NDArray[np.bool_], Bytes, Addresses]]:
-        """For each buffer touched: the lanes, the part that they span, and their bytes in it."""
-        slots = addresses // _4_GIB
-        parts = []
-        for slot in set(slots.tolist()):
-            lanes = slots == slot
-            starts = addresses[lanes]
-            low = int(starts.min())
-            window = self.view(low, int(starts.max()) - low + size)
-            parts.append((lanes, window, _byte_indices(starts - low, size)))
-        return parts
+    ) -> Iterator[tuple[Allocation, NDArray[np.bool_]]]:
+        remaining = np.ones(len(addresses), np.bool_)
+        while remaining.any():
+            address = addresses.item(remaining.argmax())
+            allocation = self._find(address, address + size)
+            if allocation is None:
+                raise self._explain(address, size)
+            lanes = (addresses >= allocation.address) & (addresses <= allocation.end - size)
+            yield allocation, lanes
+            remaining &= ~lanes
 
-
-@dataclass(frozen=True)
-class Reservation:
-    """The bytes of LDS that an unfinished transfer will read or write."""
-
-    start: int
-    end: int
-    writes: bool
-
-
-class Lds:
-    def __init__(self, size: int) -> None:
-        self._data = np.full(size, JUNK_BYTE, np.uint8)
-        self._reservations: list[Reservation] = []
-
-    def load(self, addresses: Addresses, size: int) -> Bytes:
-        self._check(addresses, size, writes=False)
-        return self._data[_byte_indices(addresses, size)]
-
-    def store(self, addresses: Addresses, data: Bytes) -> None:
-        self._check(addresses, data.shape[1], writes=True)
-        self._data[_byte_indices(addresses, data.shape[1])] = data
-
-    def reserve(self, reservation: Reservation) -> Bytes:
-        """Hand a range to a transfer. Until its release, a conflicting access is a fault."""
-        start, end = reservation.start, reservation.end
-        self._check_bounds(end)
-        for other in self._reservations:
-            # Two loads may overlap, as they do when every wave asks for the same tile.
-            if other.writes != reservation.writes and start < other.end and other.start < end:
-                raise _missing_wait(other)
-        self._reservations.append(reservation)
-        return self._data[start:end]
-
-    def release(self, reservation: Reservation) -> None:
-        self._reservations.remove(reservation)
-
-    def _check(self, addresses: Addresses, size: int, writes: bool) -> None:
-        self._check_bounds(int(addresses.max()) + size)
-        for other in self._reservations:
-            conflicts = writes or other.writes
-            if conflicts and ((addresses < other.end) & (addresses + size > other.start)).any():
-                raise _missing_wait(other)
-
-    def _check_bounds(self, end: int) -> None:
-        if end > self._data.size:
-            raise Fault(
-                FaultKind.LDS_OUT_OF_BOUNDS,
-                f"the access reaches byte {end - 1} of LDS, which has {self._data.size}",
+    def _explain(self, address: int, size: int) -> Fault:
+        for meant in (address + _4_GIB, address - _4_GIB):
+            if not self._find(address, address + 1) and (
+                allocation := self._find(meant, meant + 1)
+            ):
+                return _off_by_4_gib(allocation, address, meant)
+        nearest = min(self._allocations, key=lambda each: each.distance(address), default=None)
+        if nearest is None or nearest.distance(address) > _SLOT_BYTES // 2:
+            return Fault(
+                FaultKind.OUT_OF_BOUNDS,
+                f"address {address % 2**64:#x} is in no buffer",
+                "look for a null or unset pointer, and check the order of the arguments",
             )
+        start = address - nearest.address
+        return Fault(
+            FaultKind.OUT_OF_BOUNDS,
+            f"the access spans bytes {start} to {start + size - 1} of {nearest.name}, "
+            f"which has {nearest.size}",
+            "check the index and its mask, and that the grid and the sizes match the buffer",
+            nearest.name,
+            start,
+        )
 
 
-def _byte_indices(starts: Addresses, size: int) -> Addresses:
-    return starts[:, np.newaxis] + np.arange(size)
-
-
-def _missing_wait(pending: Reservation) -> Fault:
-    return Fault(
-        FaultKind.MISSING_WAIT,
-        f"a tensor {'load to' if pending.writes else 'store from'} LDS bytes "
-        f"{pending.start} to {pending.end - 1} is still pending",
-        "wait for it with tdm.wait (s_wait_tensorcnt); other waves also need a barrier after that",
+def _off_by_4_gib(allocation: Allocation, address: int, meant: int) -> Fault:
+    offset, is_low = meant - allocation.address, address < meant
+    message = (
+        f"address {address:#x} is exactly 4 GiB {'below' if is_low else 'above'} "
+        f"byte {offset} of {allocation.name}"
     )
+    # The high half of the address is that of the buffer's other side.
+    stale_half = allocation.address if is_low else allocation.end - 1
+    if stale_half // _4_GIB == address // _4_GIB:
+        kind = FaultKind.ADDRESS_CARRY
+        message += ", which straddles a 4 GiB boundary: the low half of the address wrapped around"
+        hint = "carry into the high half: update the address with a 64-bit add"
+    else:
+        kind = FaultKind.OUT_OF_BOUNDS
+        hint = "look for a 32-bit offset that was widened with the wrong sign"
+    return Fault(kind, message, hint, allocation.name, offset)

@@ -1,68 +1,145 @@
-"""Runs the waves of a workgroup in turns, until all have ended or none can go on."""
+"""Runs workgroups one after another and their waves in turns, until all end or none can go on."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 
 from rocforge.emulator import isa
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind, Site
+from rocforge.emulator.faults import Fault, FaultKind, Site, unsupported
 from rocforge.emulator.isa.table import Execute
+from rocforge.emulator.repetition import RepetitionCheck
 from rocforge.emulator.wave import Wave, Workgroup
 
+Cluster = Sequence[Workgroup]
+
 # A wave that polls memory must let the others run.
-_STEPS_A_TURN = 1000
+_STEPS_A_TURN = 500
+# As on a GPU, only so many waves can wait for a workgroup that has yet to start.
+_MAX_PARKED_WAVES = 1024
+
+
+class _Program(dict[int, tuple[Execute, int]]):
+    """Each instruction and the address after it. Dead code is never decoded."""
+
+    def __init__(self, instructions: Mapping[int, Instruction]) -> None:
+        self.instructions = instructions
+
+    def __missing__(self, address: int) -> tuple[Execute, int]:
+        instruction = self.instructions.get(address)
+        if instruction is None:
+            hint = "look for a call through a bad pointer"
+            raise Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code", hint)
+        try:
+            self[address] = isa.decode(instruction), address + instruction.size
+        except (ValueError, LookupError) as error:
+            raise unsupported(f"this form of {instruction.mnemonic}") from error
+        return self[address]
 
 
 class Scheduler:
-    """`step_limit` is the number of wave-instructions after which a workgroup counts as hung."""
+    """`step_limit` is the number of wave-instructions in which some workgroup has to end."""
 
     def __init__(self, instructions: Mapping[int, Instruction], step_limit: int) -> None:
         self.steps = 0
-        self._instructions = instructions
-        self._step_limit = step_limit
-        self._decoded: dict[int, tuple[Execute, int]] = {}
+        self._program = _Program(instructions)
+        self._step_limit = self._deadline = step_limit
 
-    def run(self, workgroup: Workgroup) -> None:
-        deadline = self.steps + self._step_limit
-        while waves := [wave for wave in workgroup.waves if not wave.has_ended]:
-            steps_before = self.steps
-            for wave in waves:
-                if wave.try_resume and not wave.try_resume(wave):
-                    continue
-                wave.try_resume = None
-                self._take_turn(wave)
-                if self.steps > deadline:
-                    message = f"the workgroup ran more than {self._step_limit} instructions"
-                    hint = "look for a loop that never ends"
-                    raise self._at(wave, Fault(FaultKind.STEP_LIMIT, message, hint))
-            if self.steps == steps_before:
-                message = "every wave is waiting at a barrier"
-                hint = "each wave must signal a barrier before it waits for it"
-                raise self._at(waves[0], Fault(FaultKind.DEADLOCK, message, hint))
+    def run(self, clusters: Iterable[Cluster]) -> None:
+        """A cluster that only polls global memory is parked, as it may need a later one."""
+        parked: deque[Cluster] = deque()
+        for cluster in clusters:
+            if not self._run_cluster(cluster):
+                parked.append(cluster)
+                waves_each = len(_live_waves(cluster))
+                self._resume(parked, keep=_MAX_PARKED_WAVES // waves_each)
+        self._resume(parked, keep=0)
+
+    def _resume(self, parked: deque[Cluster], keep: int) -> None:
+        tries_in_vain = 0
+        while len(parked) > keep:
+            cluster = parked.popleft()
+            stores = cluster[0].memory.stores
+            has_ended = self._run_cluster(cluster)
+            if not has_ended:
+                parked.append(cluster)
+            is_in_vain = not has_ended and cluster[0].memory.stores == stores
+            tries_in_vain = tries_in_vain + 1 if is_in_vain else 0
+            if tries_in_vain > len(parked):
+                message = "the workgroup would poll global memory for ever, as nothing changes it"
+                hint = "check that what it waits for is written, by a workgroup that can start"
+                raise self._hung(cluster, Fault(FaultKind.STEP_LIMIT, message, hint))
+
+    def _run_cluster(self, cluster: Cluster) -> bool:
+        """Whether it ended. If not, it is waiting for global memory to change."""
+        repetition = RepetitionCheck(cluster)
+        waves = _live_waves(cluster)
+        while waves:
+            self._run_round(cluster, waves)
+            waves = [wave for wave in waves if not wave.has_ended]
+            if waves and repetition.has_repeated(waves):
+                if repetition.polls_global_memory:
+                    return False
+                raise self._hung(cluster, _endless_loop(repetition.polls_lds))
+        self._deadline = self.steps + self._step_limit
+        return True
+
+    def _run_round(self, cluster: Cluster, waves: Sequence[Wave]) -> None:
+        steps_before = self.steps
+        for wave in waves:
+            if wave.try_resume and not wave.try_resume(wave):
+                continue
+            wave.try_resume = None
+            self._take_turn(wave)
+            if self.steps > self._deadline:
+                message = f"the workgroup ran more than {self._step_limit} instructions"
+                hint = "look for a loop that never ends, or raise --step-limit"
+                raise self._at(wave, Fault(FaultKind.STEP_LIMIT, message, hint))
+        if self.steps == steps_before:
+            message = "every wave is waiting at a barrier"
+            hint = "each wave must signal a barrier before it waits for it"
+            raise self._hung(cluster, Fault(FaultKind.DEADLOCK, message, hint))
 
     def _take_turn(self, wave: Wave) -> None:
-        decoded = self._decoded
+        program, address, steps = self._program, wave.pc, 0
         try:
-            for _ in range(_STEPS_A_TURN):
-                wave.last_pc = address = wave.pc
-                execute, wave.pc = decoded.get(address) or self._decode(address)
+            while steps < _STEPS_A_TURN and not wave.try_resume:
+                address = wave.pc
+                execute, wave.pc = program[address]
                 execute(wave)
-                self.steps += 1
-                if wave.try_resume or wave.has_ended:
-                    break
+                steps += 1
         except Fault as fault:
+            wave.last_pc = address
             self._at(wave, fault)
             raise
+        wave.last_pc = address
+        self.steps += steps
 
-    def _decode(self, address: int) -> tuple[Execute, int]:
-        """Decoding waits until an instruction is reached, so dead code may hold anything."""
-        instruction = self._instructions.get(address)
-        if instruction is None:
-            raise Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code")
-        self._decoded[address] = isa.decode(instruction), address + instruction.size
-        return self._decoded[address]
+    def _hung(self, cluster: Cluster, fault: Fault) -> Fault:
+        """Blames a wave that is running, if there is one, as the others wait for it."""
+        waves = _live_waves(cluster)
+        running = (wave for wave in waves if not wave.try_resume or wave.try_resume(wave))
+        return self._at(next(running, waves[0]), fault)
 
     def _at(self, wave: Wave, fault: Fault) -> Fault:
-        instruction = self._instructions.get(wave.last_pc)
+        instruction = self._program.instructions.get(wave.last_pc)
         text = instruction.text if instruction else "(no instruction)"
         fault.site = Site(wave.workgroup.id, wave.number, wave.last_pc, text)
         return fault
+
+
+def _live_waves(cluster: Cluster) -> list[Wave]:
+    return [wave for workgroup in cluster for wave in workgroup.waves if not wave.has_ended]
+
+
+def _endless_loop(polls_lds: bool) -> Fault:
+    if polls_lds:
+        return Fault(
+            FaultKind.DEADLOCK,
+            "the workgroup polls LDS, and no wave or transfer is left to change it",
+            "check an LDS barrier's count and phase; a null descriptor does not arrive at it",
+        )
+    return Fault(
+        FaultKind.STEP_LIMIT,
+        "the workgroup is in a loop that changes nothing, and would pass any step limit",
+        "check the loop's condition and its step",
+    )

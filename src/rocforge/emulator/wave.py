@@ -1,7 +1,7 @@
 """The state of a wave, and of the workgroup that it belongs to."""
 
 import functools
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocforge.emulator.memory import JUNK_BYTE, GlobalMemory, Lds
-from rocforge.emulator.transfer import Transfer
+from rocforge.emulator.barriers import NamedBarrier, Rendezvous
+from rocforge.emulator.geometry import Dim3
+from rocforge.emulator.in_flight import InFlight
+from rocforge.emulator.lds import Lds
+from rocforge.emulator.memory import GlobalMemory
+from rocforge.emulator.options import Options
+from rocforge.emulator.scratch import Scratch
+from rocforge.emulator.storage import JUNK_BYTE
 
-Dim3 = tuple[int, int, int]
 Lanes = NDArray[Any]
 
-LANES = 32
 DWORD_MASK = 0xFFFFFFFF
 
 # The special registers have the numbers that they have in an instruction's encoding.
@@ -28,7 +32,7 @@ _JUNK = JUNK_BYTE * 0x01010101
 
 
 @functools.lru_cache(maxsize=4096)
-def unpack_mask(mask: int, lanes: int = LANES) -> NDArray[np.bool_]:
+def unpack_mask(mask: int, lanes: int) -> NDArray[np.bool_]:
     """One flag for each lane. The result is shared, and so is read-only."""
     octets = np.frombuffer((mask & (1 << lanes) - 1).to_bytes(lanes // 8, "little"), np.uint8)
     flags = np.unpackbits(octets, bitorder="little").view(np.bool_)
@@ -40,11 +44,23 @@ def pack_mask(flags: Lanes) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-@dataclass
+@dataclass(eq=False)
 class Workgroup:
+    """`code_address` is what to add to an address in the listing to get that in global memory."""
+
     id: Dim3
     memory: GlobalMemory
     lds: Lds
+    options: Options = field(default_factory=Options)
+    code_address: int = 0
+    scratch_bytes: int = 0
+    number_in_cluster: int = 0
+    cluster_barrier: Rendezvous | None = None  # None outside a cluster
+    barrier: Rendezvous = field(default_factory=Rendezvous)
+    named_barriers: dict[int, NamedBarrier] = field(
+        default_factory=lambda: defaultdict(NamedBarrier)
+    )
+    clock: int = 0
     waves: list["Wave"] = field(default_factory=list)
 
 
@@ -59,12 +75,17 @@ class Wave:
         self.vgpr = np.full((_VGPRS, lanes), _JUNK, np.uint32)
         self.scc = False
         self.mode = 0xF0  # the MODE register: round to nearest, and keep denormals
-        self.transfers: deque[Transfer | None] = deque()
-        self.barrier_signals = 0
+        self.vgpr_msb = 0
+        self.tensor_transfers = InFlight(workgroup.lds)
+        self.lane_transfers = InFlight(workgroup.lds)
         self.barrier_waits = 0
+        self.cluster_waits = 0
+        self.named_barrier: NamedBarrier | None = None
         self.has_ended = False
         # Set by an instruction that waits. The wave sleeps until this returns True.
         self.try_resume: Callable[[Wave], bool] | None = None
+        workgroup.waves.append(self)
+        workgroup.barrier.join(number)
 
     @property
     def exec(self) -> int:
@@ -94,7 +115,6 @@ class Wave:
         """The lanes that EXEC enables."""
         return unpack_mask(self.exec, self.lanes)
 
-    def finish_transfers(self, keep: int = 0) -> None:
-        while len(self.transfers) > keep:
-            if transfer := self.transfers.popleft():
-                transfer.finish()
+    @functools.cached_property
+    def scratch(self) -> Scratch:
+        return Scratch(self.lanes, self.workgroup.scratch_bytes)

@@ -1,115 +1,127 @@
-"""Branches, barriers, hardware registers, and the hints that an emulator has no use for."""
+"""Branches, calls and the end of a wave. `TABLE` also has the rest of what steers a wave."""
 
 import re
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
-from rocforge.emulator.isa.operands import scalar_writer, sign_extend
-from rocforge.emulator.isa.table import CACHE_MODIFIERS, Execute, Special, Table
-from rocforge.emulator.wave import EXEC, VCC, Wave
+from rocforge.emulator.faults import Fault, FaultKind, unsupported
+from rocforge.emulator.isa import barrier_ops, hardware_registers, waits
+from rocforge.emulator.isa.operands import scalar_reader, scalar_writer, sign_extend
+from rocforge.emulator.isa.table import Execute, Special, Table
+from rocforge.emulator.wave import Wave
 
-_WORKGROUP_BARRIER = -1
-# Memory replay and instruction scheduling. The rest of the mode changes arithmetic.
-_HARMLESS_SETTINGS = re.compile(r"hwreg\((HW_REG_WAVE_MODE, 25, 1|HW_REG_WAVE_SCHED_MODE.*)\)")
-
-# Ordinary memory accesses finish at once here, and there are no caches.
-_COUNTERS = ("loadcnt", "storecnt", "dscnt", "kmcnt", "xcnt", "loadcnt_dscnt", "storecnt_dscnt")
-_HINTS = (
-    *(f"s_wait_{counter}" for counter in _COUNTERS),
-    *("s_nop", "v_nop", "s_clause", "s_sleep", "s_setprio"),
-    *("global_wb", "global_inv", "global_prefetch_b8"),
-)
-# The listing shows the fields of these as a list that reads like modifiers.
-_DELAY_FIELDS = (
-    *("|", "instskip", "instid1", "depctr_hold_cnt", "depctr_sa_sdst", "depctr_va_vdst"),
-    *("depctr_va_sdst", "depctr_va_ssrc", "depctr_va_vcc", "depctr_vm_vsrc"),
-)
+_DEBUG_TRAP = 3
 
 
-def _ignore(instruction: Instruction) -> Execute:
-    return lambda wave: None
+def _jump(wave: Wave, address: int) -> None:
+    if wave.vgpr_msb:  # the listing applies it only to straight code
+        raise unsupported("a jump while s_set_vgpr_msb is not 0")
+    wave.pc = address
+
+
+def _distance(operand: str) -> int:
+    return 4 * sign_extend(int(operand, 0), 16)
 
 
 def _branch(is_taken: Callable[[Wave], bool]) -> Special:
     def decode(instruction: Instruction) -> Execute:
-        distance = 4 * sign_extend(int(instruction.operands[0], 0), 16)
+        distance = _distance(instruction.operands[0])
 
         def execute(wave: Wave) -> None:
             if is_taken(wave):
-                wave.pc += distance
+                _jump(wave, wave.pc + distance)
 
         return execute
 
     return Special(decode)
+
+
+def _get_pc(instruction: Instruction) -> Execute:
+    write = scalar_writer(instruction.operands[0], "u64")
+    return lambda wave: write(wave, wave.workgroup.code_address + wave.pc)
+
+
+def _set_pc(instruction: Instruction) -> Execute:
+    read = scalar_reader(instruction.operands[0], "u64")
+    return lambda wave: _jump(wave, read(wave) - wave.workgroup.code_address)
+
+
+def _add_pc(instruction: Instruction) -> Execute:
+    (operand,) = instruction.operands
+    # A literal of one dword is signed, though the listing does not show it so.
+    bits = 32 if instruction.size == 8 and re.match(r"0x|lit\(", operand) else 64
+    read = scalar_reader(operand, f"u{bits}")
+    return lambda wave: _jump(wave, wave.pc + sign_extend(read(wave), bits))
+
+
+def _swap_pc(instruction: Instruction) -> Execute:
+    link, read = _get_pc(instruction), scalar_reader(instruction.operands[1], "u64")
+
+    def execute(wave: Wave) -> None:
+        target = read(wave) - wave.workgroup.code_address
+        link(wave)
+        _jump(wave, target)
+
+    return execute
+
+
+def _call(instruction: Instruction) -> Execute:
+    link, distance = _get_pc(instruction), _distance(instruction.operands[1])
+
+    def execute(wave: Wave) -> None:
+        link(wave)
+        _jump(wave, wave.pc + distance)
+
+    return execute
 
 
 def _end(wave: Wave) -> None:
-    wave.finish_transfers()
+    waits.finish_transfers(wave)
     wave.has_ended = True
+    wave.try_resume = lambda wave: False
+    workgroup = wave.workgroup
+    workgroup.barrier.leave(wave.number)
+    if not workgroup.barrier.signals:
+        # Without this cycle, the memory is freed at once and not by the garbage collector.
+        workgroup.waves = []
+        if workgroup.cluster_barrier:
+            workgroup.cluster_barrier.leave(workgroup.number_in_cluster)
 
 
-def _signal(wave: Wave) -> None:
-    wave.barrier_signals += 1
+def _trap(instruction: Instruction) -> Execute:
+    if int(instruction.operands[0], 0) == _DEBUG_TRAP:  # with no debugger, it does nothing
+        return waits.ignore(instruction)
+    hint = "look for a failed assertion, or a call of abort or __builtin_trap"
+    raise Fault(FaultKind.TRAP, "the kernel stopped itself with a trap", hint)
 
 
-def _wait(wave: Wave) -> None:
-    wave.barrier_waits += 1
-    wave.try_resume = _have_all_signalled
+def _not_code(instruction: Instruction) -> Execute:
+    hint = "look for a function that does not return, or for undefined behaviour in the source"
+    raise Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code", hint)
 
 
-def _have_all_signalled(wave: Wave) -> bool:
-    return all(
-        other.has_ended or other.barrier_signals >= wave.barrier_waits
-        for other in wave.workgroup.waves
-    )
-
-
-def _barrier(execute: Execute) -> Special:
-    def decode(instruction: Instruction) -> Execute:
-        barrier = instruction.operands[0]
-        if barrier == "m0" or sign_extend(int(barrier, 0), 16) != _WORKGROUP_BARRIER:
-            raise unsupported(f"barrier {barrier}, only the workgroup's")
-        return execute
-
-    return Special(decode)
-
-
-def _get_register(instruction: Instruction) -> Execute:
-    destination, register = instruction.operands
-    if not register.startswith("hwreg(HW_REG_IB_STS2"):
-        raise unsupported(f"reading {register}")
-    write = scalar_writer(destination, "u32")
-    return lambda wave: write(wave, 0)  # not in a cluster
-
-
-def _set_register(instruction: Instruction) -> Execute:
-    if not _HARMLESS_SETTINGS.fullmatch(instruction.operands[0]):
-        raise unsupported(f"setting {instruction.operands[0]}")
-    return _ignore(instruction)
-
-
-def _send_message(instruction: Instruction) -> Execute:
-    if instruction.operands != ["sendmsg(MSG_DEALLOC_VGPRS)"]:
-        raise unsupported(instruction.operands[0])
-    return _ignore(instruction)
+def _undecodable(instruction: Instruction) -> Execute:
+    raise unsupported(f"the word {instruction.operands[0]}, which llvm-objdump cannot decode")
 
 
 TABLE: Table = {
-    **dict.fromkeys(_HINTS, Special(_ignore, (*CACHE_MODIFIERS, "offset"))),
-    "s_delay_alu": Special(_ignore, _DELAY_FIELDS),
-    "s_wait_alu": Special(_ignore, _DELAY_FIELDS),
+    **barrier_ops.TABLE,
+    **hardware_registers.TABLE,
+    **waits.TABLE,
     "s_branch": _branch(lambda wave: True),
     "s_cbranch_scc0": _branch(lambda wave: not wave.scc),
     "s_cbranch_scc1": _branch(lambda wave: wave.scc),
-    "s_cbranch_vccz": _branch(lambda wave: wave.sgpr[VCC] == 0),
-    "s_cbranch_vccnz": _branch(lambda wave: wave.sgpr[VCC] != 0),
-    "s_cbranch_execz": _branch(lambda wave: wave.sgpr[EXEC] == 0),
-    "s_cbranch_execnz": _branch(lambda wave: wave.sgpr[EXEC] != 0),
+    "s_cbranch_vccz": _branch(lambda wave: wave.vcc == 0),
+    "s_cbranch_vccnz": _branch(lambda wave: wave.vcc != 0),
+    "s_cbranch_execz": _branch(lambda wave: wave.exec == 0),
+    "s_cbranch_execnz": _branch(lambda wave: wave.exec != 0),
+    **dict.fromkeys(("s_get_pc_i64", "s_getpc_b64"), Special(_get_pc)),
+    **dict.fromkeys(("s_set_pc_i64", "s_setpc_b64"), Special(_set_pc)),
+    **dict.fromkeys(("s_swap_pc_i64", "s_swappc_b64"), Special(_swap_pc)),
+    **dict.fromkeys(("s_call_i64", "s_call_b64"), Special(_call)),
+    "s_add_pc_i64": Special(_add_pc),
     "s_endpgm": Special(lambda instruction: _end),
-    "s_barrier_signal": _barrier(_signal),
-    "s_barrier_wait": _barrier(_wait),
-    "s_getreg_b32": Special(_get_register),
-    "s_setreg_imm32_b32": Special(_set_register),
-    "s_sendmsg": Special(_send_message),
+    "s_trap": Special(_trap),
+    "s_code_end": Special(_not_code),
+    ".long": Special(_undecodable),
 }

@@ -1,6 +1,19 @@
 """Every instruction that touches memory."""
 
-from rocforge.emulator.isa import scalar_memory, tensor, vector_memory
+from rocforge.emulator.isa import (
+    accesses,
+    atomics,
+    lane_transfers,
+    scalar_memory,
+    tensor,
+    transposing,
+)
+from rocforge.emulator.isa.gfx950_memory import with_gfx950
 from rocforge.emulator.isa.table import Table
 
-TABLE: Table = {**scalar_memory.TABLE, **tensor.TABLE, **vector_memory.TABLE}
+TABLE: Table = {
+    **with_gfx950({**scalar_memory.TABLE, **accesses.TABLE, **atomics.TABLE}),
+    **transposing.TABLE,
+    **lane_transfers.TABLE,
+    **tensor.TABLE,
+}

@@ -2,56 +2,64 @@
 
 from rocforge.emulator.descriptor import Descriptor, decode_descriptor
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault
+from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.emulator.in_flight import Operation
 from rocforge.emulator.isa.operands import sgprs
 from rocforge.emulator.isa.table import CACHE_MODIFIERS, Execute, Special, Table
+from rocforge.emulator.lds import Reservation
 from rocforge.emulator.transfer import Transfer
 from rocforge.emulator.wave import Wave
 
 
 def _transfer(is_load: bool) -> Special:
     def decode(instruction: Instruction) -> Execute:
-        present = [sgprs(operand) for operand in instruction.operands if operand != "null"]
-        absent = [0] * (4 - len(present))
+        operands = [*instruction.operands, "null", "null"][:4]
+        groups = [slice(0) if operand == "null" else sgprs(operand) for operand in operands]
 
         def execute(wave: Wave) -> None:
-            groups = [_join(wave.sgpr[registers]) for registers in present] + absent
-            descriptor = decode_descriptor(groups, is_load)
-            # One that moves nothing still takes its place in the count.
-            wave.transfers.append(_start(descriptor, is_load, wave) if descriptor else None)
+            workgroup = wave.workgroup
+            values = [_join(wave.sgpr[registers]) for registers in groups]
+            descriptor = decode_descriptor(values, is_load, workgroup.cluster_barrier is not None)
+            if trace := workgroup.options.on_transfer:
+                trace(
+                    f"workgroup {workgroup.id}, wave {wave.number}, at {instruction.address:#x}: "
+                    f"{'load' if is_load else 'store'} {descriptor or 'nothing (null descriptor)'}"
+                )
+            if descriptor:
+                _issue(wave, descriptor, is_load)
+            else:
+                wave.tensor_transfers.issue(Operation())  # it still takes its place in the count
 
         return execute
 
     return Special(decode, CACHE_MODIFIERS)
 
 
-def _start(descriptor: Descriptor, is_load: bool, wave: Wave) -> Transfer:
+def _issue(wave: Wave, descriptor: Descriptor, is_load: bool) -> None:
+    group = wave.workgroup
+    barriers = () if descriptor.barrier is None else (descriptor.barrier,)
+    wait = "its LDS barrier or s_wait_tensorcnt" if barriers else "s_wait_tensorcnt"
     try:
-        return Transfer(descriptor, is_load, wave.workgroup.memory, wave.workgroup.lds)
+        transfer = Transfer(
+            descriptor, is_load, group.memory, group.lds, group.options.iterate_bounds
+        )
+        reservation = Reservation(transfer.footprint, is_load, wave.number, wait, descriptor)
+        wave.tensor_transfers.issue(Operation(reservation, transfer.move, barriers))
     except Fault as fault:
-        raise Fault(fault.kind, f"{fault.message} ({descriptor})", fault.hint) from None
+        fault.descriptor = fault.descriptor or descriptor
+        if fault.kind is FaultKind.OUT_OF_BOUNDS and fault.buffer:
+            fault.hint = (
+                "tensor_dim counts the elements that remain from the tile's start, so it must "
+                "shrink as the tile moves; check the strides and the address too"
+            )
+        raise
 
 
 def _join(dwords: list[int]) -> int:
     return sum(dword << 32 * index for index, dword in enumerate(dwords))
 
 
-def _wait(instruction: Instruction) -> Execute:
-    keep = int(instruction.operands[0], 0)
-
-    def finish(wave: Wave) -> bool:
-        wave.finish_transfers(keep)
-        return True
-
-    def execute(wave: Wave) -> None:
-        # The other waves run first, so one that reads the tile without a barrier is caught.
-        wave.try_resume = finish
-
-    return execute
-
-
 TABLE: Table = {
     "tensor_load_to_lds": _transfer(is_load=True),
     "tensor_store_from_lds": _transfer(is_load=False),
-    "s_wait_tensorcnt": Special(_wait),
 }

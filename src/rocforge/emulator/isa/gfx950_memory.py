@@ -1,0 +1,87 @@
+"""The memory instructions of gfx950: mostly those of gfx1250, under their older names."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from rocforge.emulator.chips import GFX950
+from rocforge.emulator.disassembly import Instruction
+from rocforge.emulator.in_flight import Operation
+from rocforge.emulator.isa.addressing import BUFFER, GLOBAL
+from rocforge.emulator.isa.formats import LOADS
+from rocforge.emulator.isa.lane_transfers import DirectLoad
+from rocforge.emulator.isa.table import Definition, Execute, Table
+from rocforge.emulator.wave import Wave
+
+_WIDTHS = {
+    "u8": "ubyte",
+    "i8": "sbyte",
+    "u16": "ushort",
+    "i16": "sshort",
+    "b8": "byte",
+    "b16": "short",
+    **{f"b{32 * count}": f"dwordx{count}" for count in (2, 3, 4, 8, 16)},
+    "b32": "dword",
+}
+_LDS_WORDS = {
+    "_2addr_stride64": "2st64",
+    "_2addr": "2",
+    "_storexchg": "_wrxchg",
+    "_store": "_write",
+    "_load": "_read",
+    "_num": "",
+}
+_ACCESS = re.compile(r"(\w+_(?:load|store))(_d16(?:_hi)?)?_([uib]\d+)")
+_INTEGER_ATOMIC = re.compile(r"(\w+_atomic)_([a-z]+)_([uib])(32|64)")
+_DIRECT_WIDTHS = ("u8", "i8", "u16", "i16", "b32", "b96", "b128")
+
+
+def _older_name(name: str) -> str:
+    if name.startswith("ds_"):
+        return re.sub("|".join(_LDS_WORDS), lambda word: _LDS_WORDS[word[0]], name)
+    if access := _ACCESS.fullmatch(name):
+        return f"{access[1]}_{_WIDTHS[access[3]]}{access[2] or ''}"
+    if atomic := _INTEGER_ATOMIC.fullmatch(name):
+        prefix, operation, kind, bits = atomic.groups()
+        sign = kind.replace("i", "s") if operation in ("min", "max") else ""
+        return f"{prefix}_{sign}{operation}{'_x2' if bits == '64' else ''}"
+    return name.replace("_num", "")
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """On gfx950, `vmcnt` counts ordinary accesses along with the loads into LDS."""
+
+    ordinary: Definition
+    into_lds: DirectLoad | None = None  # what the modifier `lds` turns it into
+
+    @property
+    def modifiers(self) -> Collection[str]:
+        return (self.into_lds or self.ordinary).modifiers
+
+    def decode(self, instruction: Instruction) -> Execute:
+        if self.into_lds and "lds" in instruction.modifiers:
+            return self.into_lds.decode(instruction)
+        access = self.ordinary.decode(instruction)
+
+        def execute(wave: Wave) -> None:
+            access(wave)
+            if wave.lane_transfers:
+                wave.lane_transfers.issue(Operation())
+
+        return execute if instruction.chip == GFX950 else access
+
+
+def with_gfx950(table: Table) -> Table:
+    """Adds to a table of gfx1250's memory instructions."""
+    both = {**{_older_name(name): each for name, each in table.items()}, **table}
+    into_lds = {
+        f"buffer_load_{_WIDTHS[width]}": DirectLoad(BUFFER, LOADS[width])
+        for width in _DIRECT_WIDTHS
+    }
+    for name, definition in both.items():
+        if name.startswith(("global_", "flat_", "scratch_", "buffer_")):
+            both[name] = _Counted(definition, into_lds.get(name))
+    for width in _DIRECT_WIDTHS:
+        both[f"global_load_lds_{_WIDTHS[width]}"] = DirectLoad(GLOBAL, LOADS[width])
+    return both

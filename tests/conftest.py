@@ -8,7 +8,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 
 from rocforge import dialect as dialects
-from rocforge import process, recipes
+from rocforge import process, recipes, stopping
 from rocforge.forge import Forge
 from rocforge.progress import Reporter
 from rocforge.settings import Settings
@@ -19,6 +19,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "forge" in item.fixturenames:
             item.add_marker(pytest.mark.integration)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _stop_builds_on_sigterm():
+    with stopping.interruptible():
+        yield
 
 
 class Recorder(Reporter):

@@ -1,3 +1,4 @@
+import os
 import shlex
 import signal
 import subprocess
@@ -73,6 +74,22 @@ def test_a_background_child_does_not_outlive_the_call():
     assert not is_running(pid)
 
 
+def test_a_daemon_that_keeps_the_pipe_open_is_not_waited_for():
+    code = (
+        "import subprocess\n"
+        "print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid, end='')"
+    )
+    lines = []
+    result = process.run(python(code), on_line=lines.append)
+    os.kill(int(result.stdout), signal.SIGKILL)
+    assert lines == [result.stdout]
+
+
+def test_a_time_limit_stops_the_command():
+    assert process.run(["sleep", "600"], timeout=0.05, check=False).timed_out
+    assert not process.run(["true"], timeout=600).timed_out
+
+
 def test_one_failure_stops_the_parallel_rest(tmp_path):
     pid_file = tmp_path / "pid"
     scripts = [
@@ -87,13 +104,13 @@ def test_one_failure_stops_the_parallel_rest(tmp_path):
 
 PARENT = """
 import sys
-from rocforge import process
+from rocforge import process, stopping
 script, pid_file, how = sys.argv[1:]
 work = lambda _: process.run(["sh", "-c", script, pid_file])
 try:
-    with process.interruptible():
+    with stopping.interruptible():
         work(0) if how == "alone" else process.in_parallel(work, [0], 2)
-except process.Interrupted as stop:
+except stopping.Interrupted as stop:
     sys.exit(stop.exit_code)
 """
 

@@ -2,35 +2,25 @@
 
 import contextlib
 import os
+import select
 import shlex
 import signal
 import subprocess
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
 
+from rocforge import stopping
 from rocforge.errors import BuildError, UsageError
 
 Argv = Sequence[str | Path]
 T = TypeVar("T")
 R = TypeVar("R")
 
-_GRACE_SECONDS = 3.0
 _EXCERPT_LINES = 30
-
-_running_groups: set[int] = set()
-_stopping = threading.Event()
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or SIGHUP. Raised so that `finally` blocks run for all three."""
-
-    def __init__(self, signal_number: int) -> None:
-        self.exit_code = 128 + signal_number
 
 
 @dataclass(frozen=True)
@@ -91,8 +81,6 @@ def run(
 
     `env` is added to the environment, and `on_line` sees each line of output as it comes.
     """
-    if _stopping.is_set():
-        raise Interrupted(signal.SIGTERM)
     try:
         child = subprocess.Popen(
             argv,
@@ -107,8 +95,11 @@ def run(
         raise UsageError(
             f"cannot run {argv[0]}: {error.strerror}", "install it, or put it on the PATH"
         ) from error
-    with child, ThreadPoolExecutor(2) as readers, _process_group(child.pid, timeout) as expired:
-        streams = [readers.submit(_read, pipe, on_line) for pipe in (child.stdout, child.stderr)]
+    ended = threading.Event()
+    with child, ThreadPoolExecutor(2) as readers, contextlib.ExitStack() as cleanup:
+        cleanup.callback(ended.set)
+        expired = cleanup.enter_context(stopping.process_group(child.pid, timeout))
+        streams = [readers.submit(_read, p, on_line, ended) for p in (child.stdout, child.stderr)]
         if child.stdin and stdin is not None:
             with contextlib.suppress(BrokenPipeError), child.stdin:
                 child.stdin.writelines(stdin)
@@ -136,91 +127,30 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R
             for future in as_completed(futures):
                 future.result()
         except BaseException:
-            _stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            _stop(set(_running_groups))
-            pool.shutdown()
-            _stopping.clear()
+            with stopping.everything():
+                pool.shutdown()
             raise
     return [future.result() for future in futures]
 
 
-@contextlib.contextmanager
-def interruptible() -> Iterator[None]:
-    """Turn the signals that ask for a stop into `Interrupted`."""
-
-    def interrupt(number: int, _frame: object) -> None:
-        raise Interrupted(number)
-
-    wanted = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
-        wanted.append(signal.SIGHUP)
-    previous = {number: signal.signal(number, interrupt) for number in wanted}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-
-def _read(pipe: IO[bytes] | None, on_line: Callable[[str], None] | None) -> str:
-    lines = []
-    for raw in pipe or ():
-        lines.append(raw.decode(errors="replace"))
+def _read(
+    pipe: IO[bytes] | None, on_line: Callable[[str], None] | None, ended: threading.Event
+) -> str:
+    """Stops once the command has ended, as a daemon that it started may hold the pipe for ever."""
+    assert pipe
+    data, reported = bytearray(), 0
+    poll = select.poll()
+    poll.register(pipe, select.POLLIN)
+    is_open = True
+    while is_open:
+        had_ended = ended.is_set()
+        block = os.read(pipe.fileno(), 1 << 16) if poll.poll(100) else None
+        is_open = not had_ended if block is None else bool(block)
+        data += block or b""
         if on_line:
-            on_line(lines[-1])
-    return "".join(lines)
-
-
-@contextlib.contextmanager
-def _process_group(group: int, timeout: float | None) -> Iterator[threading.Event]:
-    """Stops the group on the way out, or at the timeout, which sets the event."""
-    expired = threading.Event()
-
-    def expire() -> None:
-        expired.set()
-        _stop({group})
-
-    timer = threading.Timer(timeout or 0, expire)
-    _running_groups.add(group)
-    try:
-        if _stopping.is_set():  # the stop came while this process was starting
-            raise Interrupted(signal.SIGTERM)
-        if timeout:
-            timer.start()
-        yield expired
-    finally:
-        timer.cancel()
-        _stop({group})
-        _running_groups.discard(group)
-
-
-def _stop(groups: set[int]) -> None:
-    """SIGTERM first, as Ninja passes it on to the groups that it started. Then SIGKILL."""
-    deadline = time.monotonic() + _GRACE_SECONDS
-    try:
-        groups = _signal(groups, signal.SIGTERM)
-        while groups and time.monotonic() < deadline:
-            time.sleep(0.02)
-            groups = {group for group in groups if _is_alive(group)}
-    finally:
-        _signal(groups, signal.SIGKILL)
-
-
-def _signal(groups: set[int], number: int) -> set[int]:
-    reached = set()
-    for group in groups:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
-            reached.add(group)
-    return reached
-
-
-def _is_alive(group: int) -> bool:
-    """Whether the group has a member other than a zombie, which a signal cannot tell."""
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            state, _parent, its_group = stat.read_text().rpartition(")")[2].split()[:3]
-            if int(its_group) == group and state != "Z":
-                return True
-    return False
+            whole_lines = max(data.rfind(b"\n", reported) + 1, reported) if is_open else len(data)
+            for line in data[reported:whole_lines].decode(errors="replace").splitlines(True):
+                on_line(line)
+            reported = whole_lines
+    return data.decode(errors="replace")

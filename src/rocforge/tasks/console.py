@@ -35,7 +35,7 @@ class PlainReporter(Reporter):
         self.note(f"{step.title} ...")
 
     def advanced(self, step: Step) -> None:
-        if step.total and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+        if step.done < step.total and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self.note(f"{step.title}: {status(step)}")
 
     def finished(self, step: Step, succeeded: bool) -> None:

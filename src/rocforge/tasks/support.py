@@ -11,7 +11,7 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import Task
 
-from rocforge import process
+from rocforge import stopping
 from rocforge.errors import RocforgeError, UsageError, suggest
 from rocforge.forge import Forge
 from rocforge.settings import Settings
@@ -40,14 +40,14 @@ def task(
         @functools.wraps(body)
         def guarded(context: Context, *args: object, **kwargs: object) -> None:
             try:
-                with process.interruptible():
+                with stopping.interruptible():
                     if context.config.run.dry and not read_only:
                         raise UsageError("this task has no dry run", "leave out --dry")
                     body(context, *args, **kwargs)
             except RocforgeError as error:
                 hint = f"\nhint: {error.hint}" if error.hint else ""
                 raise Exit(f"error: {error}{hint}", error.exit_code) from None
-            except process.Interrupted as stop:
+            except stopping.Interrupted as stop:
                 raise Exit("stopped; finished steps are kept", stop.exit_code) from None
             except OSError as error:
                 raise Exit(f"error: {error}", 1) from None

@@ -1,0 +1,104 @@
+"""Stops whole process groups: at a time limit, on a failure elsewhere, and on a signal."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+_GRACE_SECONDS = 3.0
+
+_running_groups: set[int] = set()
+_stopping = threading.Event()
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, SIGTERM or SIGHUP. Raised so that `finally` blocks run for all three."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.exit_code = 128 + signal_number
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Turn the signals that ask for a stop into `Interrupted`."""
+
+    def interrupt(number: int, _frame: object) -> None:
+        raise Interrupted(number)
+
+    wanted = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        wanted.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, interrupt) for number in wanted}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def everything() -> Iterator[None]:
+    """Stops every running group, and meanwhile any that another thread starts."""
+    _stopping.set()
+    try:
+        _stop(set(_running_groups))
+        yield
+    finally:
+        _stopping.clear()
+
+
+@contextlib.contextmanager
+def process_group(group: int, timeout: float | None) -> Iterator[threading.Event]:
+    """Stops the group on the way out, or at the timeout, which sets the event."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        _stop({group})
+
+    timer = threading.Timer(timeout or 0, expire)
+    _running_groups.add(group)
+    try:
+        if _stopping.is_set():
+            raise Interrupted(signal.SIGTERM)
+        if timeout:
+            timer.start()
+        yield expired
+    finally:
+        timer.cancel()
+        _stop({group})
+        _running_groups.discard(group)
+
+
+def _stop(groups: set[int]) -> None:
+    """SIGTERM first, as Ninja passes it on to the groups that it started. Then SIGKILL."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    try:
+        groups = _signal(groups, signal.SIGTERM)
+        while groups and time.monotonic() < deadline:
+            time.sleep(0.02)
+            groups = {group for group in groups if _is_alive(group)}
+    finally:
+        _signal(groups, signal.SIGKILL)
+
+
+def _signal(groups: set[int], number: int) -> set[int]:
+    reached = set()
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+            reached.add(group)
+    return reached
+
+
+def _is_alive(group: int) -> bool:
+    """Whether the group has a member other than a zombie, which a signal cannot tell."""
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _parent, its_group = stat.read_text().rpartition(")")[2].split()[:3]
+            if int(its_group) == group and state != "Z":
+                return True
+    return False

@@ -35,7 +35,9 @@ def rng():
 
 
 @pytest.fixture
-def run(request, triton, toolchain):
+def run(request, triton, toolchain, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TRITON_HOME", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
     kernels = runpy.run_path(str(Path(__file__).with_name("triton_kernels.py")))
     kernel = kernels[request.node.originalname.removeprefix("test_")]
 

@@ -74,9 +74,9 @@ def hash64(data, out):
 
 @triton.jit
 def tdm_rank3(source, target, depth, height, width):
-    shape, strides = [depth, height, width], [height * width, width, 1]
-    loads = tl.make_tensor_descriptor(source, shape, strides, [2, 8, 16])
-    stores = tl.make_tensor_descriptor(target, shape, strides, [2, 8, 16])
+    shape, plane = [depth, height, width], height * width
+    loads = tl.make_tensor_descriptor(source, shape, [plane, width, 1], [2, 8, 16])
+    stores = tl.make_tensor_descriptor(target, shape, [plane, width, 1], [2, 8, 16])
     corner = [tl.program_id(0) * 2, tl.program_id(1) * 8, tl.program_id(2) * 16]
     stores.store(corner, loads.load(corner) * 2 + 1)
 
@@ -140,7 +140,8 @@ def activations(data, out, n):
 
 @triton.jit
 def tdm_rank4_permute(source, out, width):
-    strides = [3 * 5 * width, 5 * width, width, 1]
-    tiles = tl.make_tensor_descriptor(source, [2, 3, 5, width], strides, [2, 4, 4, 32])
+    tiles = tl.make_tensor_descriptor(
+        source, [2, 3, 5, width], [3 * 5 * width, 5 * width, width, 1], [2, 4, 4, 32]
+    )
     tile = tl.permute(tiles.load([0, 0, tl.program_id(0) * 4, 0]), (3, 1, 2, 0))
     tl.store(out + tl.program_id(0) * 1024 + tl.arange(0, 1024), tl.ravel(tile))

@@ -1,121 +1,151 @@
 """One instruction at a time, against results that were worked out from its definition."""
 
 import re
-from pathlib import Path
+from collections import defaultdict
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from rocforge import process
 from rocforge.emulator.faults import Fault, FaultKind
-from rocforge.emulator.isa import INSTRUCTIONS, scalar_alu, vector_alu
+from rocforge.emulator.isa import arithmetic, lanes, matrix
+from rocforge.emulator.isa.gfx950 import OLD_NAMES
+from rocforge.emulator.isa.table import base_name
 
-# What each gives for 0b1100 and 0b1010, and whether it sets the bits that are 0 in both.
-BITWISE = {"and": 8, "or": 14, "xor": 6, "and_not1": 4}
-BITWISE |= {"nand": ~8, "nor": ~14, "xnor": ~6, "or_not1": ~2}
-# Whether each holds for a first source that is less than, equal to and greater than the second.
-COMPARES = {"lt": "100", "le": "110", "eq": "010", "ge": "011", "gt": "001", "ne": "101"}
+from .alu_cases import CASES, encode, width_of
 
-
-def bitwise_cases():
-    for name, result in BITWISE.items():
-        yield f"s_{name}_b32 s0, 12, 10 | | s0={result} scc=1"
-        yield f"s_{name}_b64 s[0:1], 12, 10 | | s[0:1]={result} scc=1"
-        yield f"s_{name}_saveexec_b32 s0, 12 | exec_lo=10 | s0=10 exec_lo={result} scc=1"
+CHIPS = ("gfx1250", "gfx950")
+BY_MNEMONIC = defaultdict(list)
+for case in CASES:
+    BY_MNEMONIC[base_name(case.text.split()[0])].append(case)
 
 
-def compare_cases():
-    for name, outcomes in COMPARES.items():
-        # -1 is the least of the three if signed, and the greatest if not.
-        for sign, firsts in {"i": (-1, 1, 2), "u": (0, 1, -1)}.items():
-            for first, holds in zip(firsts, map(int, outcomes), strict=True):
-                scalar = name.replace("ne", "lg")
-                yield f"s_cmp_{scalar}_{sign}32 {first}, 1 | scc={1 - holds} | scc={holds}"
-                for t in (f"{sign}32", f"{sign}64"):
-                    yield f"v_cmp_{name}_{t}_e64 s0, {first}, 1 | exec_lo=6 | s0={6 * holds}"
-                    yield f"v_cmpx_{name}_{t}_e64 {first}, 1 | exec_lo=6 | exec_lo={6 * holds}"
+@pytest.fixture(autouse=True)
+def silent_floats():
+    with np.errstate(all="ignore"):
+        yield
 
 
-LISTED = Path(__file__).with_name("alu_cases.txt").read_text().splitlines()
-CASES = [line for line in LISTED if line[:1].isalpha()] + [*bitwise_cases(), *compare_cases()]
-TEXTS = [case.split(" |")[0] for case in CASES]
+def with_one_nan(bits, t):
+    """Gives every NaN among some packed floats the same sign and payload."""
+    width, infinity = width_of(t), encode("inf", t)
+    elements = [bits >> shift & (1 << width) - 1 for shift in range(0, 64, width)]
+    return ["nan" if element % 2 ** (width - 1) > infinity else element for element in elements]
 
 
-def assignments(text):
-    return [(name, int(value, 0)) for name, value in re.findall(r"(\S+)=(\S+)", text)]
+@pytest.mark.parametrize("mnemonic", BY_MNEMONIC)
+def test_result(bench, bench64, mnemonic):
+    for case in BY_MNEMONIC[mnemonic]:
+        wave = bench64 if case.chip == "gfx950" else bench
+        for name, value in {"exec": -1, **case.before}.items():
+            wave[name] = value
+        wave.run(case.text)
+        for name, value in case.after.items():
+            wanted = value % (2**64 if ":" in name else 2**32)
+            (got,) = set(wave[name]) if re.match(r"[va][\d\[]", name) else [wave[name]]
+            if case.float_type:
+                got, wanted = (with_one_nan(bits, case.float_type) for bits in (got, wanted))
+            assert got == wanted, case
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_result(bench, case):
-    text, before, after = case.split("|")
-    for name, value in assignments(before):
-        bench[name] = value
-    bench.run(text.strip())
-    for name, value in assignments(after):
-        value %= 2**64 if ":" in name else 2**32
-        assert bench[name] == ([value] * 32 if re.match(r"v[\d\[]", name) else value), name
+def test_every_instruction_has_a_case():
+    tested_elsewhere = {*lanes.TABLE, *matrix.TABLE}
+    assert {*arithmetic.DEFINITIONS} - {*BY_MNEMONIC} - tested_elsewhere == set()
 
 
-def test_every_alu_instruction_has_a_case():
-    tested = {re.sub(r"_e(32|64)$", "", text.split()[0]) for text in TEXTS}
-    tested |= {"v_readfirstlane_b32", "v_readlane_b32"}  # below
-    assert {*scalar_alu.TABLE, *vector_alu.TABLE} - tested == set()
-
-
-def assemble(toolchain, lines):
-    argv = [toolchain.tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1250"]
+def assemble(toolchain, chip, lines):
+    argv = [toolchain.tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}"]
+    argv += ["-mattr=+real-true16"] * (chip == "gfx1250")
     return process.run(argv, stdin=["\n".join(lines).encode()], check=False)
 
 
-def test_cases_are_spelled_as_llvm_prints_them(toolchain):
-    result = assemble(toolchain, TEXTS)
+@pytest.mark.parametrize("chip", CHIPS)
+def test_cases_are_instructions_of_their_chip(toolchain, chip):
+    result = assemble(toolchain, chip, [case.text for case in CASES if case.chip == chip])
     assert result.stderr == ""
-    assert re.findall(r"^\t(\w.*)", result.stdout, re.MULTILINE) == TEXTS
 
 
-def test_every_mnemonic_exists_on_the_chip(toolchain):
-    errors = re.findall(r"error: (.*)", assemble(toolchain, INSTRUCTIONS).stderr)
-    assert set(errors) == {"too few operands for instruction"}
+def test_every_mnemonic_exists_on_a_chip(toolchain):
+    unknown = set(arithmetic.TABLE)
+    for chip in CHIPS:
+        errors = assemble(toolchain, chip, unknown).stderr
+        unknown = set(re.findall(r"error: (?!too few operands).*\n(\w+)", errors))
+    assert unknown == set()
+
+
+def test_old_names_mean_what_the_assembler_takes_them_for(toolchain):
+    """For gfx1250 it accepts many of gfx950's names, and prints its own."""
+    texts = {
+        old: old + BY_MNEMONIC[new][0].text.removeprefix(new) for old, new in OLD_NAMES.items()
+    }
+    result = assemble(toolchain, "gfx1250", texts.values())
+    accepted = [old for old, text in texts.items() if f"\n{text}\n" not in result.stderr]
+    printed = map(base_name, re.findall(r"^\t(\w+)", result.stdout, re.MULTILINE))
+    assert len(accepted) > 40
+    assert list(printed) == [OLD_NAMES[old] for old in accepted]
 
 
 def test_inactive_lanes_keep_their_values(bench):
-    bench["v[0:1]"], bench["exec_lo"] = 7, 0b101
-    bench.run("v_mov_b64_e32 v[0:1], -1")
+    bench["v[0:1]"], bench["v2"], bench["exec_lo"] = 7, 7, 0b101
+    bench.run("v_mov_b64_e32 v[0:1], -1", "v_mov_b16_e32 v2.h, 1")
     assert bench["v[0:1]"] == [2**64 - 1, 7, 2**64 - 1] + [7] * 29
+    assert bench["v2"] == [0x10007, 7, 0x10007] + [7] * 29
 
 
-def test_lanes_are_independent(bench):
-    bench.run(
-        "v_mbcnt_lo_u32_b32 v0, -1, 0",
-        "v_cmp_gt_u32_e32 vcc_lo, 3, v0",
-        "v_cndmask_b32_e32 v1, 9, v0, vcc_lo",
-    )
-    assert bench["vcc_lo"] == 0b111
-    assert bench["v1"] == [0, 1, 2] + [9] * 29
+def test_every_truth_table(bench):
+    bench["v1"], bench["v2"], bench["v3"] = 0xF0, 0xCC, 0xAA
+    for table in range(256):
+        bench.run(f"v_bitop3_b32 v0, v1, v2, v3 bitop3:{table}")
+        assert bench["v0"][0] & 0xFF == table
 
 
-@pytest.mark.parametrize(("exec_mask", "first"), [(0b11000, 103), (0, 100)])
-def test_reading_one_lane(bench, exec_mask, first):
-    bench["v0"], bench["exec_lo"] = 100 + np.arange(32), exec_mask
-    bench.run("v_readfirstlane_b32 s0, v0", "v_readlane_b32 s1, v0, 20")
-    assert (bench["s0"], bench["s1"]) == (first, 120)
+def nearest(exact, dtype):
+    """Rounds a fraction, with ties to even."""
+    info = np.finfo(dtype)
+    exponent = abs(exact.numerator).bit_length() - exact.denominator.bit_length()
+    exponent -= abs(exact) < Fraction(2) ** exponent
+    unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
+    rounded = round(exact / unit) * unit
+    return float(rounded) if abs(rounded) < 2**info.maxexp else np.inf * (1 if exact > 0 else -1)
+
+
+@pytest.mark.parametrize("bits", [16, 32, 64])
+def test_fma_rounds_once(bench, bits):
+    """Short significands make ties, which an addend of any size then has to break."""
+    rng, dtype = np.random.default_rng(bits), np.dtype(f"f{bits // 8}")
+    info, short = np.finfo(dtype), np.finfo(dtype).nmant // 2 + 2
+    names = [f"v[{n}:{n + 1}]" if bits == 64 else f"v{n}" for n in (0, 2, 4, 6)]
+    for _ in range(60):
+        spread = rng.choice([4, info.nmant, info.maxexp])
+        exponents = rng.integers(-spread, spread, (3, 32)) - short
+        sources = np.ldexp(rng.integers(-(2**short), 2**short, (3, 32)) / 1, exponents).astype(
+            dtype
+        )
+        for name, values in zip(names, [np.zeros(32, dtype), *sources], strict=True):
+            bench[name] = values.view(f"u{bits // 8}").astype(np.uint64)
+        bench.run(f"v_fma_f{bits} {', '.join(names)}")
+        got = np.array(bench[names[0]], f"u{bits // 8}").view(dtype)
+        exact = [Fraction(a) * Fraction(b) + Fraction(c) for a, b, c in sources.T.tolist()]
+        assert got.tolist() == [nearest(value, dtype) for value in exact]
 
 
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("v_sin_f32_e32 v0, v1", "v_sin_f32"),
-        ("v_add_nc_u32_e64 v0, v1, v2 clamp", "clamp"),
-        ("v_add_f32_e64 v0, -v1, v2", "-v1"),
-        ("v_mov_b32_dpp v0, v1 row_shl:1 row_mask:0xf bank_mask:0xf", "v_mov_b32_dpp"),
-        ("v_dual_mov_b32 v0, 0 :: v_dual_max_num_f32 v1, v2, v3", "v_max_num_f32"),
-        ("s_mov_b64 s[0:1], src_shared_base", "src_shared_base"),
+        ("v_cubeid_f32 v0, v1, v2, v3", "v_cubeid_f32"),
+        ("v_mad_u32 v0, v1, v2, v3 clamp", "clamp"),
+        ("v_cvt_f32_fp8_e64 v0, v1 clamp", "clamp"),
+        ("v_add_f32_e64 v0, v1, v2 op_sel:[1,0,0]", "op_sel"),
+        ("v_pk_add_u16 v0, v1, v2 neg_hi:[1,0]", "neg_hi"),
+        ("v_pk_add_bf16 v0, 1.0, v1", "1.0"),
+        ("v_and_b32_e64 v0, -v1, v2", "-v1"),
+        ("v_dual_mov_b32 v0, 0 :: v_dual_dot2acc_f32_f16 v1, v2, v3", "v_dot2acc_f32_f16"),
+        ("s_mov_b32 s0, src_pops_exiting_wave_id", "src_pops_exiting_wave_id"),
         ("s_ashr_i64 s[0:1], 0x80000000, 1", "0x80000000"),
-        ("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 2), 1", "HW_REG_WAVE_MODE"),
-        ("s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)", "HW_REG_WAVE_STATUS"),
-        ("s_barrier_signal -3", "barrier -3"),
-        ("s_sendmsg sendmsg(MSG_INTERRUPT)", "MSG_INTERRUPT"),
-        (".long 0xffffffff", ".long"),
+        ("s_movrels_b32 s0, s1", "past the last register"),
+        ("ds_swizzle_b32 v0, v1 offset:swizzle(FFT,5)", "FFT"),
+        ("v_permlane_xor_b32 v0, v1, 1, 12", "groups of 12"),
     ],
 )
 def test_the_unknown_is_named_and_never_guessed(bench, text, named):

@@ -1,40 +1,28 @@
 """Turns an operand's text into a closure that reads or writes it.
 
-Types are named as in the tables: `u32`, `i64`, `f32`, or `mask` for a bit of an SGPR a lane.
+Types are named as in `datatypes`. There is also `mask`, a bit of an SGPR for each lane.
 """
 
+import functools
 import re
-import struct
 from collections.abc import Callable
 
 import numpy as np
 
 from rocforge.emulator.faults import unsupported
-from rocforge.emulator.wave import (
-    DWORD_MASK,
-    EXEC,
-    LANES,
-    M0,
-    TTMP0,
-    VCC,
-    Lanes,
-    Wave,
-    pack_mask,
-    unpack_mask,
-)
+from rocforge.emulator.isa.datatypes import bits_of, data_type
+from rocforge.emulator.isa.syntax import find_sgprs, find_vgprs, parse_constant, split_half
+from rocforge.emulator.wave import DWORD_MASK, Lanes, Wave, pack_mask, unpack_mask
 
-_REGISTERS = re.compile(r"(s|v|ttmp)(?:(\d+)|\[(\d+):(\d+)])")
-_NAMED_SGPRS = {
-    "vcc_lo": slice(VCC, VCC + 1),
-    "vcc_hi": slice(VCC + 1, VCC + 2),
-    "vcc": slice(VCC, VCC + 2),
-    "m0": slice(M0, M0 + 1),
-    "exec_lo": slice(EXEC, EXEC + 1),
-    "exec_hi": slice(EXEC + 1, EXEC + 2),
-    "exec": slice(EXEC, EXEC + 2),
+Read = Callable[[Wave], Lanes]
+Write = Callable[[Wave, Lanes], None]
+
+_FULL_EXEC = {32: 2**32 - 1, 64: 2**64 - 1}
+_STATUS: dict[str, Callable[[Wave], int]] = {
+    "src_scc": lambda wave: int(wave.scc),
+    "src_vccz": lambda wave: int(wave.vcc == 0),
+    "src_execz": lambda wave: int(wave.exec == 0),
 }
-_INTEGER = re.compile(r"(?:lit(?:64)?\()?(-?(?:0x[0-9a-f]+|\d+))\)?")
-_FLOAT = re.compile(r"-?\d+\.\d+")
 
 
 def sign_extend(value: int, bits: int) -> int:
@@ -42,36 +30,26 @@ def sign_extend(value: int, bits: int) -> int:
     return (value & (2 * sign - 1) ^ sign) - sign
 
 
-def bits_of(type_name: str) -> int:
-    return int(type_name[1:])
-
-
 def vgprs(text: str) -> slice:
-    if registers := _find_registers(text, vector=True):
+    if registers := find_vgprs(text):
         return registers
     raise unsupported(f"the operand {text}")
 
 
 def sgprs(text: str) -> slice:
-    if registers := _find_registers(text, vector=False):
+    if registers := find_sgprs(text):
         return registers
     raise unsupported(f"the operand {text}")
 
 
 def scalar_reader(text: str, type_name: str) -> Callable[[Wave], int]:
     """Reads a Python integer, which is negative only for a signed type."""
-    bits = bits_of(type_name)
-    if type_name[0] == "i":
-        if bits == 64 and re.fullmatch(r"(lit\()?0x[89a-f][0-9a-f]{7}\)?", text):
-            raise unsupported(f"widening the 32-bit literal {text} to a signed 64 bits")
-        read = scalar_reader(text, f"u{bits}")
-        return lambda wave: sign_extend(read(wave), bits)
-    if (constant := _parse_constant(text, bits)) is not None:
-        return lambda wave: constant
-    low = sgprs(text).start
-    if bits == 64:
-        return lambda wave: wave.sgpr[low] | wave.sgpr[low + 1] << 32
-    return lambda wave: wave.sgpr[low]
+    read = _bits_reader(text, type_name)
+    if type_name[0] != "i":
+        return read
+    sign = 1 << bits_of(type_name) - 1
+    mask = 2 * sign - 1
+    return lambda wave: (read(wave) & mask ^ sign) - sign
 
 
 def scalar_writer(text: str, type_name: str) -> Callable[[Wave, int], None]:
@@ -89,58 +67,88 @@ def scalar_writer(text: str, type_name: str) -> Callable[[Wave, int], None]:
     return write_pair if bits_of(type_name) == 64 else write_dword
 
 
-def vector_reader(text: str, type_name: str) -> Callable[[Wave], Lanes]:
+def vector_reader(text: str, type_name: str) -> Read:
     """Reads one value for each lane. The array may be the register itself: never change it."""
     if type_name == "mask":
-        read_mask = scalar_reader(text, "u32")
-        return lambda wave: unpack_mask(read_mask(wave))
-    bits, dtype = bits_of(type_name), _dtype(type_name)
-    if registers := _find_registers(text, vector=True):
-        if bits == 64:
-            return lambda wave: wave.vgpr[registers].T.copy().view(dtype)[:, 0]
-        number = registers.start
-        return lambda wave: wave.vgpr[number].view(dtype)
+        read_mask = scalar_reader(text, _mask_type(text))
+        return lambda wave: unpack_mask(read_mask(wave) & _FULL_EXEC[wave.lanes], wave.lanes)
+    text, half = split_half(text)
+    kind, registers = data_type(type_name), find_vgprs(text)
+    if registers is None:
+        read, shift = _bits_reader(text, type_name), 16 if half else 0
+        return lambda wave: _splat(read(wave) >> shift, type_name, wave.lanes)
 
-    read = scalar_reader(text, type_name if type_name[0] == "i" else f"u{bits}")
-    carrier = dtype if type_name[0] == "i" else _dtype(f"u{bits}")
-    if (constant := _parse_constant(text, bits)) is not None:
-        lanes = np.full(LANES, constant, _dtype(f"u{bits}")).view(dtype)
-        return lambda wave: lanes
-    return lambda wave: np.full(LANES, read(wave), carrier).view(dtype)
+    row, dtype, decode = registers.start, kind.native, kind.decode
+    if type_name == "u32":
+        return lambda wave: wave.vgpr[row]
+    if dtype is not None and kind.bits == 32:
+        return lambda wave: wave.vgpr[row].view(dtype)
+    if dtype is not None and kind.bits == 16:
+        return lambda wave: wave.vgpr[row].view(dtype)[half::2]
+    if half:
+        return lambda wave: decode(wave.vgpr[row] >> 16)
+    rows = registers if kind.bits > 32 else row
+    return lambda wave: decode(wave.vgpr[rows])
 
 
-def vector_writer(text: str, type_name: str) -> Callable[[Wave, Lanes], None]:
-    """Writes the active lanes. In a mask, the others become 0."""
+def dword_reader(text: str, type_name: str) -> Read:
+    """Reads all 32 bits of an operand that is narrower. Its type says what a constant means."""
+    constant = parse_constant(text, type_name)
+    return vector_reader(text if constant is None else hex(constant), "u32")
+
+
+def vector_writer(text: str, type_name: str) -> Write:
+    """Writes the active lanes. In a mask, the others become 0.
+
+    16 bits go to `.l` or `.h` and keep the other half. Without a suffix, they clear the high half.
+    """
     if type_name == "mask":
-        write_mask = scalar_writer(text, "u32")
-        return lambda wave, flags: write_mask(wave, pack_mask(flags) & wave.sgpr[EXEC])
-    registers, dtype = vgprs(text), _dtype(type_name)
+        write_mask = scalar_writer(text, _mask_type(text))
+        return lambda wave, flags: write_mask(wave, pack_mask(flags) & wave.exec)
+    text, half = split_half(text)
+    kind, registers = data_type(type_name), vgprs(text)
+    rows = registers if kind.bits > 32 else registers.start
+    dtype, encode = kind.native if kind.bits == 32 else None, kind.encode
 
     def write(wave: Wave, values: Lanes) -> None:
-        dwords = np.ascontiguousarray(values, dtype).view(np.uint32).reshape(LANES, -1).T
-        np.copyto(wave.vgpr[registers], dwords, where=wave.active)
+        target = wave.vgpr[rows]
+        if dtype is None:
+            values = encode(values)
+            if half is not None:
+                target = target.view(np.uint16)[half::2]
+        elif type_name != "u32":
+            target = target.view(dtype)
+        if wave.exec == _FULL_EXEC[wave.lanes]:
+            target[...] = values
+        else:
+            np.copyto(target, values, "unsafe", wave.active)
 
     return write
 
 
-def _dtype(type_name: str) -> np.dtype[np.generic]:
-    return np.dtype(f"{type_name[0]}{bits_of(type_name) // 8}")
+def _mask_type(text: str) -> str:
+    registers = find_sgprs(text)
+    return "u32" if registers and registers.stop - registers.start == 1 else "u64"
 
 
-def _find_registers(text: str, vector: bool) -> slice | None:
-    match = _REGISTERS.fullmatch(text)
-    if not match or (match[1] == "v") != vector:
-        return None if vector else _NAMED_SGPRS.get(text)
-    base = TTMP0 if match[1] == "ttmp" else 0
-    return slice(base + int(match[2] or match[3]), base + int(match[2] or match[4]) + 1)
+def _bits_reader(text: str, type_name: str) -> Callable[[Wave], int]:
+    if type_name == "i64" and re.fullmatch(r"(lit\()?0x[89a-f][0-9a-f]{7}\)?", text):
+        raise unsupported(f"widening the 32-bit literal {text} to a signed 64 bits")
+    if (constant := parse_constant(text, type_name)) is not None:
+        return lambda wave: constant
+    if text in _STATUS:
+        return _STATUS[text]
+    low = sgprs(text).start
+    if bits_of(type_name) == 64:
+        return lambda wave: wave.sgpr[low] | wave.sgpr[low + 1] << 32
+    return lambda wave: wave.sgpr[low]
 
 
-def _parse_constant(text: str, bits: int) -> int | None:
-    """The bits of a constant. Integer instructions take float constants too, as bit patterns."""
-    if text == "null":
-        return 0
-    if match := _INTEGER.fullmatch(text):
-        return int(match[1], 0) & ((1 << bits) - 1)
-    if _FLOAT.fullmatch(text):
-        return int.from_bytes(struct.pack("<d" if bits == 64 else "<f", float(text)), "little")
-    return None
+@functools.lru_cache(maxsize=4096)
+def _splat(bits: int, type_name: str, lanes: int) -> Lanes:
+    """The same value in every lane. Finding the array costs a tenth of making it."""
+    kind = data_type(type_name)
+    dwords = np.array([[bits & DWORD_MASK], [bits >> 32]], np.uint32).repeat(lanes, axis=1)
+    values = kind.decode(dwords if kind.bits > 32 else dwords[0])
+    values.setflags(write=False)
+    return values

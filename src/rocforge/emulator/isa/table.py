@@ -1,6 +1,7 @@
 """What the families' tables are made of."""
 
 import operator
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -23,6 +24,9 @@ ORDERINGS: dict[str, Function] = {
     "ge": operator.ge,
 }
 
+# The suffix names an encoding. The listing spells out the same operands for all of them.
+_ENCODING_SUFFIX = re.compile(r"(_e32|_e64)?(_dpp|_sdwa)?$")
+
 
 class Definition(Protocol):
     @property
@@ -44,18 +48,30 @@ class Special:
     modifiers: Collection[str] = ()
 
 
+def base_name(mnemonic: str) -> str:
+    return _ENCODING_SUFFIX.sub("", mnemonic)
+
+
 def look_up(table: Mapping[str, D], instruction: Instruction) -> D:
-    # The suffix names an encoding. The listing spells out the same operands for both.
-    definition = table.get(instruction.mnemonic.removesuffix("_e32").removesuffix("_e64"))
+    definition = table.get(base_name(instruction.mnemonic))
     if definition is None:
         raise unsupported(instruction.mnemonic)
     for modifier in instruction.modifiers:
         if modifier not in definition.modifiers:
-            raise unsupported(f"the modifier {modifier} of {instruction.mnemonic}")
+            raise unsupported_modifier(instruction, modifier)
     return definition
+
+
+def unsupported_modifier(instruction: Instruction, modifier: str) -> Exception:
+    return unsupported(f"the modifier {modifier} of {instruction.mnemonic}")
 
 
 def parse_signature(signature: str) -> tuple[list[str], list[str]]:
     """The types of the results and of the sources in, say, `u32 mask <- u32 u32`."""
     results, _, sources = signature.partition("<-")
     return results.split(), sources.split()
+
+
+def uniform(type_name: str, sources: int = 2) -> str:
+    """The signature in which the result and all the sources have one type."""
+    return f"{type_name} <-" + f" {type_name}" * sources

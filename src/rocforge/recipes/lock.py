@@ -53,4 +53,6 @@ def _read(path: Path) -> Lock:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Lock)
     except msgspec.DecodeError as error:
-        raise UsageError(f"{path}: {error}", "write it again with `rocforge fetch --update-lock`") from None
+        raise UsageError(
+            f"{path}: {error}", "write it again with `rocforge fetch --update-lock`"
+        ) from None

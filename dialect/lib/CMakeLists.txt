@@ -1,10 +1,17 @@
 add_library(MLIRTDM STATIC
   CheckChip.cpp
+  DescriptorsToLLVM.cpp
+  ExpandDescriptors.cpp
+  Limits.cpp
   Pipelines.cpp
   TDMDialect.cpp
+  TDMOps.cpp
   TDMToROCDL.cpp
 )
-add_dependencies(MLIRTDM MLIRTDMOpsIncGen MLIRTDMPassesIncGen)
+add_subdirectory(Atoms)
+add_subdirectory(Loops)
+
+add_dependencies(MLIRTDM MLIRTDMIncGen)
 llvm_update_compile_flags(MLIRTDM)
 
 # Only the shared libraries: a static archive beside them would register a

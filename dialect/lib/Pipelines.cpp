@@ -6,6 +6,8 @@
 
 #include "TDM/Passes.h"
 
+#include "TDM/AtomPasses.h"
+#include "TDM/LoopPasses.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
@@ -13,44 +15,76 @@
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/TargetParser/TargetParser.h"
 
 using namespace mlir;
 
 namespace {
-struct ToBinaryOptions : PassPipelineOptions<ToBinaryOptions> {
-  Option<std::string> chip{*this, "chip",
-                           llvm::cl::desc("The chip to compile for"),
-                           llvm::cl::init("gfx1250")};
+template <typename Derived>
+struct ChipOptions : PassPipelineOptions<Derived> {
+  detail::PassOptions::Option<std::string> chip{
+      *this, "chip", llvm::cl::desc("The chip to compile for"),
+      llvm::cl::init("gfx1250")};
+};
+
+struct LowerOptions : ChipOptions<LowerOptions> {};
+
+struct ToBinaryOptions : ChipOptions<ToBinaryOptions> {
   Option<std::string> toolkit{
       *this, "toolkit",
       llvm::cl::desc("The folder that holds llvm/bin/ld.lld and "
                      "amdgcn/bitcode (default: $ROCM_PATH)")};
   Option<std::string> format{
       *this, "format",
-      llvm::cl::desc("bin for a code object, or isa for its assembly"),
+      llvm::cl::desc("bin for a code object, isa for its assembly, or llvm "
+                     "for its bitcode"),
       llvm::cl::init("bin")};
 };
 } // namespace
 
-static void buildToBinaryPipeline(OpPassManager &pm,
-                                  const ToBinaryOptions &options) {
-  OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
-  device.addPass(tdm::createCheckChipPass({options.chip}));
+/// Leaves `tdm.encode_descriptor` as the only source of descriptors.
+static void addExpansion(OpPassManager &device) {
+  // Tiled atoms.
+
+  // Iteration that stays inside the tensor.
+
+  device.addPass(tdm::createExpandDescriptorsPass());
+}
+
+static void addOptimization(OpPassManager &device) {
+  device.addPass(createCanonicalizerPass());
+  device.addPass(createCSEPass());
+}
+
+static void addConversion(OpPassManager &device, const std::string &chip) {
   device.addPass(memref::createExpandStridedMetadataPass());
   device.addPass(createLowerAffinePass());
   device.addPass(createSCFToControlFlowPass());
 
   // This lowers TDM too, through its ConvertToLLVMPatternInterface.
   ConvertGpuOpsToROCDLOpsOptions conversion;
-  conversion.chipset = options.chip;
+  conversion.chipset = chip;
   device.addPass(createConvertGpuOpsToROCDLOps(conversion));
   device.addPass(createReconcileUnrealizedCastsPass());
+}
+
+static void buildLowerPipeline(OpPassManager &pm, const std::string &chip) {
+  OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(tdm::createCheckChipPass({chip}));
+  addExpansion(device);
+  addOptimization(device);
+  addConversion(device, chip);
 
   GpuROCDLAttachTargetOptions target;
-  target.chip = options.chip;
-  target.wave64Flag = llvm::AMDGPU::getIsaVersion(options.chip).Major < 10;
+  target.chip = chip;
+  target.wave64Flag = llvm::AMDGPU::getIsaVersion(chip).Major < 10;
   pm.addPass(createGpuROCDLAttachTarget(target));
+}
+
+static void buildToBinaryPipeline(OpPassManager &pm,
+                                  const ToBinaryOptions &options) {
+  buildLowerPipeline(pm, options.chip);
 
   GpuModuleToBinaryPassOptions binary;
   binary.toolkitPath = options.toolkit;
@@ -59,6 +93,12 @@ static void buildToBinaryPipeline(OpPassManager &pm,
 }
 
 void tdm::registerTDMPipelines() {
+  PassPipelineRegistration<LowerOptions>(
+      "tdm-lower",
+      "Lower each gpu.module, with its TDM operations, to LLVM and ROCDL",
+      [](OpPassManager &pm, const LowerOptions &options) {
+        buildLowerPipeline(pm, options.chip);
+      });
   PassPipelineRegistration<ToBinaryOptions>(
       "tdm-to-binary",
       "Compile each gpu.module, with its TDM operations, to a gpu.binary",

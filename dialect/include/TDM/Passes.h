@@ -27,7 +27,7 @@ void populateTDMToROCDLConversionPatterns(LLVMTypeConverter &converter,
 /// Lets `convert-gpu-to-rocdl` lower TDM operations along with all others.
 void registerConvertTDMToLLVMInterface(DialectRegistry &registry);
 
-/// Registers `tdm-to-binary`.
+/// Registers `tdm-lower` and `tdm-to-binary`.
 void registerTDMPipelines();
 
 } // namespace tdm

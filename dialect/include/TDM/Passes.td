@@ -21,10 +21,25 @@ def CheckChipPass : Pass<"tdm-check-chip"> {
   ];
 }
 
+def ExpandDescriptorsPass : Pass<"tdm-expand-descriptors"> {
+  let summary = "Expand descriptors of memrefs into `tdm.encode_descriptor`";
+  let description = [{
+    Rewrites `tdm.make_descriptor` and `tdm.make_gather_descriptor` as address
+    arithmetic and a `tdm.encode_descriptor`, and `tdm.barrier_wait` as a loop.
+
+    The hardware pads only loads, so a store from a padded tile gets a
+    descriptor of its own, with a wider tile whose surplus is out of bounds.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
 def ConvertTDMToROCDLPass : Pass<"convert-tdm-to-rocdl"> {
   let summary = "Lower TDM operations to the ROCDL and LLVM dialects";
   let description = [{
-    A descriptor becomes a struct of its four groups of dwords.
+    A descriptor becomes a struct of its four groups of dwords. The passes that
+    expand into `tdm.encode_descriptor` must have run.
 
     `convert-gpu-to-rocdl` applies the same patterns, and also converts the
     descriptors that cross blocks and calls. Use this pass to lower TDM alone.

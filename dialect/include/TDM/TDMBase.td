@@ -24,6 +24,15 @@ def TDM_Dialect : Dialect {
     dimension: `tile_dim0` is a tile's number of columns.
   }];
   let useDefaultTypePrinterParser = 1;
+
+  let extraClassDeclaration = [{
+  private:
+    void registerDescriptorOps();
+    void registerAtomOps();
+    void registerLoopOps();
+
+  public:
+  }];
 }
 
 def TDM_DescriptorType : TypeDef<TDM_Dialect, "Descriptor"> {

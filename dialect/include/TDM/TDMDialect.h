@@ -1,4 +1,4 @@
-//===- TDMDialect.h - TDM dialect, types and operations ---------*- C++ -*-===//
+//===- TDMDialect.h - TDM dialect, types and attributes ---------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,19 +7,16 @@
 #ifndef TDM_TDMDIALECT_H
 #define TDM_TDMDIALECT_H
 
-#include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
-#include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 
-#include "TDM/TDMOpsDialect.h.inc"
+#include "TDM/TDMDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "TDM/TDMAttrs.h.inc"
 
 #define GET_TYPEDEF_CLASSES
-#include "TDM/TDMOpsTypes.h.inc"
-
-#define GET_OP_CLASSES
-#include "TDM/TDMOps.h.inc"
+#include "TDM/TDMTypes.h.inc"
 
 #endif // TDM_TDMDIALECT_H

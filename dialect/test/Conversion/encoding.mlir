@@ -1,4 +1,4 @@
-// RUN: tdm-opt %s --inline --convert-tdm-to-rocdl --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: tdm-opt %s --inline --tdm-expand-descriptors --expand-strided-metadata --convert-tdm-to-rocdl --convert-to-llvm --reconcile-unrealized-casts \
 // RUN:   | mlir-translate --mlir-to-llvmir | FileCheck %s
 
 // With constant addresses, the translation folds each descriptor to its dwords,

@@ -8,9 +8,9 @@ func.func @tensor_in_lds(%tensor: memref<8x8xf32, 3>, %tile: memref<4x4xf32, 3>)
 
 // -----
 
-func.func @tensor_rank(%tensor: memref<8x8x8xf32>, %tile: memref<4x4x4xf32, 3>) {
-  // expected-error @+1 {{tensor must have rank 2, not 3}}
-  %0 = tdm.make_descriptor %tensor[0, 0, 0], %tile : memref<8x8x8xf32>, memref<4x4x4xf32, 3>
+func.func @tensor_rank(%tensor: memref<1x1x1x8x8x8xf32>, %tile: memref<4x4x4xf32, 3>) {
+  // expected-error @+1 {{tensor must have rank 1 to 5, not 6}}
+  %0 = tdm.make_descriptor %tensor[0, 0, 0], %tile : memref<1x1x1x8x8x8xf32>, memref<4x4x4xf32, 3>
   return
 }
 
@@ -128,9 +128,9 @@ func.func @empty_tile(%tensor: memref<8x8xf32>, %tile: memref<0x4xf32, 3>) {
 
 // -----
 
-func.func @tile_with_gaps(%tensor: memref<8x8xf32>, %tile: memref<4x4xf32, strided<[8, 1]>, 3>) {
-  // expected-error @+1 {{tile must be contiguous and row-major}}
-  %0 = tdm.make_descriptor %tensor[0, 0], %tile : memref<8x8xf32>, memref<4x4xf32, strided<[8, 1]>, 3>
+func.func @column_major_tile(%tensor: memref<8x8xf32>, %tile: memref<4x4xf32, strided<[1, 4]>, 3>) {
+  // expected-error @+1 {{tile must be row-major}}
+  %0 = tdm.make_descriptor %tensor[0, 0], %tile : memref<8x8xf32>, memref<4x4xf32, strided<[1, 4]>, 3>
   return
 }
 

@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TDM/AtomPasses.h"
+#include "TDM/LoopPasses.h"
 #include "TDM/Passes.h"
 #include "TDM/TDMDialect.h"
 #include "mlir/InitAllDialects.h"
@@ -20,6 +22,8 @@ using namespace mlir;
 int main(int argc, char **argv) {
   registerAllPasses();
   tdm::registerTDMPasses();
+  tdm::registerTDMAtomPasses();
+  tdm::registerTDMLoopPasses();
   tdm::registerTDMPipelines();
 
   DialectRegistry registry;

@@ -1,0 +1,15 @@
+//===- AtomOps.h - Operations for tiled atoms -------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TDM_ATOMOPS_H
+#define TDM_ATOMOPS_H
+
+#include "TDM/TDMOps.h"
+
+#define GET_OP_CLASSES
+#include "TDM/AtomOps.h.inc"
+
+#endif // TDM_ATOMOPS_H

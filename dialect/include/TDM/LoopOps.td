@@ -1,0 +1,13 @@
+//===- LoopOps.td - Operations for loops -------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TDM_LOOPOPS_TD
+#define TDM_LOOPOPS_TD
+
+include "TDM/TDMTypes.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+#endif // TDM_LOOPOPS_TD

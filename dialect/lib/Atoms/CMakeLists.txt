@@ -1,0 +1,3 @@
+target_sources(MLIRTDM PRIVATE
+  AtomOps.cpp
+)

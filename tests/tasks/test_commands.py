@@ -62,6 +62,8 @@ def test_recipes_are_listed_and_shown_in_a_form_that_loads(rocforge, write):
         (["build-dialect", "--define", "LLVM_ENABLE_RTTI:BOOL=OFF"], {}, "cannot be mixed"),
         (["smoke", "--only", "tdm-copy"], {}, "did you mean tdm-copy-2d"),
         (["smoke", "--runtime", "cloud"], {}, "no runtime cloud"),
+        (["compile", "absent.mlir"], {}, "is not a file"),
+        (["compile", __file__, "--out", __file__], {}, "would overwrite"),
         (["--dry", "clean"], {}, "no dry run"),
     ],
 )
@@ -163,3 +165,21 @@ def test_smoke_reports_as_json_and_junit(built, tmp_path):
     }
     cases = ElementTree.parse(tmp_path / "out/smoke.xml").findall(".//testcase")
     assert [case.get("name") for case in cases] == [k["name"] for k in report["kernels"]]
+
+
+def test_compile_writes_a_code_object_and_keeps_what_it_came_from(built, tmp_path):
+    source = bundled.ROOT / "kernels/tdm-copy-2d/kernel.mlir"
+    result = built("compile", source, "--out", "o ut/copy.hsaco", "--keep-ir", "--keep-asm")
+    lowered, assembly, code = (
+        (tmp_path / name).read_bytes() for name in result.stdout.splitlines()
+    )
+    assert b"rocdl.tensor.load.to.lds" in lowered
+    assert b"\n\ttensor_load_to_lds s[" in assembly
+    assert code.startswith(b"\x7fELF")
+
+
+def test_compile_shows_the_diagnostic_and_writes_nothing(built, write, tmp_path):
+    result = built("compile", write("bad.mlir", "tdm.wait 64\n"))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "bad.mlir:1:1: error" in result.stderr
+    assert not (tmp_path / "bad.hsaco").exists()

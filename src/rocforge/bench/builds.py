@@ -25,12 +25,14 @@ def measure(forge: Forge) -> list[Measurement]:
             return bench.run(forge, name, goal, scratch, *arguments)[0]
 
         cold = run("cold build-llvm", "450 CPU-seconds, 2500 MB", "build-llvm")
-        rest = run("smoke after it", "", "smoke", "--device", "emulator")
+        dialect = run("cold build-dialect", "about 180 s", "build-dialect")
+        smoke = run("smoke once built", "20 s", "smoke", "--device", "emulator")
+        parts = [cold, dialect, smoke]
         cold_smoke = Measurement(
             "cold smoke (their sum)",
-            cold.cpu_seconds + rest.cpu_seconds,
-            cold.wall_seconds + rest.wall_seconds,
-            max(cold.peak_bytes, rest.peak_bytes),
+            sum(part.cpu_seconds for part in parts),
+            sum(part.wall_seconds for part in parts),
+            max(part.peak_bytes for part in parts),
             goal="480 s",
         )
         idle = [run("idle build-llvm", "0.5 s", "build-llvm") for _ in range(_IDLE_RUNS)]
@@ -38,7 +40,7 @@ def measure(forge: Forge) -> list[Measurement]:
         edit = run(
             "one-line change", "45 s", "build-llvm", "--recipe", write_edited_recipe(scratch)
         )
-    return [cold, rest, cold_smoke, median_idle, edit]
+    return [*parts, cold_smoke, median_idle, edit]
 
 
 def write_edited_recipe(folder: Path) -> Path:

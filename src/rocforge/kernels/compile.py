@@ -7,7 +7,7 @@ from pathlib import Path
 from rocforge.errors import UsageError
 from rocforge.progress import Step
 
-_OBJECT = re.compile(r'#gpu\.object<.*?\bbin = "([^"\\]*(?:\\.[^"\\]*)*)"')
+_OBJECT = re.compile(r'#gpu\.object<.*?\b(?:bin|assembly) = "([^"\\]*(?:\\.[^"\\]*)*)"')
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
 
 
@@ -20,19 +20,38 @@ class KernelTools:
     toolkit: Path
 
 
-def compile_kernel(step: Step, source: Path, tools: KernelTools, chip: str) -> bytes:
-    """The linked code object for the one `gpu.module` in `source`."""
+def check_request(source: Path, chip: str) -> None:
     if not source.is_file():
         raise UsageError(f"{source} is not a file", "name an MLIR file that holds a gpu.module")
     if not re.fullmatch(r"gfx\w+", chip):
         raise UsageError(f"{chip!r} is not the name of a chip", "use a name such as gfx1250")
-    result = step.run(
-        [tools.tdm_opt, f"--tdm-to-binary=chip={chip}", source.absolute()],
-        # A pass option cannot carry every path, and the environment can.
-        env={"ROCM_PATH": str(tools.toolkit)},
-        log_output=False,
-    )
-    objects = _OBJECT.findall(result.stdout)
+
+
+def compile_kernel(step: Step, source: Path, tools: KernelTools, chip: str) -> bytes:
+    """The linked code object for the one `gpu.module` in `source`."""
+    return _serialise(step, source, tools, chip, "bin")
+
+
+def to_assembly(step: Step, source: Path, tools: KernelTools, chip: str) -> bytes:
+    return _serialise(step, source, tools, chip, "isa")
+
+
+def to_lowered_ir(step: Step, source: Path, tools: KernelTools, chip: str) -> bytes:
+    """The MLIR, in the LLVM and ROCDL dialects, that the code object is made from."""
+    check_request(source, chip)
+    return _tdm_opt(step, source, tools, f"--tdm-lower=chip={chip}").encode()
+
+
+def _tdm_opt(step: Step, source: Path, tools: KernelTools, pipeline: str) -> str:
+    # A pass option cannot carry every path, and the environment can.
+    env = {"ROCM_PATH": str(tools.toolkit)}
+    return step.run([tools.tdm_opt, pipeline, source.absolute()], env=env, log_output=False).stdout
+
+
+def _serialise(step: Step, source: Path, tools: KernelTools, chip: str, form: str) -> bytes:
+    check_request(source, chip)
+    pipeline = f"--tdm-to-binary=chip={chip} format={form}"
+    objects = _OBJECT.findall(_tdm_opt(step, source, tools, pipeline))
     if len(objects) != 1:
         raise UsageError(
             f"{source} gives {len(objects)} code objects",

@@ -16,6 +16,7 @@ namespace = Collection(
     building.prefix,
     building.env,
     launching.smoke,
+    launching.compile,
     launching.launch,
     checking.test,
     checking.check_llvm,

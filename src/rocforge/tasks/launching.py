@@ -1,4 +1,4 @@
-"""Tasks that run kernels."""
+"""Tasks that compile and run kernels."""
 
 import functools
 import sys
@@ -16,6 +16,7 @@ from rocforge.tasks.support import make_forge, task, whole_number
 
 if TYPE_CHECKING:
     from rocforge.devices import Request
+    from rocforge.kernels.compile import KernelTools
     from rocforge.kernels.report import Report
 
 _JUNIT_HELP = "Also write the results to this file as JUnit XML."
@@ -86,6 +87,46 @@ def launch(
     _publish(Report([done.result]), json, junit_path)
 
 
+@task(
+    file="An MLIR file with one gpu.module.",
+    out="The code object to write. Default: the file's name with .hsaco, in this folder.",
+    chip="The chip to compile for. Default: the recipe's.",
+    keep_ir="Also write the lowered MLIR beside it, as NAME.lowered.mlir.",
+    keep_asm="Also write the assembly beside it, as NAME.s.",
+)
+def compile(
+    context: Context,
+    file: str,
+    out: str = "",
+    chip: str = "",
+    keep_ir: bool = False,
+    keep_asm: bool = False,
+    recipe: str = DEFAULT_RECIPE,
+    runtime: str = "auto",
+) -> None:
+    """Compile MLIR with TDM ops to a code object, and print the paths written."""
+    from rocforge import recipes
+    from rocforge.kernels import compile as compiler
+
+    forge, source = make_forge(context, runtime=runtime), Path(file).expanduser()
+    chip = chip or recipes.load(recipe).spec.rocm.chip
+    compiler.check_request(source, chip)
+    code_object = _output_file(out or f"{source.stem}.hsaco")
+    # The earliest form first, so that it is there to look at if a later one fails.
+    outputs = [
+        *([(code_object.with_suffix(".lowered.mlir"), compiler.to_lowered_ir)] if keep_ir else []),
+        *([(code_object.with_suffix(".s"), compiler.to_assembly)] if keep_asm else []),
+        (code_object, compiler.compile_kernel),
+    ]
+    if len({path.resolve() for path in [source, *dict(outputs)]}) <= len(outputs):
+        raise UsageError("one of these files would overwrite another", "choose another --out")
+    tools = _kernel_tools(forge, recipe)
+    with forge.step(f"Compile {source.name}") as step:
+        for path, make in outputs:
+            path.write_bytes(make(step, source, tools, chip))
+    print("\n".join(str(path) for path, _ in outputs))
+
+
 def device_request(
     device: str,
     launcher: str = "",
@@ -109,13 +150,17 @@ def device_request(
 def run_smoke_kernels(
     forge: Forge, recipe: str, only: Sequence[str], request: "Request"
 ) -> "Report":
-    from rocforge.kernels.compile import KernelTools
     from rocforge.kernels.smoke import run_smoke, select
 
     kernels = select(only)
+    return run_smoke(forge, kernels, _kernel_tools(forge, recipe), request)
+
+
+def _kernel_tools(forge: Forge, recipe: str) -> "KernelTools":
+    from rocforge.kernels.compile import KernelTools
+
     toolchain, dialect = build_both(forge, recipe)
-    tools = KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
-    return run_smoke(forge, kernels, tools, request)
+    return KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
 
 
 def _output_file(name: str) -> Path:

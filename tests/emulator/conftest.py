@@ -24,6 +24,16 @@ NAMED = {
     "ttmp9": f"s{TTMP0 + 9}",
 }
 
+MACROS = """
+#define KERNEL __attribute__((amdgpu_kernel, visibility("protected"))) void
+#define GLOBAL __attribute__((address_space(1)))
+#define SHARED __attribute__((address_space(3)))
+#define IN_LDS static SHARED __attribute__((loader_uninitialized))
+#define THREAD __builtin_amdgcn_workitem_id_x()
+#define FENCE(order) __builtin_amdgcn_fence(order, "workgroup")
+#define BARRIER (FENCE(__ATOMIC_RELEASE), __builtin_amdgcn_s_barrier(), FENCE(__ATOMIC_ACQUIRE))
+"""
+
 
 class Bench:
     """One wave, driven an instruction at a time. Registers are read and set by name."""
@@ -32,13 +42,15 @@ class Bench:
         self.chip = chip
         self.memory = GlobalMemory()
         self.lds = Lds(1024)
-        self.wave = Wave(Workgroup((0, 0, 0), self.memory, self.lds), 0, 0, CHIPS[chip].lanes)
+        self.wave = Wave(
+            Workgroup((0, 0, 0), self.memory, self.lds, scratch_bytes=64), 0, 0, CHIPS[chip].lanes
+        )
         self.wave.exec = -1
 
     def run(self, *lines: str) -> None:
         for line in lines:
             isa.decode(Instruction.parse(line, chip=self.chip))(self.wave)
-            if self.wave.try_resume:
+            if self.wave.try_resume and not self.wave.has_ended:
                 assert self.wave.try_resume(self.wave)
                 self.wave.try_resume = None
 
@@ -80,18 +92,13 @@ def bench64() -> Bench:
 
 @pytest.fixture
 def compile_c(toolchain, tmp_path) -> Callable[..., bytes]:
-    """Compiles C to a code object. `KERNEL` marks a kernel, and `GLOBAL` a pointer's target."""
+    """Compiles C, which may use the `MACROS`, or LLVM IR to a code object."""
 
-    def build(source: str, *flags: str, chip: str = "gfx1250") -> bytes:
-        (tmp_path / "kernel.c").write_text(
-            '#define KERNEL __attribute__((amdgpu_kernel, visibility("protected"))) void\n'
-            "#define GLOBAL __attribute__((address_space(1)))\n"
-            "#define THREAD __builtin_amdgcn_workitem_id_x()\n" + source
-        )
+    def build(source: str, *flags: str, chip: str = "gfx1250", language: str = "c") -> bytes:
+        (tmp_path / "kernel.c").write_text(MACROS + source if language == "c" else source)
         target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-nostdinc"]
-        process.run(
-            [toolchain.tool("clang"), *target, "-O2", *flags, "-c", "kernel.c"], cwd=tmp_path
-        )
+        command = [toolchain.tool("clang"), *target, "-O2", *flags, "-x", language]
+        process.run([*command, "-c", "kernel.c"], cwd=tmp_path)
         link = [toolchain.tool("ld.lld"), "-shared", "kernel.o", "-o", "kernel.hsaco"]
         process.run(link, cwd=tmp_path)
         return (tmp_path / "kernel.hsaco").read_bytes()
@@ -103,10 +110,21 @@ def compile_c(toolchain, tmp_path) -> Callable[..., bytes]:
 def run_kernel(toolchain) -> Callable[..., int]:
     """Runs the kernel `test`. Arrays are passed by address, and changed in place."""
 
-    def run(code_object, *args, grid=(1, 1, 1), block=(32, 1, 1), lds=0, name="test", **options):
+    def run(
+        code_object,
+        *args,
+        grid=(1, 1, 1),
+        block=(32, 1, 1),
+        lds=0,
+        name="test",
+        straddle_4gib=None,
+        **options,
+    ):
         memory = GlobalMemory()
         packed = [
-            memory.allocate("the buffer", arg.reshape(-1).view(np.uint8)).to_bytes(8, "little")
+            memory.allocate(
+                "the buffer", arg.reshape(-1).view(np.uint8), straddle_4gib=straddle_4gib
+            ).to_bytes(8, "little")
             if isinstance(arg, np.ndarray)
             else arg.tobytes()
             for arg in args

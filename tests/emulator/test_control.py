@@ -1,5 +1,7 @@
 import pytest
 
+from rocforge.emulator.faults import Fault
+
 
 @pytest.mark.parametrize(
     ("mnemonic", "register", "taken_at"),
@@ -40,3 +42,33 @@ def test_a_hint_changes_nothing(bench, text):
     before = list(bench.wave.sgpr), bench.wave.vgpr.tolist(), bench.wave.pc
     bench.run(text)
     assert (bench.wave.sgpr, bench.wave.vgpr.tolist(), bench.wave.pc) == before
+
+
+def test_the_mode_register(bench):
+    bench.run("s_denorm_mode 12", "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 3")
+    bench.run("s_getreg_b32 s0, hwreg(HW_REG_WAVE_MODE)")
+    bench.run("s_getreg_b32 s1, hwreg(HW_REG_WAVE_MODE, 6, 2)")
+    assert (bench["s0"], bench["s1"]) == (0x20000C0, 3)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["s_round_mode 0x1"], "rounding modes"),
+        (["s_getreg_b32 s0, hwreg(HW_REG_WAVE_HW_ID1)"], "reading hwreg"),
+        (["s_barrier_signal -2"], "barrier -2"),
+        (["s_set_vgpr_msb 1", "s_branch 1"], "a jump while s_set_vgpr_msb"),
+        (["ds_load_b32 v0, v1 gds"], "the modifier gds"),
+    ],
+)
+def test_what_cannot_be_honoured_is_named(bench, lines, message):
+    with pytest.raises(Fault, match=f"unsupported-instruction: .*{message}"):
+        bench.run(*lines)
+
+
+def test_a_call_returns_to_the_next_instruction(bench):
+    bench.wave.workgroup.code_address, bench.wave.pc = 0x7000, 0x100
+    bench.run("s_call_i64 s[0:1], 4")
+    assert (bench["s[0:1]"], bench.wave.pc) == (0x7100, 0x110)
+    bench.run("s_swap_pc_i64 s[0:1], s[0:1]")
+    assert (bench["s[0:1]"], bench.wave.pc) == (0x7110, 0x100)

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from rocforge.emulator.code_object import read_kernel
+from rocforge.emulator.dispatch import Geometry, check_launch
 from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.errors import UsageError
 
@@ -127,3 +129,26 @@ def test_a_wrong_file_is_refused(compile_c, run_kernel, tmp_path):
     ]:
         with pytest.raises(UsageError, match=message):
             run_kernel(code_object, np.zeros(32, np.int32))
+
+
+@pytest.mark.parametrize(
+    ("target", "lds"), [("gfx942:xnack-", 64), ("gfx11-generic", 64), ("gfx950", 160)]
+)
+def test_a_launch_is_checked_for_any_chip(compile_c, target, lds):
+    kernel = read_kernel(compile_c(STORE_ONE, chip=target), "test")
+    assert kernel.chip == target.partition(":")[0]
+    check_launch(kernel, Geometry((1, 1, 1), (64, 1, 1), lds * 1024), [8])
+    with pytest.raises(UsageError, match="bytes of LDS"):
+        check_launch(kernel, Geometry((1, 1, 1), (64, 1, 1), lds * 1024 + 1), [8])
+
+
+def test_a_damaged_file_never_gives_a_traceback(compile_c, run_kernel):
+    whole, random, refusals = compile_c(STORE_ONE), np.random.default_rng(0), 0
+    for _ in range(60):
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        damaged[random.integers(len(whole), size=3)] = random.integers(256, size=3)
+        try:
+            run_kernel(damaged.tobytes(), np.zeros(32, np.int32), step_limit=1000)
+        except (UsageError, Fault):
+            refusals += 1
+    assert refusals > 10

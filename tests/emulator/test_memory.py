@@ -114,3 +114,102 @@ def test_before_a_buffer_and_far_from_any(bench):
         bench.run("s_load_b32 s4, s[0:1], -0x4")
     with pytest.raises(Fault, match="address 0x0 is in no buffer"):
         bench.run("s_load_b32 s4, s[2:3], 0x0")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "lds_suffix", "expected"),
+    [
+        ("d16_u8", "u8_d16", 0x11110080),
+        ("d16_i8", "i8_d16", 0x1111FF80),
+        ("d16_b16", "u16_d16", 0x11117F80),
+        ("d16_hi_u8", "u8_d16_hi", 0x00802222),
+        ("d16_hi_i8", "i8_d16_hi", 0xFF802222),
+        ("d16_hi_b16", "u16_d16_hi", 0x7F802222),
+    ],
+)
+def test_a_load_into_half_a_register(bench, suffix, lds_suffix, expected):
+    bench["s[0:1]"], bench["v0"] = bench.allocate(np.zeros(2, np.uint8)), 0
+    bench["v1"], bench["v2"], bench["v3"] = 0x7F80ABCD, 0x11112222, 0x11112222
+    bench.run("global_store_d16_hi_b16 v0, v1, s[0:1]", f"global_load_{suffix} v2, v0, s[0:1]")
+    bench.run("ds_store_b16_d16_hi v0, v1", f"ds_load_{lds_suffix} v3, v0")
+    assert bench["v2"] == bench["v3"] == [expected] * 32
+
+
+def test_a_masked_lds_lane_is_dropped(bench):
+    bench["v0"], bench["v1"] = np.where(LANE % 2, 0x7FFFFFFF, 4 * LANE), LANE + 1
+    bench.run("ds_store_b32 v0, v1 offset:8", "ds_load_b32 v2, v0 offset:8")
+    assert bench["v2"] == np.where(LANE % 2, 0, LANE + 1).tolist()
+    bench["v0"] = -4
+    bench.run("ds_load_b32 v2, v0 offset:12")
+    assert bench["v2"] == [1] * 32
+    with pytest.raises(Fault, match="byte -4 of LDS"):
+        bench.run("ds_load_b32 v2, v0")
+
+
+@pytest.mark.parametrize(
+    ("chip", "records_bit", "width"), [("bench", 57, "b64"), ("bench64", 64, "dwordx2")]
+)
+def test_a_buffer_is_range_checked_dword_by_dword(request, chip, records_bit, width):
+    bench = request.getfixturevalue(chip)
+    data = np.arange(1, 9, dtype=np.uint32)
+    bench["s[0:3]"], bench["s4"], bench["v1"] = bench.allocate(data) | 20 << records_bit, 4, 0
+    bench["v0"] = np.resize([0, 8, 16, 0x80000000], bench.wave.lanes)
+    bench.run(f"buffer_load_{width} v[2:3], v0, s[0:3], s4 offen offset:4")
+    assert (bench["v2"][:4], bench["v3"][:4]) == ([3, 5, 0, 0], [4, 0, 0, 0])
+    bench["v[2:3]"] = 0
+    bench.run(f"buffer_store_{width} v[2:3], v0, s[0:3], s4 offen offset:4")
+    assert data.tolist() == [1, 2, 0, 0, 0, 6, 7, 8]
+
+
+def test_a_buffer_with_a_stride(bench):
+    bench["s[0:3]"] = bench.allocate(np.arange(1, 7, dtype=np.uint32)) | 24 << 57 | 8 << 108
+    bench["v0"], bench["v1"] = LANE, 4
+    bench.run("buffer_load_b32 v2, v[0:1], s[0:3], null idxen offen")
+    assert bench["v2"][:5] == [2, 4, 6, 0, 0]
+
+
+def test_a_scalar_load_from_a_buffer(bench):
+    bench["s[0:3]"] = bench.allocate(np.array([5, 6, 7], np.uint32)) | 8 << 57
+    bench.run("s_buffer_load_b64 s[4:5], s[0:3], 0x4")
+    assert (bench["s4"], bench["s5"]) == (6, 0)
+
+
+def test_only_an_aligned_scalar_load_may_overhang_its_buffer(bench):
+    bench["s[0:1]"] = bench.allocate(np.array([5, 6, 7], np.uint32))
+    bench.run("s_load_b128 s[4:7], s[0:1], 0x0")
+    assert bench["s6"] == 7
+    with pytest.raises(Fault, match="bytes 4 to 19"):
+        bench.run("s_load_b128 s[4:7], s[0:1], 0x4")
+
+
+def test_each_lane_has_its_own_scratch(bench):
+    bench["v0"], bench["v1"], bench["s0"] = 3, LANE, 8
+    bench.run("scratch_store_b32 v0, v1, s0 offset:4 scale_offset")
+    bench.run("scratch_load_b32 v2, off, off offset:24")
+    assert bench["v2"] == LANE.tolist()
+    for offset, byte in ((61, 64), (-4, -4)):
+        with pytest.raises(Fault, match=f"byte {byte} of a lane's scratch"):
+            bench.run(f"scratch_load_b32 v2, off, off offset:{offset}")
+
+
+def test_buffers_at_given_addresses_may_adjoin(bench):
+    for address, value in ((0x5004, 2), (0x5000, 1)):
+        assert bench.memory.allocate("x", np.full(4, value, np.uint8), address=address) == address
+    bench["v[0:1]"] = 0x5003 + LANE % 2
+    bench.run("global_load_u8 v2, v[0:1], off")
+    assert bench["v2"] == [1, 2] * 16
+    with pytest.raises(Fault, match="bytes 3 to 4"):
+        bench.run("global_load_u16 v2, v[0:1], off")
+
+
+@pytest.mark.parametrize(
+    ("straddle", "byte", "error", "kind"),
+    [(8, 12, -1, "address-carry"), (8, 4, 1, "address-carry"), (None, 4, 1, "out-of-bounds")],
+)
+def test_an_address_that_is_off_by_4_gib(bench, straddle, byte, error, kind):
+    address = bench.memory.allocate("x", np.zeros(16, np.uint8), straddle_4gib=straddle)
+    assert straddle is None or (address + straddle) % 2**32 == 0
+    bench["v[0:1]"] = address + byte + error * 2**32
+    with pytest.raises(Fault, match="exactly 4 GiB") as caught:
+        bench.run("global_load_b32 v2, v[0:1], off")
+    assert (caught.value.kind.value, caught.value.offset) == (kind, byte)

@@ -1,10 +1,14 @@
 import itertools
+import json
+import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rocforge.emulator.descriptor import Descriptor, decode_descriptor
+from rocforge.emulator.descriptor import Descriptor, Iteration, Padding, decode_descriptor
 from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.emulator.options import Options
 from rocforge.emulator.transfer import Transfer
 
 LOAD, STORE = "tensor_load_to_lds s[0:3], s[4:11]", "tensor_store_from_lds s[0:3], s[4:11]"
@@ -27,46 +31,126 @@ def matrix(bench):
     return matrix
 
 
-def test_decodes_what_llvm_encodes():
-    """The dwords come from LLVM's amdgpu.make_dma_descriptor."""
-    groups = [
-        "00000001 00002000 34567800 80007f12",
-        "00010000 00280000 000c0000 00100000 00020004 00000030 02400000 00000000",
-        "00000007 00000006 00000fc0 00020000",
-        "00005e80 00090000 00030000 00000000",
-    ]
-    assert decode_descriptor(list(map(join, groups)), is_load=True) == Descriptor(
-        global_address=0x7F1234567800,
-        lds_address=8192,
-        element_bytes=2,
-        tile=(3, 2, 2, 4, 16),
-        remaining=(9, 6, 7, 12, 40),
-        strides=(24192, 4032, 576, 48, 1),
+# The fields that were given to LLVM's amdgpu.make_dma_descriptor, and the dwords that it made.
+FROM_LLVM = Path(__file__).with_name("descriptors_from_llvm.jsonl").read_text().splitlines()
+
+
+@pytest.mark.parametrize("case", [*map(json.loads, FROM_LLVM)], ids=lambda case: case["name"])
+def test_decodes_what_llvm_encodes(case):
+    pad, iterate = case.get("pad"), case.get("iterate")
+    rows = tuple(case["gather"]["indices"]) if "gather" in case else None
+    assert decode_descriptor([*map(join, case["groups"])], True, in_cluster=True) == Descriptor(
+        global_address=int(case["global_addr"], 16),
+        lds_address=case["lds_addr"],
+        element_bytes=case["elem_bytes"],
+        tile=(len(rows), *case["tile_dim"]) if rows else tuple(case["tile_dim"][::-1]),
+        remaining=tuple(case["tensor_dim"][::-1]),
+        strides=(*case["tensor_stride"][::-1], 1),
+        padding=pad and Padding(4 * pad["interval_dwords"], 4 * pad["amount_dwords"]),
+        iteration=iterate
+        and Iteration(iterate["count"], iterate["global_increment"], iterate["lds_increment"]),
+        rows=rows,
+        barrier=case.get("barrier_addr"),
+        workgroup_mask=case.get("workgroup_mask", 0),
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_transfer_equals_a_walk_over_its_elements(bench, seed):
+def test_decodes_short_indices():
+    groups = ["80000001 0 0 80000000", "0 0 0 10000 9", "20001 40003 60005 80007", "ffff0009"]
+    assert decode_descriptor([*map(join, groups)], True).rows == tuple(range(1, 10))
+
+
+def walk(descriptor):
+    """For each element: its byte in LDS, and its number in the tensor or None if out of bounds."""
+    size, padding = descriptor.element_bytes, descriptor.padding
+    iteration = descriptor.iteration or Iteration(1, 0, 0)
+    for number in range(iteration.passes):
+        for visit, position in enumerate(itertools.product(*map(range, descriptor.tile))):
+            if descriptor.rows:
+                position = descriptor.rows[position[0]], position[1]
+            byte = size * (visit + number * iteration.lds_increment)
+            byte += byte // padding.interval * padding.amount if padding else 0
+            element = np.dot(position, descriptor.strides) + number * iteration.global_increment
+            inside = (np.array(position) < descriptor.remaining).all()
+            yield descriptor.lds_address + byte, element if inside else None
+
+
+@pytest.mark.parametrize("mode", ["load", "store", "pad", "iterate", "gather", "padded gather"])
+@pytest.mark.parametrize("seed", range(20))
+def test_a_transfer_equals_a_walk_over_its_elements(bench, mode, seed):
     random = np.random.default_rng(seed)
-    rank, size, is_load = seed % 5 + 1, 2 ** int(random.integers(4)), seed % 2 == 0
-    tile, remaining = random.integers(1, 3, rank).tolist(), random.integers(1, 4, rank).tolist()
-    strides = [5**axis for axis in reversed(range(rank))]
-    tensor = random.integers(1, 256, (5**rank, size), np.uint8)
-    lds = bench.lds.data.reshape(-1, size)
+    rank = 2 if "gather" in mode else seed % (3 if mode == "iterate" else 5) + 1
+    is_load = seed % 2 == 0 if mode in ("iterate", "gather") else mode != "store"
+    size = 2 ** int(random.integers(4))
+    tile = tuple(random.integers(1, 3 if rank > 2 else 5, rank).tolist())
+    tensor = random.integers(1, 256, (3 * 5**rank, size), np.uint8)
+    lds = bench.lds.data
     lds[:] = random.integers(1, 256, lds.shape)
+    descriptor = Descriptor(
+        *(bench.allocate(tensor), 24, size, tile),
+        remaining=tuple(random.integers(1, 5, rank).tolist()),
+        strides=tuple(5**axis for axis in reversed(range(rank))),
+        padding=Padding(8 << seed % 2, 4 + 8 * (seed % 3)) if "pad" in mode else None,
+        iteration=Iteration(3, 5**rank, math.prod(tile) + seed // 10)
+        if mode == "iterate"
+        else None,
+        rows=tuple(random.integers(0, 5, tile[0]).tolist()) if "gather" in mode else None,
+    )
 
     expected_tensor, expected_lds = tensor.copy(), lds.copy()
-    for slot, position in enumerate(itertools.product(*map(range, tile)), start=8):
-        inside, element = (np.array(position) < remaining).all(), np.dot(position, strides)
+    for byte, element in walk(descriptor):
         if is_load:
-            expected_lds[slot] = tensor[element] if inside else 0
-        elif inside:
-            expected_tensor[element] = lds[slot]
-
-    descriptor = Descriptor(bench.allocate(tensor), 8 * size, size, tile, remaining, strides)
+            expected_lds[byte : byte + size] = 0 if element is None else tensor[element]
+        elif element is not None:
+            expected_tensor[element] = lds[byte : byte + size]
     Transfer(descriptor, is_load, bench.memory, bench.lds).move()
     assert (tensor == expected_tensor).all()
     assert (lds == expected_lds).all()
+
+
+@pytest.mark.parametrize(("bounds", "last_row"), [("blind", [7, 8]), ("advance", [0, 0])])
+def test_whether_the_bounds_see_the_passes_advance(bench, bounds, last_row):
+    address = bench.allocate(np.arange(1, 9, dtype=np.uint8))
+    descriptor = Descriptor(address, 0, 1, (2, 2), (3, 2), (2, 1), iteration=Iteration(2, 4, 4))
+    Transfer(descriptor, True, bench.memory, bench.lds, bounds).move()
+    assert bench.lds.data[:8].tolist() == [1, 2, 3, 4, 5, 6, *last_row]
+
+
+def test_the_gaps_of_a_pending_load_are_free(bench, matrix):
+    bench["s4"] |= 1 << 20 | 1 << 22  # a dword after every 16 bytes
+    bench["v0"] = 80
+    bench.run(LOAD, WRITE_LDS)
+    with pytest.raises(Fault, match="LDS byte 84 "):
+        bench.run(f"{READ_LDS} offset:4")
+
+
+def test_the_masked_columns_of_a_store_may_lie_past_the_end_of_lds(bench, matrix):
+    bench["s1"], bench["v0"], bench["v1"] = 1012, 1020, 99
+    bench["s4"] |= 1 << 20  # padding, which a store ignores
+    bench.run(WRITE_LDS, STORE, WAIT)
+    assert matrix[2, 4] == 99
+
+
+@pytest.mark.parametrize(
+    ("register", "value", "arrives"), [("s0", 1, True), ("s7", 0, True), ("s0", 0, False)]
+)
+def test_a_transfer_arrives_at_its_barrier_when_that_is_polled(
+    bench, matrix, register, value, arrives
+):
+    bench[register], bench["v2"], bench["v[4:5]"] = value, 8, 0
+    bench["s4"] |= 1 << 18
+    bench["s5"] |= 1
+    bench.run("ds_store_b64 v2, v[4:5]", LOAD, "ds_load_b64 v[4:5], v2", READ_LDS)
+    assert bench["v[4:5]"][0] == (0xE0000000 if arrives else 0)
+    assert (bench["v1"][0] == 13) == (register == "s0" and arrives)
+
+
+def test_each_transfer_is_traced(bench, matrix):
+    lines = []
+    bench.wave.workgroup.options = Options(on_transfer=lines.append)
+    bench.run(LOAD, WAIT, "s_mov_b32 s0, 0", STORE)
+    assert "wave 0, at 0x0: load tile (2, 4) of 4-byte elements, (1, 3) remaining" in lines[0]
+    assert lines[1].endswith("store nothing (null descriptor)")
 
 
 def test_a_load_ignores_exec_and_later_changes_to_its_registers(bench, matrix):
@@ -119,7 +203,8 @@ def test_missing_wait(bench, matrix, first, second):
         ("s3", 0x82000000, "bad-descriptor", "address above bit 56"),
         ("s4", 0x20003, "bad-descriptor", "workgroup_mask"),
         ("s8", 0x20000, "bad-descriptor", "tile_dim1 is 0, but tile_dim2 is not"),
-        ("s5", 0x40000, "out-of-bounds", r"bytes 48 to 63 of the buffer.*tile \(2, 4\)"),
+        ("s4", 0x1A0000, "bad-descriptor", "padding is combined with iteration"),
+        ("s5", 0x40000, "out-of-bounds", r"bytes 48 to 63 of the buffer.*\n.*tile \(2, 4\)"),
         ("s1", 996, "lds-out-of-bounds", "byte 1027"),
     ],
 )
@@ -128,3 +213,16 @@ def test_faults(bench, matrix, register, value, kind, message):
     with pytest.raises(Fault, match=message) as caught:
         bench.run(LOAD)
     assert caught.value.kind is FaultKind(kind)
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        (["c0000001 0 0 80000000", "0 0 0 10000 9", "0", "0"], "9 indices, but only 8 fit"),
+        (["1 0 0 80000000", "80000 0 0 10000 1", "0 0 0 1000000", "0"], "257 passes"),
+        (["1 0 0 80000000", "100000 0 0 60000 1", "0", "0"], "a padded row has 6 bytes"),
+    ],
+)
+def test_the_limits_of_the_modes(groups, message):
+    with pytest.raises(Fault, match=message):
+        decode_descriptor([*map(join, groups)], is_load=True)

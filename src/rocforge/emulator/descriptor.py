@@ -1,7 +1,7 @@
 """Decodes the four groups of dwords that describe a transfer of the Tensor Data Mover."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rocforge.emulator.faults import Fault, FaultKind
 
@@ -95,44 +95,41 @@ def decode_descriptor(
 
     if get(_COUNT) == 0:
         return None
-    descriptor = _read_gather(get) if get(_GATHER) else _read_tile(get)
-    if is_load:  # a store ignores both
-        padding = Padding(8 << get(_PAD_INTERVAL), 4 + 4 * get(_PAD_AMOUNT))
-        descriptor = replace(
-            descriptor,
-            padding=padding if get(_PAD_ENABLE) else None,
-            workgroup_mask=get(_WORKGROUP_MASK),
-        )
+    descriptor = _read(get, is_load)
     if problem := _bad_header(get) or _bad_shape(descriptor) or _bad_mode(descriptor, in_cluster):
         raise Fault(FaultKind.BAD_DESCRIPTOR, *problem, descriptor=descriptor)
     return descriptor
 
 
-def _read_shape(get: _Get, rank: int) -> Descriptor:
+def _read(get: _Get, is_load: bool) -> Descriptor:
+    rows = iteration = padding = None
+    if get(_GATHER):
+        tile = [get(field) for field in _TILE_DIMS[:2]]
+        width = 32 if get(_WIDE_INDICES) else 16
+        slots = [(group, low_bit, width) for group in (2, 3) for low_bit in range(0, 128, width)]
+        rows = tuple(map(get, slots[: tile[1]]))
+    else:
+        if get(_ITERATE_ENABLE):
+            passes = get(_ITERATE_COUNT) + 1
+            iteration = Iteration(passes, get(_GLOBAL_INCREMENT), get(_LDS_INCREMENT))
+        tile = [get(field) for field in (_TILE_DIMS[:3] if iteration else _TILE_DIMS)]
+        while len(tile) > 1 and tile[-1] == 0:
+            tile.pop()
+    if is_load and get(_PAD_ENABLE):  # a store ignores padding, and the workgroup mask
+        padding = Padding(8 << get(_PAD_INTERVAL), 4 + 4 * get(_PAD_AMOUNT))
     return Descriptor(
         global_address=get(_GLOBAL_ADDR),
         lds_address=get(_LDS_ADDR),
         element_bytes=1 << get(_DATA_SIZE),
-        tile=tuple(map(get, reversed(_TILE_DIMS[:rank]))),
-        remaining=tuple(map(get, reversed(_TENSOR_DIMS[:rank]))),
-        strides=(*map(get, reversed(_STRIDES[: rank - 1])), 1),
+        tile=tuple(reversed(tile)),
+        remaining=tuple(map(get, reversed(_TENSOR_DIMS[: len(tile)]))),
+        strides=(*map(get, reversed(_STRIDES[: len(tile) - 1])), 1),
+        padding=padding,
+        iteration=iteration,
+        rows=rows,
         barrier=8 * get(_BARRIER_ADDR) if get(_BARRIER_ENABLE) else None,
+        workgroup_mask=get(_WORKGROUP_MASK) if is_load else 0,
     )
-
-
-def _read_tile(get: _Get) -> Descriptor:
-    fields = _TILE_DIMS[:3] if get(_ITERATE_ENABLE) else _TILE_DIMS
-    rank = max((axis + 1 for axis, field in enumerate(fields) if get(field)), default=1)
-    if not get(_ITERATE_ENABLE):
-        return _read_shape(get, rank)
-    iteration = Iteration(get(_ITERATE_COUNT) + 1, get(_GLOBAL_INCREMENT), get(_LDS_INCREMENT))
-    return replace(_read_shape(get, rank), iteration=iteration)
-
-
-def _read_gather(get: _Get) -> Descriptor:
-    width = 32 if get(_WIDE_INDICES) else 16
-    slots = [(group, low_bit, width) for group in (2, 3) for low_bit in range(0, 128, width)]
-    return replace(_read_shape(get, 2), rows=tuple(map(get, slots[: get(_TILE_DIMS[1])])))
 
 
 # Each of these gives what is wrong and the likely fix, or None.

@@ -11,7 +11,7 @@ from rocforge.emulator.lds import Lds, Reservation
 _MAX_COUNT = 63
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Operation:
     """On finishing, it moves its data and then arrives at each of the barrier words."""
 

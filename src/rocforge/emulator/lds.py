@@ -25,18 +25,14 @@ from rocforge.emulator.storage import (
 Footprint = slice | Addresses
 
 # Compilers mask a lane by sending it to 0x7fffffff. An offset may wrap that to below 0.
-_MASKED, _MASKED_REACH = 1 << 31, 1 << 24
+_MASKED_FROM = (1 << 31) - (1 << 24)
 # A barrier word: the phase above the pending count, and then the value that reloads the count.
 _BARRIER = struct.Struct("<II")
 _PENDING_BITS = 29
+_ONE = np.ones((), np.uint8)
 
 
-def _is_unmasked(addresses: Addresses) -> NDArray[np.bool_]:
-    flags: NDArray[np.bool_] = np.abs(np.abs(addresses) - _MASKED) > _MASKED_REACH
-    return flags
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Reservation:
     """The bytes that a transfer will write or read. The rest describes it, for a fault."""
 
@@ -78,8 +74,8 @@ class Lds:
 
     def check_lanes(self, addresses: Addresses, size: int) -> NDArray[np.bool_]:
         """The lanes that are not masked, which must all be in bounds."""
-        unmasked = _is_unmasked(addresses)
-        if unmasked.any():
+        unmasked: NDArray[np.bool_] = np.abs(addresses) < _MASKED_FROM
+        if np.count_nonzero(unmasked):
             low, high = extremes(addresses[unmasked])
             self.check_range(low, high + size)
         return unmasked
@@ -142,12 +138,12 @@ class _Reserved:
 
     def add(self, reservation: Reservation) -> None:
         self.reservations[reservation] = None
-        self._counts.data[reservation.footprint] += 1
+        self._counts.data[reservation.footprint] += _ONE
 
     def discard(self, reservation: Reservation) -> None:
         if reservation in self.reservations:
             del self.reservations[reservation]
-            self._counts.data[reservation.footprint] -= 1
+            self._counts.data[reservation.footprint] -= _ONE
 
     def check_lanes(self, addresses: Addresses, size: int) -> None:
         if self.reservations and np.count_nonzero(self._counts.load(addresses, size)):

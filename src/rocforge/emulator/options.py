@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-DEFAULT_STEP_LIMIT = 5_000_000
+DEFAULT_STEP_LIMIT = 3_000_000
 
 IterateBounds = Literal["blind", "advance"]
 

@@ -1,5 +1,6 @@
 """What every kind of memory is made of: bytes that all lanes read or write in one step."""
 
+import functools
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ Addresses = NDArray[np.int64]
 
 # Fills whatever hardware leaves undefined, so that a kernel cannot pass on lucky zeros.
 JUNK_BYTE = 0xCD
+
+_BYTE = np.dtype(np.uint8)
 
 
 class Memory(Protocol):
@@ -25,20 +28,25 @@ class Storage:
     def __init__(self, data: Bytes) -> None:
         self.data = data
         self.size = data.size
-        self._items: dict[int, NDArray[np.void]] = {}
+        self._items = _Items(data)
 
     def load(self, offsets: Addresses, size: int) -> Bytes:
-        return self._items_of(size)[offsets].view(np.uint8).reshape(-1, size)
+        return self._items[size][offsets].view(_BYTE).reshape(-1, size)
 
     def store(self, offsets: Addresses, data: Bytes) -> None:
-        items = self._items_of(data.shape[1])
+        items = self._items[data.shape[1]]
         items[offsets] = np.frombuffer(data.tobytes(), items.dtype)
 
-    def _items_of(self, size: int) -> NDArray[np.void]:
-        """A view in which an item of `size` bytes starts at every byte: one index moves a lane."""
-        if size not in self._items:
-            self._items[size] = np.ndarray(self.size - size + 1, f"V{size}", self.data.data, 0, 1)
-        return self._items[size]
+
+class _Items(dict[int, NDArray[np.void]]):
+    """For each size, a view in which an item starts at every byte: one index moves a whole lane."""
+
+    def __init__(self, data: Bytes) -> None:
+        self._data = data
+
+    def __missing__(self, size: int) -> NDArray[np.void]:
+        self[size] = np.ndarray(self._data.size - size + 1, f"V{size}", self._data.data, 0, 1)
+        return self[size]
 
 
 def extremes(addresses: Addresses) -> tuple[int, int]:
@@ -47,17 +55,22 @@ def extremes(addresses: Addresses) -> tuple[int, int]:
 
 
 def byte_indices(starts: Addresses, size: int) -> Addresses:
-    return (starts[:, np.newaxis] + np.arange(size)).ravel()
+    return starts.repeat(size) + _ramps(len(starts), size)
+
+
+@functools.cache
+def _ramps(count: int, size: int) -> Addresses:
+    return np.tile(np.arange(size, dtype=np.int64), count)
 
 
 def load_some(memory: Memory, addresses: Addresses, size: int, some: NDArray[np.bool_]) -> Bytes:
     """The other lanes get zeros."""
     data = np.zeros((len(addresses), size), np.uint8)
-    if some.any():
+    if np.count_nonzero(some):
         data[some] = memory.load(addresses[some], size)
     return data
 
 
 def store_some(memory: Memory, addresses: Addresses, data: Bytes, some: NDArray[np.bool_]) -> None:
-    if some.any():
+    if np.count_nonzero(some):
         memory.store(addresses[some], data[some])

@@ -17,7 +17,7 @@ from rocforge.emulator.storage import Addresses, Bytes
 _ONE_PASS = Iteration(passes=1, global_increment=0, lds_increment=0)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Box:
     """Elements in bounds: where they are in the staged tile, and their bytes in global memory."""
 

@@ -43,7 +43,7 @@ def lane_reader(operand: str, signed: bool = False) -> Callable[[Wave], Addresse
     registers = vgprs(operand)
     first = registers.start
     if registers.stop - first == 2:
-        return lambda wave: wave.vgpr[registers].T.copy().view(np.int64)[:, 0]
+        return lambda wave: wave.vgpr[registers].T.ravel().view(np.int64)
     if signed:
         return lambda wave: wave.vgpr[first].view(np.int32).astype(np.int64)
     return lambda wave: wave.vgpr[first].astype(np.int64)

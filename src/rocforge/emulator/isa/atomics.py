@@ -1,7 +1,7 @@
 """Atomic operations, in every address space. Lanes that share an address go in their order."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,8 +83,10 @@ def _atomic(update: Update, locate: Locate, sources: Sequence[int], result: int 
     return execute
 
 
-def _turns(addresses: Addresses) -> Iterator[Addresses]:
+def _turns(addresses: Addresses) -> Iterable[Addresses | slice]:
     """Groups of lanes, in none of which an address occurs twice."""
+    if len(set(addresses.tolist())) == len(addresses):
+        return [slice(None)]
     seen: Counter[int] = Counter()
     turns: dict[int, list[int]] = {}
     for lane, address in enumerate(addresses.tolist()):

@@ -75,8 +75,18 @@ def _call(instruction: Instruction) -> Execute:
     return execute
 
 
+def _end_program(instruction: Instruction) -> Execute:
+    def execute(wave: Wave) -> None:
+        if wave.tensor_transfers or wave.lane_transfers:
+            waits.wait_until_idle(wave)
+            wave.pc -= instruction.size
+        else:
+            _end(wave)
+
+    return execute
+
+
 def _end(wave: Wave) -> None:
-    waits.finish_transfers(wave)
     wave.has_ended = True
     wave.try_resume = lambda wave: False
     workgroup = wave.workgroup
@@ -120,7 +130,7 @@ TABLE: Table = {
     **dict.fromkeys(("s_swap_pc_i64", "s_swappc_b64"), Special(_swap_pc)),
     **dict.fromkeys(("s_call_i64", "s_call_b64"), Special(_call)),
     "s_add_pc_i64": Special(_add_pc),
-    "s_endpgm": Special(lambda instruction: _end),
+    "s_endpgm": Special(_end_program),
     "s_trap": Special(_trap),
     "s_code_end": Special(_not_code),
     ".long": Special(_undecodable),

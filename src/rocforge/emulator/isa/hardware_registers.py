@@ -12,7 +12,6 @@ from rocforge.emulator.wave import Wave
 
 _FIELD = re.compile(r"hwreg\((?:HW_REG_(?:WAVE_)?)?(\w+)(?:, (\d+), (\d+))?\)")
 _ROUNDING, _DENORMALS = 0x0F, 0xF0
-_HALF_SATURATION = 1 << 23
 _TICKS_A_READING = 1000
 
 

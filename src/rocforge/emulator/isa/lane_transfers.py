@@ -33,17 +33,18 @@ class AsyncCopy:
         locate = GLOBAL.locator(instruction, in_global, size)
 
         def start(wave: Wave) -> Operation:
-            lds, in_lds = wave.workgroup.lds, read_lds(wave)
-            lanes = wave.active.copy()
-            lanes[lanes] = lds.check_lanes(in_lds[lanes], size)
-            if not lanes.any():
+            if (lanes := select_lanes(wave)) is None:
                 return Operation()
+            lds, in_lds = wave.workgroup.lds, read_lds(wave)[lanes]
+            unmasked = lds.check_lanes(in_lds, size)
             memory, addresses = locate(wave)
-            addresses = addresses[lanes]
+            addresses, in_lds = addresses[lanes][unmasked], in_lds[unmasked]
+            if not len(addresses):
+                return Operation()
             data = memory.load(addresses, size)  # for a store, this checks the addresses
             if self.is_load:
-                return _deliver(wave, in_lds[lanes], data, _WAIT)
-            footprint = byte_indices(in_lds[lanes], size)
+                return _deliver(wave, in_lds, data, _WAIT)
+            footprint = byte_indices(in_lds, size)
             return Operation(
                 Reservation(footprint, False, wave.number, _WAIT),
                 lambda: memory.store(addresses, lds.data[footprint].reshape(-1, size)),
@@ -84,9 +85,11 @@ class DirectLoad:
 
 def _deliver(wave: Wave, addresses: Addresses, data: Bytes, wait: str) -> Operation:
     lds, footprint = wave.workgroup.lds, byte_indices(addresses, data.shape[1])
-    return Operation(
-        Reservation(footprint, True, wave.number, wait), lambda: lds.data.put(footprint, data)
-    )
+
+    def move() -> None:
+        lds.data[footprint] = data.ravel()
+
+    return Operation(Reservation(footprint, True, wave.number, wait), move)
 
 
 def _arrive_later(instruction: Instruction) -> Execute:

@@ -1,5 +1,7 @@
 """The instructions of the Tensor Data Mover. They ignore EXEC."""
 
+import struct
+
 from rocforge.emulator.descriptor import Descriptor, decode_descriptor
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.faults import Fault, FaultKind
@@ -56,7 +58,7 @@ def _issue(wave: Wave, descriptor: Descriptor, is_load: bool) -> None:
 
 
 def _join(dwords: list[int]) -> int:
-    return sum(dword << 32 * index for index, dword in enumerate(dwords))
+    return int.from_bytes(struct.pack(f"<{len(dwords)}I", *dwords), "little")
 
 
 TABLE: Table = {

@@ -59,9 +59,14 @@ def _wait_gfx950(instruction: Instruction) -> Execute:
     return ignore(instruction)
 
 
-def finish_transfers(wave: Wave) -> None:
+def wait_until_idle(wave: Wave) -> None:
+    wave.try_resume = _finish_everything
+
+
+def _finish_everything(wave: Wave) -> bool:
     wave.tensor_transfers.finish()
     wave.lane_transfers.finish()
+    return True
 
 
 TABLE: Table = {
@@ -70,6 +75,6 @@ TABLE: Table = {
     **dict.fromkeys(("s_sleep", "s_sleep_var", "s_monitor_sleep"), Special(lambda _: _sleep)),
     "s_wait_tensorcnt": _wait(lambda wave: wave.tensor_transfers),
     "s_wait_asynccnt": _wait(lambda wave: wave.lane_transfers),
-    "s_wait_idle": Special(lambda _: finish_transfers),
+    "s_wait_idle": Special(lambda _: wait_until_idle),
     "s_waitcnt": Special(_wait_gfx950, ("expcnt", "lgkmcnt")),
 }

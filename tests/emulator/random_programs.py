@@ -46,6 +46,17 @@ FLOAT_FORMS = [
 ]
 # A host rounds twice when it fuses narrower floats.
 FUSED_FORMS = ["F(fma)({a}, {b}, {c})", "F(fma)(-{a}, {b}, -{c})", "F(ldexp)({a}, {exponent})"]
+SPECIAL_FORMS = {
+    "u32": ["TO(u32, TO(u64, {a}) * TO(u64, {b}) >> 32)"],
+    "i32": ["TO(i32, TO(i64, {a}) * TO(i64, {b}) >> 32)", "TO(i32, TO(i16, {a})) * 77 + {b}"],
+    "i64": ["TO(i64, TO(i32, {a})) * TO(i64, TO(i32, {b})) + {c}"],
+    "f16": ["TO(f16, F(fma)(TO(f32, {a}), -TO(f32, {b}), TO(f32, {c})))"],
+    "f32": ["F(fma)(TO(f32, TO(f16, {a})), {b}, {c})", "F(fma)(TO(f32, TO(b16, {a})), {b}, {c})"],
+}
+SHUFFLES = {
+    2: ["{a}.yx * {b}.xx - {c}.yy", "__builtin_shufflevector({a}, {b}, 1, 2)"],
+    4: ["{a}.wxxy + {b}", "__builtin_shufflevector({a}, {b}, 6, 1, 3, 4)", "{a}[g % 4]"],
+}
 FLOAT_CONSTANTS = ["0.0", "0.5", "1.0", "-1.0", "2.0", "-4.0", "3.0", "0.1", "-1000.0"]
 
 
@@ -128,9 +139,12 @@ class Program:
 
     def _operation(self, t, depth):
         forms = INTEGER_FORMS if t[0] in "iu" else FLOAT_FORMS + FUSED_FORMS * (bits_of(t) > 16)
+        forms = ANY_FORMS + forms + SPECIAL_FORMS.get(t, []) + SHUFFLES.get(self.width, [])
+        if t == "b16":  # for gfx1250, LLVM 22 adds +0 to a product, which loses the sign of -0
+            forms = [form for form in forms if "*" not in form]
         a, b, c = (self._expression(t, self._random.randint(0, depth)) for _ in range(3))
         last = bits_of(t) - 1
-        return self._random.choice(ANY_FORMS + forms).format(
+        return self._random.choice(forms).format(
             a=a,
             b=b,
             c=c,
@@ -144,8 +158,9 @@ class Program:
         )
 
     def _conversion(self, t, depth):
-        # To bf16 from anything wider than its f32 would round twice on one machine or the other.
-        wanted = ["f32", "i8", "u16"] if t == "b16" else list(C_TYPES)
+        # To bf16 from anything wider than its f32 would round twice on one machine or the other,
+        # and LLVM 22 crashes on x86 if asked for a vector of it as f16.
+        wanted = {"b16": ["f32", "i8", "u16"], "f16": [*C_TYPES][:-1]}.get(t, list(C_TYPES))
         source = self._random.choice(wanted)
         value = self._expression(source, depth)
         if t[0] in "iu" and source[0] in "fb":

@@ -1,5 +1,6 @@
 """One instruction at a time, against results that were worked out from its definition."""
 
+import math
 import re
 from collections import defaultdict
 from fractions import Fraction
@@ -9,7 +10,7 @@ import pytest
 
 from rocforge import process
 from rocforge.emulator.faults import Fault, FaultKind
-from rocforge.emulator.isa import arithmetic, lanes, matrix
+from rocforge.emulator.isa import arithmetic, lanes, matrix, scaled
 from rocforge.emulator.isa.gfx950 import OLD_NAMES
 from rocforge.emulator.isa.table import base_name
 
@@ -50,7 +51,7 @@ def test_result(bench, bench64, mnemonic):
 
 
 def test_every_instruction_has_a_case():
-    tested_elsewhere = {*lanes.TABLE, *matrix.TABLE}
+    tested_elsewhere = {*lanes.TABLE, *matrix.TABLE, *scaled.TABLE}
     assert {*arithmetic.DEFINITIONS} - {*BY_MNEMONIC} - tested_elsewhere == set()
 
 
@@ -128,6 +129,17 @@ def test_fma_rounds_once(bench, bits):
         got = np.array(bench[names[0]], f"u{bits // 8}").view(dtype)
         exact = [Fraction(a) * Fraction(b) + Fraction(c) for a, b, c in sources.T.tolist()]
         assert got.tolist() == [nearest(value, dtype) for value in exact]
+
+
+@pytest.mark.parametrize("angle", [3.0, 1e18, 1.2345e150, 7e305])
+def test_trig_preop_reduces_any_angle(bench, angle):
+    bench["v[2:3]"], quarter_turns = encode(angle, "f64"), 0
+    for segment in range(3):
+        bench.run(f"v_trig_preop_f64 v[0:1], v[2:3], {segment}")
+        part = np.uint64(bench["v[0:1]"][0]).view(np.float64)
+        # The largest angles are scaled down by their callers, and their segments up.
+        quarter_turns += Fraction(part) * Fraction(angle) / (2**128 if angle >= 2**945 else 1)
+    assert math.sin(quarter_turns % 4 * math.pi / 2) == pytest.approx(math.sin(angle), abs=1e-14)
 
 
 @pytest.mark.parametrize(

@@ -92,3 +92,21 @@ def test_a_reduction_across_waves(compile_c, run_kernel):
     total = data.sum()
     run_kernel(compile_c(source), data, block=(128, 1, 1))
     assert data[0] == total
+
+
+@pytest.mark.parametrize(("c_type", "size"), [("float", 4), ("double", 8)])
+def test_division_is_exact_over_the_whole_range(compile_c, run_kernel, c_type, size):
+    source = f"""KERNEL test(GLOBAL {c_type} *a, GLOBAL {c_type} *b) {{
+      unsigned i = __builtin_amdgcn_workgroup_id_x() * 256 + THREAD;
+      a[i] /= b[i];
+    }}"""
+    rng, info = np.random.default_rng(2), np.finfo(f"f{size}")
+    lowest = info.minexp - info.nmant
+    exponents = [*range(lowest, info.minexp + 4, 4), *range(info.maxexp - 4, info.maxexp)]
+    exponents += [-info.nmant - 1, -3, 0, 1, 3, info.nmant - 2, info.maxexp // 2]
+    a, b = np.ldexp(rng.uniform(1, 1.99, (2, 8192)), rng.choice(exponents, (2, 8192)))
+    a, b = a.astype(info.dtype), b.astype(info.dtype)
+    with np.errstate(all="ignore"):
+        expected = a / b
+    run_kernel(compile_c(source), a, b, grid=(32, 1, 1), block=(256, 1, 1))
+    np.testing.assert_array_equal(a, expected)

@@ -14,7 +14,10 @@ LANE = np.arange(32)[:, None]
 
 def to_registers(values, t):
     """`values` has a row of elements for each lane."""
-    if t in MINIFLOATS:
+    if t == "fp4":
+        codes = np.take([0, 2, 4, 5], abs(values)) | 8 * (values < 0)
+        elements = (codes[:, ::2] | codes[:, 1::2] << 4).astype(np.uint8)
+    elif t in MINIFLOATS:
         elements = (np.take(MINIFLOATS[t], abs(values)) | 0x80 * (values < 0)).astype(np.uint8)
     elif t == "bf16":
         elements = values.astype(np.float32, order="C").view(np.uint16)[:, 1::2]

@@ -1,6 +1,15 @@
 """Every instruction that touches only registers, under the names of both chips."""
 
-from rocforge.emulator.isa import lanes, matrix, moves, packed, scalar_alu, scalar_float, vector_alu
+from rocforge.emulator.isa import (
+    lanes,
+    matrix,
+    moves,
+    packed,
+    scalar_alu,
+    scalar_float,
+    scaled,
+    vector_alu,
+)
 from rocforge.emulator.isa.gfx950 import OLD_NAMES
 from rocforge.emulator.isa.table import Table
 
@@ -10,6 +19,7 @@ DEFINITIONS: Table = {
     **vector_alu.OPS,
     **packed.TABLE,
     **matrix.TABLE,
+    **scaled.TABLE,
     **lanes.TABLE,
     **moves.TABLE,
 }

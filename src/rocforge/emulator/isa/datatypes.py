@@ -4,19 +4,19 @@ A name is an element, such as `u16` or `bf16`, or several packed from the low bi
 In every array the last axis is the lane. Several elements, or several dwords, make a first axis.
 """
 
+import dataclasses
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from rocforge.emulator.isa.rounding import BF8, FP4, FP8, to_bf16
+from rocforge.emulator.isa.rounding import BF8, FP4, FP8, Minifloat, to_bf16
 from rocforge.emulator.wave import Lanes
 
 Convert = Callable[[Lanes], Lanes]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class DataType:
     """`decode` takes dwords, and ignores bits that are not the type's. `encode` leaves them 0."""
 
@@ -25,6 +25,7 @@ class DataType:
     encode: Convert
     is_float: bool = False
     native: np.dtype[np.generic] | None = None  # set if numpy can view the register as it is
+    largest: float | None = None  # set if the wave's mode can make an overflow saturate
 
 
 def _native(name: str) -> DataType:
@@ -45,13 +46,14 @@ def _native(name: str) -> DataType:
 
 
 def _bit_field(name: str) -> DataType:
-    """An integer that numpy has no type for. It is widened to 32 bits."""
-    unused, dtype = 32 - int(name[1:]), np.dtype(f"{name[0]}4")
-    return DataType(
-        32 - unused,
-        lambda dwords: dwords.view(dtype) << unused >> unused,
-        lambda values: values.astype(np.uint32) << unused >> unused,
-    )
+    """The low bits of a dword, such as a shift count. They are widened to 32 bits."""
+    unused = 32 - int(name[1:])
+    mask = np.uint32(2**32 - 1 >> unused)
+
+    def decode(dwords: Lanes) -> Lanes:
+        return dwords.view(np.int32) << unused >> unused if name[0] == "i" else dwords & mask
+
+    return DataType(32 - unused, decode, lambda values: values.astype(np.uint32) & mask)
 
 
 def _packed(element: DataType, count: int) -> DataType:
@@ -66,20 +68,49 @@ def _packed(element: DataType, count: int) -> DataType:
         dwords: Lanes = np.bitwise_or.reduce(fields << shifts, axis=1)
         return dwords if bits > 32 else dwords[0]
 
+    def view_elements(dword: Lanes) -> Lanes:
+        return dword.view(element.native).reshape(-1, count).T
+
+    def view_dword(values: Lanes) -> Lanes:
+        return values.T.astype(element.native, order="C").view(np.uint32)[:, 0]
+
+    whole = dataclasses.replace(element, bits=bits, native=None)
     if element.bits == 32:
-        return DataType(bits, element.decode, element.encode, element.is_float)
-    return DataType(bits, decode, encode, element.is_float)
+        return whole
+    if element.native is not None and bits == 32:
+        return dataclasses.replace(whole, decode=view_elements, encode=view_dword)
+    return dataclasses.replace(whole, decode=decode, encode=encode)
+
+
+def _minifloat(bits: int, codec: Minifloat) -> DataType:
+    mask = (1 << bits) - 1
+    return DataType(
+        bits, lambda dwords: codec.decode(dwords & mask), codec.encode, largest=codec.largest
+    )
+
+
+def _power_of_two(bits: int, offset: int) -> DataType:
+    """A scale, which is a bare exponent of 8 bits."""
+    values = np.append(2.0 ** np.arange(-127, 128), np.nan)
+    return DataType(
+        bits,
+        lambda dwords: values.take(dwords >> offset & 0xFF),
+        lambda scales: values.searchsorted(scales).astype(np.uint32) << offset,
+    )
 
 
 _ELEMENTS = {
-    **{name: _native(name) for name in ("u8", "u16", "u32", "u64", "f16", "f32", "f64")},
+    **{name: _native(name) for name in ("u8", "u16", "u32", "u64", "f32", "f64")},
     **{name: _native(name) for name in ("i8", "i16", "i32", "i64")},
-    **{name: _bit_field(name) for name in ("u4", "i4", "u24", "i24")},
+    **{name: _bit_field(name) for name in ("u3", "u4", "i4", "u5", "u6", "u24", "i24")},
+    "f16": dataclasses.replace(_native("f16"), largest=65504.0),
+    "e8m0": _power_of_two(8, offset=0),
+    "scale32": _power_of_two(32, offset=23),
     # These are computed with as f32.
     "bf16": DataType(16, lambda dwords: (dwords << 16).view(np.float32), to_bf16, True),
-    "fp8": DataType(8, lambda dwords: FP8.decode(dwords & 0xFF), FP8.encode),
-    "bf8": DataType(8, lambda dwords: BF8.decode(dwords & 0xFF), BF8.encode),
-    "fp4": DataType(4, lambda dwords: FP4.decode(dwords & 0xF), FP4.encode),
+    "fp8": _minifloat(8, FP8),
+    "bf8": _minifloat(8, BF8),
+    "fp4": _minifloat(4, FP4),
 }
 
 

@@ -6,10 +6,11 @@ reciprocal, undoes the scaling (`v_div_fmas`) and puts in the special cases (`v_
 
 import functools
 import math
+from fractions import Fraction
 
 import numpy as np
 
-from rocforge.emulator.isa.rounding import fma, scaled_fma
+from rocforge.emulator.isa.rounding import fma
 from rocforge.emulator.isa.table import uniform
 from rocforge.emulator.isa.vector_op import VectorOp
 from rocforge.emulator.wave import Lanes
@@ -30,13 +31,16 @@ def _scale(value: Lanes, denominator: Lanes, numerator: Lanes) -> tuple[Lanes, L
     below, above = _biased_exponent(denominator), _biased_exponent(numerator)
     is_large, is_small = above - below >= far, below - above >= far
     is_huge = below >= 2 * info.maxexp - 3  # its reciprocal is not a normal number
+    is_tiny = (below == 0) | (above <= info.nmant + 1)
+    if not np.count_nonzero(is_large | is_small | is_huge | is_tiny):
+        return value, is_large
     is_denominator = value == denominator
     cases = [
         (is_large, step * is_denominator),
         (is_small & is_huge, -step * is_denominator),
         (is_small, step * ~is_denominator),
         (is_huge, -step),
-        ((below == 0) | (above <= info.nmant + 1), step),
+        (is_tiny, step),
     ]
     exponent = np.zeros(len(value), np.int32)
     for applies, amount in reversed(cases):
@@ -51,10 +55,11 @@ def _fma_and_unscale(a: Lanes, b: Lanes, quotient: Lanes, was_scaled: Lanes) -> 
     step, _ = _SCALING[a.itemsize]
     for lane in np.flatnonzero(was_scaled):
         exponent = step if abs(quotient[lane]) >= 2 else -step
-        if a.dtype == np.float32:
-            result[lane] *= 2.0**exponent
-        else:
-            result[lane] = scaled_fma(*(float(x[lane]) for x in (a, b, quotient)), exponent)
+        scaled = np.ldexp(result[lane], exponent)
+        if result[lane] and abs(scaled) <= np.finfo(np.float64).tiny:  # it was rounded twice
+            x, y, z = (Fraction(lanes[lane].item()) for lanes in (a, b, quotient))
+            scaled = float((x * y + z) * Fraction(2) ** exponent)
+        result[lane] = scaled
     return result
 
 

@@ -7,7 +7,14 @@ import numpy as np
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.datatypes import bits_of, data_type
-from rocforge.emulator.isa.operands import Read, Write, dword_reader, vector_reader, vector_writer
+from rocforge.emulator.isa.operands import (
+    Read,
+    Write,
+    dword_reader,
+    result_encoder,
+    vector_reader,
+    vector_writer,
+)
 from rocforge.emulator.isa.syntax import number_list, split_half, split_signs
 from rocforge.emulator.isa.table import Execute, unsupported_modifier
 from rocforge.emulator.wave import Lanes, Wave
@@ -81,11 +88,11 @@ class Sdwa(Encoding):
         offset, width = self._field("dst_sel")
         unused = self.instruction.modifiers.get("dst_unused", "UNUSED_PAD")
         others = np.uint32(~((1 << width) - 1 << offset) % 2**32)
-        encode = data_type(type_name).encode
+        encode = result_encoder(type_name)
         read, write = vector_reader(text, "u32"), vector_writer(text, "u32")
 
         def write_field(wave: Wave, values: Lanes) -> None:
-            dwords = _extract(encode(values), 0, width, unused == "UNUSED_SEXT") << offset
+            dwords = _extract(encode(wave, values), 0, width, unused == "UNUSED_SEXT") << offset
             write(wave, dwords | read(wave) & others if unused == "UNUSED_PRESERVE" else dwords)
 
         return write_field

@@ -74,15 +74,16 @@ def _nibble(lane: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return np.asarray(np.where(lane & 8, high, low) >> 4 * (lane & 7) & 15)
 
 
-def _in_groups(offset: Function) -> Special:
-    """The last operand is the width of a group. A lane that would leave its own reads itself."""
+def _in_groups(function: Function) -> Special:
+    """The last operand is a group's width. A lane that would read past its group reads itself."""
 
     def origins(lane: Lanes, amount: Lanes, widths: Lanes) -> Lanes:
         width = int(widths[0])
         if width.bit_count() != 1 or width > len(lane):
             raise unsupported(f"permuting lanes in groups of {width}")
-        wanted = offset(lane.astype(np.int64) % width, amount, width)
-        return np.where((wanted >= 0) & (wanted < width), lane - lane % width + wanted, lane)
+        first, last = lane - lane % width, lane | width - 1
+        wanted = function(lane.astype(np.int64), amount, first, last)
+        return np.where(wanted <= last, wanted, lane)
 
     return _permlane(origins)
 
@@ -182,10 +183,10 @@ TABLE: Table = {
     "v_permlanex16_b32": _permlane(lambda lane, *s: ~lane & 16 | _nibble(lane, *s), True),
     "v_permlane16_var_b32": _permlane(lambda lane, pick: lane & 16 | pick & 15, True),
     "v_permlanex16_var_b32": _permlane(lambda lane, pick: ~lane & 16 | pick & 15, True),
-    "v_permlane_bcast_b32": _in_groups(lambda offset, pick, width: pick % width),
-    "v_permlane_up_b32": _in_groups(lambda offset, n, width: offset - n),
-    "v_permlane_down_b32": _in_groups(lambda offset, n, width: offset + n),
-    "v_permlane_xor_b32": _in_groups(lambda offset, n, width: offset ^ n),
+    "v_permlane_bcast_b32": _in_groups(lambda lane, n, first, last: first | n & last - first),
+    "v_permlane_up_b32": _in_groups(lambda lane, n, first, _: lane - n * (lane - n >= first)),
+    "v_permlane_down_b32": _in_groups(lambda lane, n, *_: lane + n),
+    "v_permlane_xor_b32": _in_groups(lambda lane, n, *_: lane ^ n),
     "v_permlane16_swap_b32": _swap(16),
     "v_permlane32_swap_b32": _swap(32),
     "ds_bpermute_b32": Special(_permute_backward, ["offset"]),

@@ -17,7 +17,7 @@ from rocforge.emulator.isa.syntax import find_vgprs, number_list
 from rocforge.emulator.isa.table import Execute, parse_signature
 from rocforge.emulator.wave import Lanes, Wave
 
-_HINTS = ("matrix_a_reuse", "matrix_b_reuse")
+REUSE_HINTS = ("matrix_a_reuse", "matrix_b_reuse")
 
 
 def multiply_tiles(a: Lanes, b: Lanes) -> Lanes:
@@ -46,7 +46,7 @@ class Wmma:
 
     signature: str
     depth: int
-    modifiers: Collection[str] = (*_HINTS, "neg_lo", "neg_hi")
+    modifiers: Collection[str] = (*REUSE_HINTS, "neg_lo", "neg_hi")
 
     def decode(self, instruction: Instruction) -> Execute:
         (d, *_), (a, b, c) = parse_signature(self.signature)
@@ -96,5 +96,7 @@ TABLE = {
         for a in ("fp8", "bf8")
         for b in ("fp8", "bf8")
     },
-    "v_wmma_i32_16x16x64_iu8": IntegerWmma("i32 <- i8 i8 i32", 64, (*_HINTS, "neg_lo", "clamp")),
+    "v_wmma_i32_16x16x64_iu8": IntegerWmma(
+        "i32 <- i8 i8 i32", 64, (*REUSE_HINTS, "neg_lo", "clamp")
+    ),
 }

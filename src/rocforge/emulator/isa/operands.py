@@ -18,6 +18,7 @@ Read = Callable[[Wave], Lanes]
 Write = Callable[[Wave, Lanes], None]
 
 _FULL_EXEC = {32: 2**32 - 1, 64: 2**64 - 1}
+_SATURATE_OVERFLOW = 1 << 23  # FP16_OVFL, in the MODE register
 _STATUS: dict[str, Callable[[Wave], int]] = {
     "src_scc": lambda wave: int(wave.scc),
     "src_vccz": lambda wave: int(wave.vcc == 0),
@@ -108,22 +109,38 @@ def vector_writer(text: str, type_name: str) -> Write:
     text, half = split_half(text)
     kind, registers = data_type(type_name), vgprs(text)
     rows = registers if kind.bits > 32 else registers.start
-    dtype, encode = kind.native if kind.bits == 32 else None, kind.encode
+    dtype, encode = kind.native, result_encoder(type_name)
 
     def write(wave: Wave, values: Lanes) -> None:
         target = wave.vgpr[rows]
-        if dtype is None:
-            values = encode(values)
-            if half is not None:
-                target = target.view(np.uint16)[half::2]
-        elif type_name != "u32":
-            target = target.view(dtype)
+        if half is not None:
+            target = target.view(np.uint16)[half::2]
+        if wave.exec == _FULL_EXEC[wave.lanes]:
+            target[...] = encode(wave, values)
+        else:
+            np.copyto(target, encode(wave, values), "unsafe", wave.active)
+
+    def write_directly(wave: Wave, values: Lanes) -> None:
+        target = wave.vgpr[rows] if type_name == "u32" else wave.vgpr[rows].view(dtype)
         if wave.exec == _FULL_EXEC[wave.lanes]:
             target[...] = values
         else:
             np.copyto(target, values, "unsafe", wave.active)
 
-    return write
+    return write_directly if dtype is not None and kind.bits == 32 else write
+
+
+def result_encoder(type_name: str) -> Callable[[Wave, Lanes], Lanes]:
+    """Rounds values to a type, under the wave's mode, and gives their dwords."""
+    kind = data_type(type_name)
+
+    def encode(wave: Wave, values: Lanes) -> Lanes:
+        if kind.largest and wave.mode & _SATURATE_OVERFLOW:
+            values = values.astype(np.float64)
+            values = np.where(np.isinf(values), values, values.clip(-kind.largest, kind.largest))
+        return kind.encode(values)
+
+    return encode
 
 
 def _mask_type(text: str) -> str:

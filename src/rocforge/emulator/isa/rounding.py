@@ -1,8 +1,8 @@
 """The float operations that numpy lacks: a fused multiply-add, and formats below f32."""
 
+import ctypes
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from rocforge.emulator.wave import Lanes
 
 _F64_EXTRA_BITS = np.uint64((1 << 28) - 1)  # those below an f32's rounding bit
-_SAFE_F64 = 2.0**900  # up to here, and down to its reciprocal, error terms are exact
+
+# Python has no fma before 3.13, but the C library that it is linked to has.
+_C_FMA = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)(("fma", ctypes.CDLL(None)))
 
 
 def to_bf16(values: Lanes) -> Lanes:
@@ -37,50 +39,13 @@ def saturate(values: Lanes, low: int, high: int) -> Lanes:
 def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a * b + c. For narrow sources, an f64 that rounds to any narrow format as the exact sum."""
     if a.dtype == np.float64:
-        return _fma_f64(a, b, c)
+        return np.array([*map(_C_FMA, a.tolist(), b.tolist(), c.tolist())])
     product = a.astype(np.float64) * b  # exact
     total: Lanes = product + c
     # Rounding again can only go wrong if the sum fell right between two narrow values.
     if np.count_nonzero(total.view(np.uint64) & _F64_EXTRA_BITS) == total.size:
         return total
     return _round_to_odd(total, _sum_error(product, c, total))
-
-
-def scaled_fma(a: float, b: float, c: float, exponent: int = 0) -> float:
-    """(a * b + c) * 2**exponent, rounded once. Slow, and right for every f64."""
-    if not (math.isfinite(a) and math.isfinite(b)):
-        return a * b + c
-    if not math.isfinite(c):
-        return c
-    exact = (Fraction(a) * Fraction(b) + Fraction(c)) * Fraction(2) ** exponent
-    try:
-        return float(exact) if exact else a * b + c
-    except OverflowError:
-        return math.inf if exact > 0 else -math.inf
-
-
-def _fma_f64(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    """Boldo and Melquiond's method, with `scaled_fma` for lanes near the ends of the range."""
-    (a_high, a_low), (b_high, b_low) = _split(a), _split(b)
-    product = a * b
-    product_error = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
-    total = product + c
-    total_error = _sum_error(product, c, total)
-    rest = total_error + product_error
-    rest = _round_to_odd(rest, _sum_error(total_error, product_error, rest))
-    is_plain = (a == 0) | (b == 0) | ~(np.isfinite(a) & np.isfinite(b))
-    result = np.where(is_plain | (rest == 0), total, total + rest)
-    is_safe = np.isfinite(rest) & np.isfinite(result) & (np.abs(product) > 1 / _SAFE_F64)
-    for lane in np.flatnonzero(~(is_safe | is_plain)):
-        result[lane] = scaled_fma(float(a[lane]), float(b[lane]), float(c[lane]))
-    return result
-
-
-def _split(values: Lanes) -> tuple[Lanes, Lanes]:
-    """Two parts that are short enough to multiply exactly."""
-    scaled = values * (2.0**27 + 1)
-    high = scaled - (scaled - values)
-    return high, values - high
 
 
 def _sum_error(a: Lanes, b: Lanes, total: Lanes) -> Lanes:
@@ -121,6 +86,10 @@ class Minifloat:
     def _values(self) -> Lanes:
         positive = [*self._magnitudes[: -len(self.specials) or None], *self.specials]
         return np.array([*positive, *np.negative(positive)], np.float32)
+
+    @property
+    def largest(self) -> float:
+        return float(self._magnitudes[-1 - len(self.specials)])
 
     def decode(self, codes: Lanes) -> Lanes:
         return self._values.take(codes)

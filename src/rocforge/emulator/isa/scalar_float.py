@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa.compares import FLOAT_TESTS
-from rocforge.emulator.isa.datatypes import data_type
 from rocforge.emulator.isa.encodings import Encoding
-from rocforge.emulator.isa.operands import scalar_writer, vector_reader
+from rocforge.emulator.isa.operands import result_encoder, scalar_writer, vector_reader
 from rocforge.emulator.isa.table import Definition, Execute, Function, Special
 from rocforge.emulator.isa.vector_alu import OPS
 from rocforge.emulator.isa.vector_op import VectorOp
@@ -28,9 +27,9 @@ class OnScalars:
 
     def decode(self, instruction: Instruction) -> Execute:
         compute = self.op.decode_compute(Encoding(instruction))
-        encode = data_type(self.op.signature.split()[0]).encode
+        encode = result_encoder(self.op.signature.split()[0])
         write = scalar_writer(instruction.operands[0], "u32")
-        return lambda wave: write(wave, encode(compute(wave)).item(0))
+        return lambda wave: write(wave, encode(wave, compute(wave)).item(0))
 
 
 def _compare(t: str, test: Function) -> Special:

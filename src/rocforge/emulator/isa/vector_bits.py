@@ -10,6 +10,7 @@ from rocforge.emulator.isa.vector_integer import widen
 from rocforge.emulator.isa.vector_op import VectorOp
 from rocforge.emulator.wave import Lanes
 
+_LOW_BITS = np.array([2**count - 1 for count in range(33)], np.uint32)
 _ONES = np.array([byte.bit_count() for byte in range(256)], np.uint32)
 _REVERSED = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
@@ -39,9 +40,14 @@ BITOP2 = VectorOp(uniform("u32"), lambda a, b, table: _cofactors(table)[0](a, b)
 
 
 def _extract(value: Lanes, offset: Lanes, width: Lanes) -> Lanes:
-    width = width & 31
-    unused = 32 - width
-    return np.where(width, value >> (offset & 31) << unused >> unused, 0)
+    field: Lanes = value >> offset & _LOW_BITS.take(width)
+    return field
+
+
+def _extract_signed(value: Lanes, offset: Lanes, width: Lanes) -> Lanes:
+    sign = 1 << width >> 1
+    field: Lanes = (_extract(value, offset, width) ^ sign) - sign
+    return field
 
 
 def _count_ones(lanes: Lanes) -> Lanes:
@@ -59,7 +65,7 @@ def _leading_zeros(lanes: Lanes) -> Lanes:
 
 def _count_lower_lanes(first: int) -> VectorOp:
     """Counts the bits of a mask's dword that stand for lanes below this one."""
-    lower = ((1 << (np.arange(64) - first).clip(0, 32)) - 1).astype(np.uint32)
+    lower = _LOW_BITS.take(np.arange(64) - first, mode="clip")
     return VectorOp("u32 <- u32 u32 lane", lambda a, b, lane: _count_ones(a & lower[lane]) + b)
 
 
@@ -77,20 +83,18 @@ def _u32(function: Function, sources: int = 2) -> VectorOp:
     return VectorOp(uniform("u32", sources), function)
 
 
-def _shifts(bits: int) -> dict[str, VectorOp]:
-    last, count = bits - 1, min(bits, 32)
-    unsigned, signed = (f"{sign}{bits} <- {sign}{count} {sign}{bits}" for sign in "ui")
+def _shifts(bits: int, count: str, cut: Function = lambda n: n) -> dict[str, VectorOp]:
+    unsigned, signed = (f"{sign}{bits} <- {count} {sign}{bits}" for sign in "ui")
     return {
-        f"v_lshlrev_b{bits}": VectorOp(unsigned, lambda n, a: a << (n & last)),
-        f"v_lshrrev_b{bits}": VectorOp(unsigned, lambda n, a: a >> (n & last)),
-        f"v_ashrrev_i{bits}": VectorOp(signed, lambda n, a: a >> (n & last)),
+        f"v_lshlrev_b{bits}": VectorOp(unsigned, lambda n, a: a << cut(n)),
+        f"v_lshrrev_b{bits}": VectorOp(unsigned, lambda n, a: a >> cut(n)),
+        f"v_ashrrev_i{bits}": VectorOp(signed, lambda n, a: a >> cut(n)),
     }
 
 
 def _of_width(bits: int) -> dict[str, VectorOp]:
     u, f = f"u{bits}", f"f{bits}"
     return {
-        **_shifts(bits),
         f"v_mov_b{bits}": VectorOp(uniform(u, 1), lambda a: a),
         f"v_not_b{bits}": VectorOp(uniform(u, 1), operator.invert),
         f"v_and_b{bits}": VectorOp(uniform(u), operator.and_),
@@ -105,7 +109,9 @@ def _of_width(bits: int) -> dict[str, VectorOp]:
 TABLE = {
     **_of_width(16),
     **_of_width(32),
-    **_shifts(64),
+    **_shifts(16, "u16", lambda n: n & 15),
+    **_shifts(32, "u5"),
+    **_shifts(64, "u6"),
     "v_mov_b64": VectorOp("u64 <- u64", lambda a: a),
     "v_xnor_b32": _u32(lambda a, b: ~(a ^ b)),
     "v_or3_b32": _u32(lambda a, b, c: a | b | c, 3),
@@ -113,15 +119,15 @@ TABLE = {
     "v_and_or_b32": _u32(lambda a, b, c: a & b | c, 3),
     "v_xad_u32": _u32(lambda a, b, c: (a ^ b) + c, 3),
     "v_bfi_b32": _u32(lambda mask, a, b: mask & a | ~mask & b, 3),
-    "v_bfm_b32": _u32(lambda width, offset: (1 << (width & 31)) - 1 << (offset & 31)),
-    "v_bfe_u32": _u32(_extract, 3),
-    "v_bfe_i32": VectorOp(uniform("i32", 3), _extract),
+    "v_bfm_b32": VectorOp("u32 <- u5 u5", lambda width, offset: _LOW_BITS[width] << offset),
+    "v_bfe_u32": VectorOp("u32 <- u32 u5 u5", _extract),
+    "v_bfe_i32": VectorOp("i32 <- i32 u5 u5", _extract_signed),
     "v_bfrev_b32": VectorOp("u8x4 <- u8x4", lambda a: _REVERSED[a[::-1]]),
     "v_perm_b32": _u32(_permute_bytes, 3),
-    "v_lshl_add_u32": _u32(lambda a, n, b: (a << (n & 31)) + b, 3),
-    "v_lshl_add_u64": VectorOp("u64 <- u64 u32 u64", lambda a, n, b: (a << (n & 7)) + b),
-    "v_add_lshl_u32": _u32(lambda a, b, n: (a + b) << (n & 31), 3),
-    "v_lshl_or_b32": _u32(lambda a, n, b: a << (n & 31) | b, 3),
+    "v_lshl_add_u32": VectorOp("u32 <- u32 u5 u32", lambda a, n, b: (a << n) + b),
+    "v_lshl_add_u64": VectorOp("u64 <- u64 u3 u64", lambda a, n, b: (a << n) + b),
+    "v_add_lshl_u32": VectorOp("u32 <- u32 u32 u5", lambda a, b, n: (a + b) << n),
+    "v_lshl_or_b32": VectorOp("u32 <- u32 u5 u32", lambda a, n, b: a << n | b),
     "v_alignbit_b32": VectorOp(
         "u32 <- u32 u32 u16", lambda high, low, n: (widen(high) << 32 | low) >> (n & 31)
     ),

@@ -1,5 +1,6 @@
 """Vector arithmetic on f16, bf16, f32 and f64."""
 
+import functools
 import operator
 
 import numpy as np
@@ -44,6 +45,11 @@ _APPROXIMATED: dict[str, Function] = {
 
 def _in_f64(function: Function) -> Function:
     return lambda a: function(a.astype(np.float64))
+
+
+def _basic(function: np.ufunc, t: str) -> Function:
+    """An f16 result is rounded only when it is written, as the mode decides what overflow does."""
+    return functools.partial(function, dtype=np.float32) if t == "f16" else function
 
 
 def _extreme(is_better: Function, wants_negative: bool, wants_nan: bool) -> Function:
@@ -93,8 +99,8 @@ def _of_any_width(t: str) -> dict[str, VectorOp]:
     integer = "i16" if t == "f16" else "i32"
     return {
         **{f"v_{name}_{t}": VectorOp(one, function) for name, function in _ROUNDINGS.items()},
-        f"v_add_{t}": VectorOp(two, operator.add),
-        f"v_mul_{t}": VectorOp(two, operator.mul),
+        f"v_add_{t}": VectorOp(two, _basic(np.add, t)),
+        f"v_mul_{t}": VectorOp(two, _basic(np.multiply, t)),
         f"v_fma_{t}": VectorOp(three, fma),
         f"v_fmaak_{t}": VectorOp(three, fma),
         f"v_fmamk_{t}": VectorOp(three, fma),
@@ -112,7 +118,7 @@ def _of_any_width(t: str) -> dict[str, VectorOp]:
 
 def _of_narrow_width(t: str) -> dict[str, VectorOp]:
     """The instructions that f16 and f32 have, and f64 has not."""
-    propagating = three_way(t, _minimum, _maximum)
+    propagating, subtract = three_way(t, _minimum, _maximum), _basic(np.subtract, t)
     return {
         **{f"v_{name}_num_{t}": op for name, op in three_way(t, min_number, max_number).items()},
         f"v_med3_num_{t}": VectorOp(uniform(t, 3), _median),
@@ -120,8 +126,8 @@ def _of_narrow_width(t: str) -> dict[str, VectorOp]:
         f"v_maximum3_{t}": propagating["max3"],
         f"v_minimummaximum_{t}": propagating["minmax"],
         f"v_maximumminimum_{t}": propagating["maxmin"],
-        f"v_sub_{t}": VectorOp(uniform(t), operator.sub),
-        f"v_subrev_{t}": VectorOp(uniform(t), lambda a, b: b - a),
+        f"v_sub_{t}": VectorOp(uniform(t), subtract),
+        f"v_subrev_{t}": VectorOp(uniform(t), lambda a, b: subtract(b, a)),
     }
 
 

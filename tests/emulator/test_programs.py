@@ -111,7 +111,7 @@ MEETING = """KERNEL test(GLOBAL int *out) {
 
 def test_a_workgroup_may_wait_for_a_later_one(run):
     assert run(MEETING, size=4, block=1, grid=(3, 1, 1)) == [3, 3, 3, 3]
-    with pytest.raises(Fault, match="poll global memory for ever") as caught:
+    with pytest.raises(Fault, match="keeps polling global memory") as caught:
         run(MEETING, size=4, block=1, grid=(2, 1, 1))
     assert caught.value.kind is FaultKind.STEP_LIMIT
 
@@ -169,3 +169,13 @@ def test_the_workgroups_of_a_cluster_run_together(compile_c, run_kernel):
     assert out.tolist() == [[0, 11], [11, 0], [20, 31], [31, 20]]
     with pytest.raises(UsageError, match="whole number of clusters"):
         run_kernel(code_object, out, grid=(3, 1, 1))
+
+
+def test_halves_of_registers_are_decoded(run):
+    source = """KERNEL test(GLOBAL int *out) {
+      int value = THREAD;
+      __asm__("v_mov_b16 %0.h, %0.l" : "+v"(value));
+      out[THREAD] = value;
+    }"""
+    true16 = ("-Xclang", "-target-feature", "-Xclang", "+real-true16")
+    assert run(source, *true16) == (THREADS * 0x10001).tolist()

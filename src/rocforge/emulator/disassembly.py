@@ -59,12 +59,13 @@ class Instruction:
 
 def disassemble(code_object: bytes, objdump: Path, chip: str) -> dict[int, Instruction]:
     """Every instruction of a code object, by address."""
+    flags = ["--disassemble", "--disassemble-zeroes"]
+    if chip == GFX1250:  # later compilers address halves of VGPRs, which LLVM 22 decodes on request
+        flags.append("--mattr=+real-true16")
     with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:
         file.write(code_object)
         file.flush()
-        result = process.run(
-            [objdump, "--disassemble", "--disassemble-zeroes", file.name], check=False
-        )
+        result = process.run([objdump, *flags, file.name], check=False)
     if result.exit_code:
         reason = result.stderr.strip().partition("\n")[0]
         raise UsageError(f"llvm-objdump cannot read the code object: {reason}", "compile it again")

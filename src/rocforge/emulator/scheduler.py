@@ -37,51 +37,47 @@ class _Program(dict[int, tuple[Execute, int]]):
 
 
 class Scheduler:
-    """`step_limit` is the number of wave-instructions in which some workgroup has to end."""
+    """`step_limit` bounds a workgroup's instructions, and those of the parked ones together."""
 
     def __init__(self, instructions: Mapping[int, Instruction], step_limit: int) -> None:
         self.steps = 0
         self._program = _Program(instructions)
-        self._step_limit = self._deadline = step_limit
+        self._step_limit = step_limit
+        self._deadline = self._last_end = 0
+        # Those that only poll global memory, and so may need one that has yet to start.
+        self._parked: deque[Cluster] = deque()
 
     def run(self, clusters: Iterable[Cluster]) -> None:
-        """A cluster that only polls global memory is parked, as it may need a later one."""
-        parked: deque[Cluster] = deque()
         for cluster in clusters:
-            if not self._run_cluster(cluster):
-                parked.append(cluster)
-                waves_each = len(_live_waves(cluster))
-                self._resume(parked, keep=_MAX_PARKED_WAVES // waves_each)
-        self._resume(parked, keep=0)
+            most_parked = _MAX_PARKED_WAVES // len(_live_waves(cluster))
+            self._run_or_park(cluster)
+            self._resume(keep=most_parked)
+        self._resume(keep=0)
 
-    def _resume(self, parked: deque[Cluster], keep: int) -> None:
-        tries_in_vain = 0
+    def _resume(self, keep: int) -> None:
+        parked, tries_in_vain = self._parked, 0
         while len(parked) > keep:
-            cluster = parked.popleft()
-            stores = cluster[0].memory.stores
-            has_ended = self._run_cluster(cluster)
-            if not has_ended:
-                parked.append(cluster)
-            is_in_vain = not has_ended and cluster[0].memory.stores == stores
-            tries_in_vain = tries_in_vain + 1 if is_in_vain else 0
-            if tries_in_vain > len(parked):
-                message = "the workgroup would poll global memory for ever, as nothing changes it"
-                hint = "check that what it waits for is written, by a workgroup that can start"
-                raise self._hung(cluster, Fault(FaultKind.STEP_LIMIT, message, hint))
+            memory = parked[0][0].memory
+            before = len(parked), memory.stores
+            self._run_or_park(parked.popleft())
+            tries_in_vain = tries_in_vain + 1 if (len(parked), memory.stores) == before else 0
+            if parked and tries_in_vain == len(parked):
+                raise self._hung(parked[0], _endless_polling())
 
-    def _run_cluster(self, cluster: Cluster) -> bool:
-        """Whether it ended. If not, it is waiting for global memory to change."""
-        repetition = RepetitionCheck(cluster)
-        waves = _live_waves(cluster)
+    def _run_or_park(self, cluster: Cluster) -> None:
+        self._deadline = self.steps + self._step_limit
+        repetition, waves = RepetitionCheck(cluster), _live_waves(cluster)
         while waves:
             self._run_round(cluster, waves)
             waves = [wave for wave in waves if not wave.has_ended]
             if waves and repetition.has_repeated(waves):
-                if repetition.polls_global_memory:
-                    return False
-                raise self._hung(cluster, _endless_loop(repetition.polls_lds))
-        self._deadline = self.steps + self._step_limit
-        return True
+                if not repetition.polls_global_memory:
+                    raise self._hung(cluster, _endless_loop(repetition.polls_lds))
+                self._parked.append(cluster)
+                if self.steps - self._last_end > self._step_limit:
+                    raise self._hung(self._parked[0], _endless_polling())
+                return
+        self._last_end = self.steps
 
     def _run_round(self, cluster: Cluster, waves: Sequence[Wave]) -> None:
         steps_before = self.steps
@@ -142,4 +138,12 @@ def _endless_loop(polls_lds: bool) -> Fault:
         FaultKind.STEP_LIMIT,
         "the workgroup is in a loop that changes nothing, and would pass any step limit",
         "check the loop's condition and its step",
+    )
+
+
+def _endless_polling() -> Fault:
+    return Fault(
+        FaultKind.STEP_LIMIT,
+        "the workgroup keeps polling global memory, and nothing has changed it",
+        "check that what it waits for is written; if many workgroups meet, raise --step-limit",
     )

@@ -12,9 +12,6 @@ from .random_programs import GROUP_SIZE, GROUPS, THREADS, Program, as_numbers, s
 EXACT = ["-w", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off"]
 EXACT += [f"-Xclang=-f{name}-excess-precision=none" for name in ("float16", "bfloat16")]
 TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "+real-true16"]
-NEEDS_TRUE16 = pytest.mark.xfail(
-    reason="disassembly.py must give llvm-objdump --mattr=+real-true16 for gfx1250"
-)
 TARGETS = {
     "O2": ("gfx1250", ["-O2"]),
     "O3-true16": ("gfx1250", ["-O3", *TRUE16]),
@@ -46,8 +43,7 @@ KERNEL test(const GLOBAL long *restrict in, GLOBAL long *restrict out) {{
 def cases():
     for seed in range(150):
         target, width = list(TARGETS)[seed % 5], (1, 2, 4)[seed % 3]
-        marks = [pytest.mark.long] * (seed >= 15) + [NEEDS_TRUE16] * ("true16" in target)
-        yield pytest.param(seed, target, width, marks=marks)
+        yield pytest.param(seed, target, width, marks=[pytest.mark.long] * (seed >= 15))
 
 
 @pytest.fixture

@@ -163,7 +163,7 @@ def _bits_reader(text: str, type_name: str) -> Callable[[Wave], int]:
 
 @functools.lru_cache(maxsize=4096)
 def _splat(bits: int, type_name: str, lanes: int) -> Lanes:
-    """The same value in every lane. Finding the array costs a tenth of making it."""
+    """The same value in every lane. Finding the array is much cheaper than making it."""
     kind = data_type(type_name)
     dwords = np.array([[bits & DWORD_MASK], [bits >> 32]], np.uint32).repeat(lanes, axis=1)
     values = kind.decode(dwords if kind.bits > 32 else dwords[0])

@@ -42,6 +42,8 @@ def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
         return np.array([*map(_C_FMA, a.tolist(), b.tolist(), c.tolist())])
     product = a.astype(np.float64) * b  # exact
     total: Lanes = product + c
+    if a.dtype == np.float16:  # too few digits for the sum to be mistaken for a tie
+        return total
     # Rounding again can only go wrong if the sum fell right between two narrow values.
     if np.count_nonzero(total.view(np.uint64) & _F64_EXTRA_BITS) == total.size:
         return total

@@ -53,7 +53,16 @@ class ScalarOp:
             if scc:
                 wave.scc = scc(result, *values)
 
-        return execute
+        read_a, read_b = readers[0], readers[-1]
+
+        def execute_binary(wave: Wave) -> None:
+            a, b = read_a(wave), read_b(wave)
+            write(wave, result := function(a, b))
+            if scc:
+                wave.scc = scc(result, a, b)
+
+        # Most have two sources, and run faster without a loop over them.
+        return execute_binary if len(readers) == 2 else execute
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class VectorOp:
         encoding = _encoding_of(instruction)
         function, readers = self.bind(instruction), self._readers(encoding)
         commit = self.decode_commit(encoding)
-        # Most of a kernel's time goes here, and a loop over the sources would add a third to it.
+        # Most of a kernel's time goes here, so the usual numbers of sources get no loop.
         match readers:
             case [a]:
                 return encoding.wrap(lambda wave: commit(wave, function(a(wave))))

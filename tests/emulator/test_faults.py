@@ -87,11 +87,16 @@ TWINS = {
 
 @pytest.fixture
 def run(compile_c, run_kernel):
-    def run(**parts):
+    def run(iterate_bounds="blind", **parts):
         macros = [f"-D{name}={' '.join(text.split())}" for name, text in (DEFAULTS | parts).items()]
         data = np.arange(32, dtype=np.int32)
         run_kernel(
-            compile_c(SOURCE, *macros), data, block=(64, 1, 1), straddle_4gib=16, step_limit=30_000
+            compile_c(SOURCE, *macros),
+            data,
+            block=(64, 1, 1),
+            straddle_4gib=16,
+            step_limit=30_000,
+            iterate_bounds=iterate_bounds,
         )
         return data.tolist()
 
@@ -129,3 +134,7 @@ def test_waves_that_load_the_same_tile_need_only_their_own_wait(run):
     load = "__builtin_amdgcn_tensor_load_to_lds(g0, g1, g2, g3, 0)"
     setup = f"{load}; {DEFAULTS['WAIT']}; int value = tile[THREAD % 32]; g0[0] = 0"
     assert run(SETUP=setup, FINISH="data[THREAD - 32] = value + 1") == list(range(1, 33))
+
+
+def test_bounds_that_see_the_advance_stop_the_overrun(run):
+    assert run("advance", SETUP=ITERATE.format(5)) == list(range(0, 64, 2))

@@ -1,9 +1,13 @@
 """Turns machine code into instructions, by way of llvm-objdump's listing."""
 
+import io
 import re
+import struct
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
 
 from rocforge import process
 from rocforge.emulator.chips import CHIPS, GFX1250
@@ -12,6 +16,7 @@ from rocforge.errors import UsageError
 
 # "\ts_mov_b32 s0, 1      // 000000001900: BE800081"
 _LISTING_LINE = re.compile(r"^\t(.+?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
+_UNDECODED_SCALED_WMMA = (".long 0xcc35", ".long 0xcc3a")
 # Under s_set_vgpr_msb, the register that is meant follows the one that is encoded: "v1 /*v257*/"
 _HIGH_VGPR = re.compile(r"v[\d:\[\].lh]+ ?/\*(v[^*]+)\*/")
 # A word, and the comma after it. Brackets may hold spaces and commas.
@@ -59,6 +64,25 @@ class Instruction:
 
 def disassemble(code_object: bytes, objdump: Path, chip: str) -> dict[int, Instruction]:
     """Every instruction of a code object, by address."""
+    code = bytearray(code_object)
+    while True:
+        instructions = _list(code, objdump, chip)
+        if chip != GFX1250 or not _respell_scaled_wmma(code, instructions):
+            return instructions
+
+
+def _respell_scaled_wmma(code: bytearray, instructions: dict[int, Instruction]) -> bool:
+    """Later compilers put 0 in an unused source field, where LLVM 22 decodes nothing but v0."""
+    before = bytes(code)
+    for address, instruction in instructions.items():
+        if instruction.text.startswith(_UNDECODED_SCALED_WMMA):
+            for offset in ELFFile(io.BytesIO(before)).address_offsets(address + 4, 4):
+                (sources,) = struct.unpack_from("<I", code, offset)
+                struct.pack_into("<I", code, offset, sources & ~(0x1FF << 18) | 0x100 << 18)
+    return code != before
+
+
+def _list(code_object: bytearray, objdump: Path, chip: str) -> dict[int, Instruction]:
     flags = ["--disassemble", "--disassemble-zeroes"]
     if chip == GFX1250:  # later compilers address halves of VGPRs, which LLVM 22 decodes on request
         flags.append("--mattr=+real-true16")

@@ -69,7 +69,7 @@ def _packed(element: DataType, count: int) -> DataType:
         return dwords if bits > 32 else dwords[0]
 
     def view_elements(dword: Lanes) -> Lanes:
-        return dword.view(element.native).reshape(-1, count).T
+        return dword.view(np.dtype(element.native)).reshape(-1, count).T
 
     def view_dword(values: Lanes) -> Lanes:
         return values.T.astype(element.native, order="C").view(np.uint32)[:, 0]

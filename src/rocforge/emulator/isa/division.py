@@ -21,7 +21,7 @@ _SCALING = {4: (64, 96), 8: (128, 768)}
 
 def _biased_exponent(values: Lanes) -> Lanes:
     bits = np.abs(values).view(f"i{values.itemsize}")
-    return bits >> np.finfo(values.dtype).nmant
+    return np.asarray(bits >> np.finfo(values.dtype).nmant)
 
 
 def _scale(value: Lanes, denominator: Lanes, numerator: Lanes) -> tuple[Lanes, Lanes]:

@@ -148,6 +148,10 @@ def _permute_forward(instruction: Instruction) -> Execute:
     return execute
 
 
+def _quad_pattern(lane: Lanes, *picks: int) -> Lanes:
+    return np.asarray(lane & ~3 | np.take(picks, lane & 3))
+
+
 def _bit_pattern(lane: Lanes, pattern: str) -> Lanes:
     """For each of the low five bits of the lane's number: 0, 1, preserve or invert."""
     keep, flip = (int("".join("01"[c in chosen] for c in pattern), 2) for chosen in ("pi", "1i"))
@@ -155,7 +159,7 @@ def _bit_pattern(lane: Lanes, pattern: str) -> Lanes:
 
 
 _SWIZZLES: dict[str, Function] = {
-    "QUAD_PERM": lambda lane, *picks: lane & ~3 | np.take(picks, lane & 3),
+    "QUAD_PERM": _quad_pattern,
     "BITMASK_PERM": _bit_pattern,
     "SWAP": lambda lane, size: lane ^ size,
     "REVERSE": lambda lane, size: lane ^ size - 1,

@@ -109,10 +109,10 @@ def vector_writer(text: str, type_name: str) -> Write:
     text, half = split_half(text)
     kind, registers = data_type(type_name), vgprs(text)
     rows = registers if kind.bits > 32 else registers.start
-    dtype, encode = kind.native, result_encoder(type_name)
+    dtype, encode = np.dtype(kind.native), result_encoder(type_name)
 
     def write(wave: Wave, values: Lanes) -> None:
-        target = wave.vgpr[rows]
+        target: Lanes = wave.vgpr[rows]
         if half is not None:
             target = target.view(np.uint16)[half::2]
         if wave.exec == _FULL_EXEC[wave.lanes]:

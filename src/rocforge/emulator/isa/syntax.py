@@ -47,7 +47,7 @@ def parse_constant(text: str, type_name: str) -> int | None:
         value = int(match[2], 0)
         if element == "f64" and "0x" in text and match[1] != "lit64(" and value < 2**32:
             return value << 32  # a short literal is the upper half of a double
-        return value % 2 ** (64 if is_wide else 32)
+        return value % (1 << (64 if is_wide else 32))
     if not is_inline_float(text):
         return None
     layout = "<d" if is_wide else "<e" if element == "f16" else "<f"

@@ -76,7 +76,8 @@ def _permute_bytes(high: Lanes, low: Lanes, selectors: Lanes) -> Lanes:
     dwords[:, 0], dwords[:, 1], dwords[:, 3] = low, high, 0xFFFFFF00
     choices[:, 8:12] = choices[:, 1:8:2].view(np.int8) >> 7
     picks = np.minimum(np.ascontiguousarray(selectors).view(np.uint8), 13)
-    return choices.take(picks + (np.arange(picks.size) >> 2 << 4)).view(np.uint32)
+    chosen: Lanes = choices.take(picks + (np.arange(picks.size) >> 2 << 4))
+    return chosen.view(np.uint32)
 
 
 def _u32(function: Function, sources: int = 2) -> VectorOp:

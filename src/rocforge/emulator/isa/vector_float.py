@@ -72,7 +72,8 @@ def _median(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """With a NaN among them, the least of the others."""
     low = min_number(a, b)
     median = max_number(low, min_number(max_number(a, b), c))
-    return np.where(np.isnan(a) | np.isnan(b) | np.isnan(c), min_number(low, c), median)
+    has_nan = np.isnan(a) | np.isnan(b) | np.isnan(c)
+    return np.asarray(np.where(has_nan, min_number(low, c), median))
 
 
 def _fraction(a: Lanes) -> Lanes:

@@ -11,6 +11,7 @@ from rocforge.errors import BuildError, RocforgeError
 from rocforge.kernels.compare import find_problems
 from rocforge.kernels.launch import Buffer, Launch
 from rocforge.kernels.report import KernelResult
+from rocforge.kernels.size_multiples import check_size_multiples
 
 _POINTER_BYTES = 8
 
@@ -25,6 +26,7 @@ def check(code_object: bytes, launch: Launch) -> None:
     """Refuses a launch that does not fit its kernel. On a GPU, it would corrupt memory or hang."""
     sizes = [_POINTER_BYTES if isinstance(arg, Buffer) else len(arg) for arg in launch.values]
     check_launch(read_kernel(code_object, launch.kernel), launch.geometry, sizes)
+    check_size_multiples(code_object, launch.kernel, launch.values)
 
 
 def run(name: str, code_object: bytes, launch: Launch, devices: Chooser) -> Run:

@@ -1,0 +1,61 @@
+"""Reads, and enforces, the sizes that a kernel's iterating transfers need to stay in bounds."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from elftools.elf.sections import SymbolTableSection
+
+from rocforge.emulator.code_object import open_elf
+from rocforge.errors import UsageError
+from rocforge.kernels.launch import Buffer
+
+# The pass tdm-record-size-multiples writes a table of these, in a symbol named after the kernel.
+_ENTRY = struct.Struct("<QQ")
+_SUFFIX = ".size_multiples"
+
+
+@dataclass(frozen=True)
+class SizeMultiple:
+    """`argument` counts the explicit arguments from 0, as they are passed: a memref is several."""
+
+    argument: int
+    multiple: int
+
+
+def read_size_multiples(code_object: bytes, kernel: str) -> list[SizeMultiple]:
+    with open_elf(code_object) as elf:
+        for table in elf.iter_sections():
+            if not isinstance(table, SymbolTableSection):
+                continue
+            for symbol in table.get_symbol_by_name(kernel + _SUFFIX) or ():
+                section = elf.get_section(symbol["st_shndx"])
+                start = symbol["st_value"] - section["sh_addr"]
+                data = section.data()[start : start + symbol["st_size"]]
+                return [SizeMultiple(*entry) for entry in _ENTRY.iter_unpack(data)]
+    return []
+
+
+def check_size_multiples(code_object: bytes, kernel: str, values: Sequence[Buffer | bytes]) -> None:
+    """Refuses a size at which the last pass of a transfer would run past its tensor's end."""
+    for required in read_size_multiples(code_object, kernel):
+        number, multiple = required.argument, required.multiple
+        if number >= len(values) or not multiple:
+            raise UsageError(
+                f"{kernel}{_SUFFIX} is damaged: it wants argument {number} of {len(values)} "
+                f"to be a multiple of {multiple}",
+                "compile the kernel again",
+            )
+        value = values[number]
+        if isinstance(value, Buffer):
+            raise UsageError(
+                f"argument {number} of {kernel} is a size, but was given the buffer {value.name}",
+                "a memref is passed as two pointers, then its offset, sizes and strides",
+            )
+        size = int.from_bytes(value, "little", signed=True)
+        if size % multiple:
+            raise UsageError(
+                f"argument {number} of {kernel} is {size}, but must be a multiple of {multiple}, "
+                "or the last pass of a transfer would overrun the tensor",
+                f"pad the tensor to {size + -size % multiple}, or use a kernel with another step",
+            )

@@ -48,18 +48,22 @@ static void addExpansion(OpPassManager &device) {
   // Tiled atoms.
 
   // Iteration that stays inside the tensor.
+  device.addPass(tdm::createExpandIterationPass());
+  device.addPass(tdm::createRecordSizeMultiplesPass());
 
   device.addPass(tdm::createExpandDescriptorsPass());
 }
 
 static void addOptimization(OpPassManager &device) {
+  // Hoisting follows addresses through plain arithmetic.
+  device.addPass(memref::createExpandStridedMetadataPass());
+  device.addPass(createLowerAffinePass());
   device.addPass(createCanonicalizerPass());
   device.addPass(createCSEPass());
+  device.addPass(tdm::createHoistDescriptorsPass());
 }
 
 static void addConversion(OpPassManager &device, const std::string &chip) {
-  device.addPass(memref::createExpandStridedMetadataPass());
-  device.addPass(createLowerAffinePass());
   device.addPass(createSCFToControlFlowPass());
 
   // This lowers TDM too, through its ConvertToLLVMPatternInterface.

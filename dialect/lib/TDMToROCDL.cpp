@@ -115,6 +115,7 @@ void tdm::populateTDMToROCDLConversionPatterns(LLVMTypeConverter &converter,
     return LoweredDescriptor::getType(type.getContext());
   });
   populateDescriptorLoweringPatterns(converter, patterns);
+  populateUpdateLoweringPatterns(converter, patterns);
   patterns.add<TransferLowering<LoadOp, ROCDL::TensorLoadToLDSOp>,
                TransferLowering<StoreOp, ROCDL::TensorStoreFromLDSOp>,
                WaitLowering>(converter);

@@ -7,7 +7,7 @@
 #ifndef TDM_LOOPOPS_TD
 #define TDM_LOOPOPS_TD
 
-include "TDM/TDMTypes.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
+include "TDM/IterationOps.td"
+include "TDM/UpdateOps.td"
 
 #endif // TDM_LOOPOPS_TD

@@ -48,6 +48,8 @@ private:
 
 void populateDescriptorLoweringPatterns(const LLVMTypeConverter &converter,
                                         RewritePatternSet &patterns);
+void populateUpdateLoweringPatterns(const LLVMTypeConverter &converter,
+                                    RewritePatternSet &patterns);
 
 } // namespace tdm
 } // namespace mlir

@@ -1,0 +1,45 @@
+// Two waves load a tile in two halves, and each load has its own count of passes.
+// Then all of LDS is written to %image.
+
+!matrix = memref<?x?xi32, strided<[?, 1], offset: ?>, #gpu.address_space<global>>
+// One row for each pass: 3 x 20 elements, then 4 of padding.
+!lds = memref<16x64xi32, #gpu.address_space<workgroup>>
+
+gpu.module @kernels {
+  gpu.func @tdm_iterate_split(%source: !matrix, %image: !matrix) workgroup(%lds: !lds) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %passes = memref.dim %lds, %c0 : !lds
+    %block = gpu.block_id x
+    %x = gpu.thread_id x
+    %x32 = arith.index_castui %x : index to i32
+    %first_lane = gpu.subgroup_broadcast %x32, first_active_lane : i32
+    %lanes = arith.constant 32 : i32
+    %wave32 = arith.divui %first_lane, %lanes : i32
+    %wave = arith.index_castui %wave32 : i32 to index
+
+    // The padding, and the rows of passes that do not run, must keep this.
+    %stale = arith.constant -1 : i32
+    scf.for %pass = %c0 to %passes step %c1 {
+      memref.store %stale, %lds[%pass, %x] : !lds
+    }
+    gpu.barrier
+
+    %upper = tdm.make_iterated_descriptor %source[tile %block, %c0], %lds
+        shape [48, 20] step 3 part 0 of 2 wave %wave of 2 : !matrix, !lds
+    %lower = tdm.make_iterated_descriptor %source[tile %block, %c0], %lds
+        shape [48, 20] step 3 part 1 of 2 wave %wave of 2 : !matrix, !lds
+    tdm.load %upper
+    tdm.load %lower
+    tdm.wait 0
+    gpu.barrier
+
+    %top = arith.muli %block, %passes : index
+    scf.for %pass = %c0 to %passes step %c1 {
+      %element = memref.load %lds[%pass, %x] : !lds
+      %row = arith.addi %top, %pass : index
+      memref.store %element, %image[%row, %x] : !matrix
+    }
+    gpu.return
+  }
+}

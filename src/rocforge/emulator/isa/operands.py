@@ -127,7 +127,7 @@ def vector_writer(text: str, type_name: str) -> Write:
         else:
             np.copyto(target, values, "unsafe", wave.active)
 
-    return write_directly if dtype is not None and kind.bits == 32 else write
+    return write_directly if kind.native is not None and kind.bits == 32 else write
 
 
 def result_encoder(type_name: str) -> Callable[[Wave, Lanes], Lanes]:

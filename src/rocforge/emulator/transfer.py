@@ -119,7 +119,7 @@ class Transfer:
         strides = [step] + [
             math.prod(self._shape[axis:]) for axis in range(2, len(self._shape) + 1)
         ]
-        parts = [np.empty(0, np.int64)]
+        parts: list[Addresses] = [np.empty(0, np.int64)]
         for box in self._boxes:
             shape = box.in_global.shape
             start = self._descriptor.lds_address + sum(

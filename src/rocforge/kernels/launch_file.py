@@ -121,7 +121,7 @@ def _read_array(path: Path) -> Array:
     _require_file(path)
     try:
         # Mapped, so that a header which claims more than the file holds is refused at once.
-        array = np.lib.format.open_memmap(path, mode="r")
+        array = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call, unused-ignore]
     except (ValueError, OverflowError) as error:
         is_pickled = "Python objects" in str(error)
         reason = "it holds pickled objects, which are never loaded" if is_pickled else error

@@ -1,6 +1,7 @@
 """Runs MLIR's own lit tests on a toolchain."""
 
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,6 +75,7 @@ def _run(
         return lit.Results([], [], {})
     with forge.step(title) as step, lit.stage(toolchain, tree / _TESTS) as stage:
         (stage.root / "include").symlink_to(tree / "mlir/include")  # for the TableGen tests
+        shutil.rmtree(stage.tests / "Unit")  # these run gtest programs, which no prefix has
         template = (stage.tests / "lit.site.cfg.py.in").read_text()
         (stage.tests / "lit.site.cfg.py").write_text(_site_config(template, stage))
         return stage.run(step, forge.settings.jobs, names)

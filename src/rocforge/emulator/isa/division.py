@@ -42,7 +42,7 @@ def _scale(value: Lanes, denominator: Lanes, numerator: Lanes) -> tuple[Lanes, L
         (is_huge, -step),
         (is_tiny, step),
     ]
-    exponent = np.zeros(len(value), np.int32)
+    exponent: Lanes = np.zeros(len(value), np.int32)
     for applies, amount in reversed(cases):
         exponent = np.where(applies, amount, exponent)
     is_undefined = (denominator == 0) | (numerator == 0)

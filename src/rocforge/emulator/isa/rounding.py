@@ -21,7 +21,7 @@ def to_bf16(values: Lanes) -> Lanes:
         values = _round_to_odd(narrow := values.astype(np.float32), values - narrow)
     bits = values.view(np.uint32)
     rounded = bits + (bits >> 16 & 1) + 0x7FFF
-    return np.where(np.isnan(values), bits | 0x400000, rounded) >> 16
+    return np.asarray(np.where(np.isnan(values), bits | 0x400000, rounded) >> 16)
 
 
 def to_f16_toward_zero(values: Lanes) -> Lanes:

@@ -100,20 +100,6 @@ def TDM_UpdateAddr64Op
   }];
 }
 
-def TDM_UpdateGlobalAddrOp
-    : TDM_UpdateOp<"update_global_addr", (ins I64:$address)> {
-  let summary = "Replace a descriptor's global address with a byte address";
-  let description = [{
-    The field takes the low 57 bits, and the type bits stay as they are.
-
-    Example:
-
-    ```mlir
-    %moved = tdm.update_global_addr %descriptor, %address
-    ```
-  }];
-}
-
 def TDM_UpdateLdsAddrOp : TDM_UpdateOp<"update_lds_addr", (ins I32:$address)> {
   let summary = "Replace a descriptor's LDS byte address";
   let description = [{

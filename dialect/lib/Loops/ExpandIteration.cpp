@@ -49,20 +49,23 @@ static Value getFirstPass(ImplicitLocOpBuilder &b,
   return apply<arith::MulIOp>(b, share, op.getMaxPasses());
 }
 
-/// Clamps the signed index `rows` to 1 to `limit`, as an i32. It takes a dword
-/// at a time, because a 64-bit min or max exists only in the vector ALU.
+/// Clamps the signed index `rows` to 1 to `limit`, as an i32. It goes a dword
+/// and a bound at a time: a 64-bit min or max, and the median that LLVM makes
+/// of a min next to a max, exist only in the vector ALU.
 static Value clampRows(ImplicitLocOpBuilder &b, Value rows, int64_t limit) {
   Type i32 = b.getI32Type();
   Value wide = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), rows);
   Value low = b.createOrFold<arith::TruncIOp>(i32, wide);
   Value high =
       b.createOrFold<arith::TruncIOp>(i32, apply<arith::ShRUIOp>(b, wide, 32));
-  // Outside a dword, the sign of the high half says which end it is.
-  Value beyond =
-      apply<arith::MaxSIOp>(b, apply<arith::MinSIOp>(b, high, 1), -1);
-  Value inside = apply<arith::MinUIOp>(b, low, limit);
-  Value held = add(b, inside, apply<arith::MulIOp>(b, beyond, limit));
-  return apply<arith::MaxSIOp>(b, apply<arith::MinSIOp>(b, held, limit), 1);
+  Value onesIfWide =
+      apply<arith::MulIOp>(b, apply<arith::MinUIOp>(b, high, 1), -1);
+  Value onesIfNegative = apply<arith::ShRSIOp>(b, high, 31);
+
+  Value saturated = b.createOrFold<arith::OrIOp>(low, onesIfWide);
+  Value capped = apply<arith::MinUIOp>(b, saturated, limit);
+  Value held = b.createOrFold<arith::OrIOp>(capped, onesIfNegative);
+  return apply<arith::MaxSIOp>(b, held, 1);
 }
 
 /// The passes that cover `rows`. No rows take one pass, as the count cannot say

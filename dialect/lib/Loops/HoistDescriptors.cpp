@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Induction.h"
+#include "TDM/DescriptorLayout.h"
 #include "TDM/LoopOps.h"
 #include "TDM/LoopPasses.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -33,73 +34,102 @@ static bool canHoist(EncodeDescriptorOp op, Induction &induction) {
   });
 }
 
-/// Replaces `loop` with one that also carries a value along `line`.
-static Value carry(scf::ForOp loop, Induction::Line line) {
-  IRRewriter rewriter(loop.getContext());
+/// Replaces `loop` with one that carries the address dwords of `built` as an
+/// i64, `increment` bytes further in each step. Gives `built` at that address,
+/// just before `user`.
+///
+/// The increment is cut to the width of the field, so a sum overflows into just
+/// the next bit. Clearing that keeps the type bits for any step, in 2 scalar
+/// instructions. It also stops LLVM from rewriting the address as a base plus a
+/// shared counter, which takes 5.
+static Value advanceInLoop(scf::ForOp loop, Value built, Value increment,
+                           Operation *user) {
+  ImplicitLocOpBuilder b(built.getLoc(), loop);
+  Type i32 = b.getI32Type(), i64 = b.getI64Type();
+  Value half = arith::ConstantIntOp::create(b, 32, 64);
+  Value inField = arith::ConstantIntOp::create(b, field::kGlobalAddr.max(), 64);
+  Value noOverflow =
+      arith::ConstantIntOp::create(b, ~(field::kGlobalAddr.max() + 1), 64);
+  increment = b.createOrFold<arith::AndIOp>(increment, inField);
+
+  auto dwords = GetAddrOp::create(b, i32, i32, built);
+  Value lo = arith::ExtUIOp::create(b, i64, dwords.getLo());
+  Value hi = arith::ExtUIOp::create(b, i64, dwords.getHi());
+  Value first = arith::OrIOp::create(b, lo, arith::ShLIOp::create(b, hi, half));
+
   auto step = [&](OpBuilder &b, Location loc, ArrayRef<BlockArgument> now) {
-    return SmallVector<Value>{
-        arith::AddIOp::create(b, loc, now.front(), line.increment)};
+    Value sum = arith::AddIOp::create(b, loc, now.front(), increment);
+    return SmallVector<Value>{arith::AndIOp::create(b, loc, sum, noOverflow)};
   };
-  loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-      rewriter, line.first, /*replaceInitOperandUsesInLoop=*/false, step));
-  return loop.getRegionIterArgs().back();
+  IRRewriter rewriter(b.getContext());
+  FailureOr<LoopLikeOpInterface> carrying = loop.replaceWithAdditionalYields(
+      rewriter, first, /*replaceInitOperandUsesInLoop=*/false, step);
+  Value now = carrying->getRegionIterArgs().back();
+
+  b.setInsertionPoint(user);
+  lo = arith::TruncIOp::create(b, i32, now);
+  hi = arith::TruncIOp::create(b, i32, arith::ShRUIOp::create(b, now, half));
+  return UpdateAddrLoHiOp::create(b, built.getType(), built, lo, hi);
 }
 
-/// Moves `op` before the innermost loop around it. Each field that changes is
-/// zero there, and is filled in where `op` was.
+/// The innermost loop around `op`, if `op` can use what is defined before that.
+static scf::ForOp findLoop(Operation *op) {
+  while (op && !op->hasTrait<OpTrait::IsIsolatedFromAbove>()) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      return loop;
+    op = op->getParentOp();
+  }
+  return nullptr;
+}
+
+/// Builds the descriptor of `op` before the loop, at its first global address.
+/// The other fields that change are zero there, and are filled in at `op`.
 static void hoist(EncodeDescriptorOp op) {
-  auto loop = op->getParentOfType<scf::ForOp>();
+  scf::ForOp loop = findLoop(op);
   if (!loop)
     return;
-  for (Operation *parent = op; parent != loop; parent = parent->getParentOp())
-    if (parent->hasTrait<OpTrait::IsIsolatedFromAbove>())
-      return;
   Induction induction(loop);
   if (!canHoist(op, induction))
     return;
 
-  ImplicitLocOpBuilder before(op.getLoc(), loop), inside(op.getLoc(), op);
+  ImplicitLocOpBuilder b(op.getLoc(), loop);
   DescriptorFields fields = op.getFields();
-  SmallVector<std::pair<unsigned, Value>> extents;
-  for (auto [dim, extent] : llvm::enumerate(llvm::reverse(fields.extents))) {
-    auto value = dyn_cast<Value>(extent);
-    if (!value || induction.isInvariant(value))
-      continue;
-    extents.emplace_back(dim, value);
-    extent = before.getIndexAttr(0);
-  }
-  Value ldsAddress;
-  if (!induction.isInvariant(fields.ldsAddress))
-    ldsAddress = std::exchange(fields.ldsAddress,
-                               arith::ConstantIntOp::create(before, 0, 32));
-  std::optional<Induction::Line> address;
+  Value increment;
   if (!induction.isInvariant(fields.globalAddress)) {
-    address = induction.materialize(fields.globalAddress);
-    fields.globalAddress = arith::ConstantIntOp::create(before, 0, 64);
+    Induction::Line line = induction.materialize(fields.globalAddress);
+    fields.globalAddress = line.first;
+    increment = line.increment;
+  }
+  bool movesInLds = !induction.isInvariant(fields.ldsAddress);
+  if (movesInLds)
+    fields.ldsAddress = arith::ConstantIntOp::create(b, 0, 32);
+  SmallVector<unsigned> raggedDims;
+  for (auto [dim, extent] : llvm::enumerate(llvm::reverse(fields.extents))) {
+    if (isa<Attribute>(extent) || induction.isInvariant(cast<Value>(extent)))
+      continue;
+    raggedDims.push_back(dim);
+    extent = b.getIndexAttr(0);
   }
 
-  auto built = EncodeDescriptorOp::create(before, fields);
+  auto built = EncodeDescriptorOp::create(b, fields);
   for (Value operand : built->getOperands())
     induction.hoist(operand);
   built->moveBefore(loop);
 
-  Value updated = built;
-  UpdateGlobalAddrOp move;
-  if (address)
-    updated = move = UpdateGlobalAddrOp::create(inside, op.getType(), updated,
-                                                address->first);
-  if (ldsAddress)
+  Value updated =
+      increment ? advanceInLoop(loop, built, increment, op) : built.getResult();
+  // A new loop has new block arguments, so the fields are read again.
+  fields = op.getFields();
+  b.setInsertionPoint(op);
+  if (movesInLds)
     updated =
-        UpdateLdsAddrOp::create(inside, op.getType(), updated, ldsAddress);
-  for (auto [dim, remaining] : extents)
-    updated = UpdateTensorDimOp::create(inside, op.getType(), updated, dim,
-                                        remaining);
+        UpdateLdsAddrOp::create(b, op.getType(), updated, fields.ldsAddress);
+  for (unsigned dim : raggedDims)
+    updated =
+        UpdateTensorDimOp::create(b, op.getType(), updated, dim,
+                                  cast<Value>(fields.extents.rbegin()[dim]));
   op.getResult().replaceAllUsesWith(updated);
   op.erase();
-
-  // This comes last, as it replaces the loop and its block arguments.
-  if (move)
-    move.getAddressMutable().assign(carry(loop, *address));
 }
 
 namespace {

@@ -58,11 +58,6 @@ static void update(ImplicitLocOpBuilder &b, LoweredDescriptor &descriptor,
 }
 
 static void update(ImplicitLocOpBuilder &, LoweredDescriptor &descriptor,
-                   UpdateGlobalAddrOp::Adaptor op) {
-  descriptor.setField(field::kGlobalAddr, op.getAddress());
-}
-
-static void update(ImplicitLocOpBuilder &, LoweredDescriptor &descriptor,
                    UpdateLdsAddrOp::Adaptor op) {
   descriptor.setField(field::kLdsAddr, op.getAddress());
 }
@@ -118,10 +113,8 @@ struct AddAddrWithCarryLowering : ConvertOpToLLVMPattern<AddAddrWithCarryOp> {
 
 void tdm::populateUpdateLoweringPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns) {
-  patterns
-      .add<AddAddrWithCarryLowering, GetAddrLowering,
-           UpdateLowering<UpdateAddr64Op>, UpdateLowering<UpdateAddrLoHiOp>,
-           UpdateLowering<UpdateAddrLoOp>, UpdateLowering<UpdateGlobalAddrOp>,
-           UpdateLowering<UpdateLdsAddrOp>, UpdateLowering<UpdateTensorDimOp>>(
-          converter);
+  patterns.add<AddAddrWithCarryLowering, GetAddrLowering,
+               UpdateLowering<UpdateAddr64Op>, UpdateLowering<UpdateAddrLoHiOp>,
+               UpdateLowering<UpdateAddrLoOp>, UpdateLowering<UpdateLdsAddrOp>,
+               UpdateLowering<UpdateTensorDimOp>>(converter);
 }

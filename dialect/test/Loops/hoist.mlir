@@ -5,13 +5,19 @@
 !tile = memref<8x16xf32, 3>
 
 // CHECK-LABEL: @ragged
+// CHECK: %[[NO_OVERFLOW:.*]] = arith.constant -144115188075855873 : i64
 // CHECK: %[[BUILT:.*]] = tdm.encode_descriptor
+// CHECK: tdm.get_addr %[[BUILT]]
 // CHECK: scf.for %[[K:.*]] = {{.*}} iter_args(%[[ADDRESS:.*]] = %{{.*}}) -> (i64)
 // CHECK-NEXT: %[[LEFT:.*]] = arith.subi %{{.*}}, %[[K]]
-// CHECK-NEXT: %[[MOVED:.*]] = tdm.update_global_addr %[[BUILT]], %[[ADDRESS]]
+// CHECK-NEXT: %[[LO:.*]] = arith.trunci %[[ADDRESS]]
+// CHECK-NEXT: %[[SHIFTED:.*]] = arith.shrui %[[ADDRESS]], %c32_i64
+// CHECK-NEXT: %[[HI:.*]] = arith.trunci %[[SHIFTED]]
+// CHECK-NEXT: %[[MOVED:.*]] = tdm.update_addr_lo_hi %[[BUILT]], %[[LO]], %[[HI]]
 // CHECK-NEXT: %[[CLIPPED:.*]] = tdm.update_tensor_dim %[[MOVED]][0], %[[LEFT]]
 // CHECK-NEXT: tdm.load %[[CLIPPED]]
-// CHECK-NEXT: %[[NEXT:.*]] = arith.addi %[[ADDRESS]], %c64_i64
+// CHECK-NEXT: %[[SUM:.*]] = arith.addi %[[ADDRESS]], %c64_i64
+// CHECK-NEXT: %[[NEXT:.*]] = arith.andi %[[SUM]], %[[NO_OVERFLOW]]
 // CHECK-NEXT: scf.yield %[[NEXT]]
 func.func @ragged(%matrix: !matrix, %tile: !tile, %from: index, %to: index) {
   %c16 = arith.constant 16 : index
@@ -25,7 +31,8 @@ func.func @ragged(%matrix: !matrix, %tile: !tile, %from: index, %to: index) {
 // CHECK-LABEL: @backwards_by_more_than_4_gib
 // CHECK: tdm.encode_descriptor
 // CHECK: scf.for
-// CHECK: arith.addi %{{.*}}, %c-25769803776_i64
+// The increment is -3 * 2^33, modulo 2^57.
+// CHECK: arith.addi %{{.*}}, %c144115162306052096_i64
 func.func @backwards_by_more_than_4_gib(%base: i64, %lds: i32, %to: i32) {
   %c0 = arith.constant 0 : i32
   %c3 = arith.constant 3 : i32
@@ -46,7 +53,7 @@ func.func @backwards_by_more_than_4_gib(%base: i64, %lds: i32, %to: i32) {
 // CHECK: scf.for
 // CHECK: scf.if
 // CHECK-NOT: tdm.encode_descriptor
-// CHECK: tdm.update_global_addr
+// CHECK: tdm.update_addr_lo_hi
 // CHECK-NEXT: tdm.update_lds_addr
 // CHECK-NEXT: tdm.update_tensor_dim %{{.*}}[1]
 func.func @double_buffered_under_a_condition(%matrix: !matrix, %ping: !tile, %pong: !tile,
@@ -65,7 +72,7 @@ func.func @double_buffered_under_a_condition(%matrix: !matrix, %ping: !tile, %po
 // CHECK-LABEL: @gather_at_a_carried_column
 // CHECK: tdm.encode_descriptor {{.*}} gather
 // CHECK: scf.for
-// CHECK: tdm.update_global_addr
+// CHECK: tdm.update_addr_lo_hi
 func.func @gather_at_a_carried_column(%matrix: !matrix, %tile: !tile, %rows: vector<8xi32>,
                                       %n: index, %step: index) {
   %c0 = arith.constant 0 : index
@@ -84,7 +91,7 @@ func.func @gather_at_a_carried_column(%matrix: !matrix, %tile: !tile, %rows: vec
 // CHECK-LABEL: @subview
 // CHECK: tdm.encode_descriptor
 // CHECK: scf.for
-// CHECK-NEXT: tdm.update_global_addr
+// CHECK: tdm.update_addr_lo_hi
 // CHECK-NEXT: tdm.load
 func.func @subview(%matrix: !matrix, %tile: !tile, %n: index, %step: index) {
   %c0 = arith.constant 0 : index
@@ -100,7 +107,7 @@ func.func @subview(%matrix: !matrix, %tile: !tile, %n: index, %step: index) {
 // CHECK: scf.for
 // CHECK: tdm.encode_descriptor
 // CHECK: scf.for
-// CHECK: tdm.update_global_addr
+// CHECK: tdm.update_addr_lo_hi
 func.func @nested(%matrix: !matrix, %tile: !tile, %n: index, %step: index) {
   %c0 = arith.constant 0 : index
   scf.for %m = %c0 to %n step %step {

@@ -2,7 +2,7 @@
 // RUN: tdm-opt %s --mlir-print-op-generic | tdm-opt | FileCheck %s
 
 // CHECK-LABEL: @updates
-func.func @updates(%d: !tdm.descriptor, %n: i32, %address: i64, %left: index) {
+func.func @updates(%d: !tdm.descriptor, %n: i32, %left: index) {
   // CHECK-NEXT: %lo, %hi = tdm.get_addr %arg0
   %lo, %hi = tdm.get_addr %d
   // CHECK-NEXT: tdm.add_addr_with_carry %lo, %hi, %arg1
@@ -13,12 +13,10 @@ func.func @updates(%d: !tdm.descriptor, %n: i32, %address: i64, %left: index) {
   %2 = tdm.update_addr_lo_hi %d, %lo, %hi
   // CHECK-NEXT: tdm.update_addr64 %arg0, %lo, %hi, %arg1
   %3 = tdm.update_addr64 %d, %lo, %hi, %n
-  // CHECK-NEXT: tdm.update_global_addr %arg0, %arg2
-  %4 = tdm.update_global_addr %d, %address
   // CHECK-NEXT: tdm.update_lds_addr %arg0, %arg1
-  %5 = tdm.update_lds_addr %d, %n
-  // CHECK-NEXT: tdm.update_tensor_dim %arg0[4], %arg3
-  %6 = tdm.update_tensor_dim %d[4], %left
+  %4 = tdm.update_lds_addr %d, %n
+  // CHECK-NEXT: tdm.update_tensor_dim %arg0[4], %arg2
+  %5 = tdm.update_tensor_dim %d[4], %left
   return
 }
 

@@ -94,18 +94,6 @@ func.func @addr64() -> !tdm.descriptor {
   return %1 : !tdm.descriptor
 }
 
-// C0000001 00000040 FFFFFFF0 81FFFFFF
-// CHECK-LABEL: @global_addr(
-// CHECK: <i32 -1073741823, i32 64, i32 -16, i32 -2113929217>
-// CHECK-SAME: <i32 0, i32 524288, i32 589824, i32 262144, i32 2, i32 8, i32 0, i32 0>
-// CHECK-SAME: <i32 5, i32 7, i32 0, i32 0>
-func.func @global_addr() -> !tdm.descriptor {
-  %0 = call @gather() : () -> !tdm.descriptor
-  %address = arith.constant -16 : i64
-  %1 = tdm.update_global_addr %0, %address
-  return %1 : !tdm.descriptor
-}
-
 // C0000001 00000200 FFFFFF00 80007F12
 // CHECK-LABEL: @lds_addr(
 // CHECK: <i32 -1073741823, i32 512, i32 -256, i32 -2147451118>

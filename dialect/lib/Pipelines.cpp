@@ -45,7 +45,8 @@ struct ToBinaryOptions : ChipOptions<ToBinaryOptions> {
 
 /// Leaves `tdm.encode_descriptor` as the only source of descriptors.
 static void addExpansion(OpPassManager &device) {
-  // Tiled atoms.
+  device.addPass(tdm::createExpandAtomsPass());
+  device.addPass(tdm::createLowerAtomsPass());
 
   // Iteration that stays inside the tensor.
   device.addPass(tdm::createExpandIterationPass());
@@ -71,6 +72,7 @@ static void addConversion(OpPassManager &device, const std::string &chip) {
   conversion.chipset = chip;
   device.addPass(createConvertGpuOpsToROCDLOps(conversion));
   device.addPass(createReconcileUnrealizedCastsPass());
+  device.addPass(tdm::createClusterAttrPass());
 }
 
 static void buildLowerPipeline(OpPassManager &pm, const std::string &chip) {

@@ -6,6 +6,7 @@
 
 #include "TDM/TDMDialect.h"
 
+#include "TDM/AtomSyntax.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"

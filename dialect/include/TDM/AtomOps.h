@@ -8,6 +8,7 @@
 #define TDM_ATOMOPS_H
 
 #include "TDM/TDMOps.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 
 #define GET_OP_CLASSES
 #include "TDM/AtomOps.h.inc"

@@ -23,6 +23,7 @@ def TDM_Dialect : Dialect {
     hardware, and so the field names in diagnostics, count from the innermost
     dimension: `tile_dim0` is a tile's number of columns.
   }];
+  let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
 
   let extraClassDeclaration = [{

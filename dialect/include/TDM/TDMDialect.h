@@ -7,6 +7,7 @@
 #ifndef TDM_TDMDIALECT_H
 #define TDM_TDMDIALECT_H
 
+#include "TDM/AtomGeometry.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"

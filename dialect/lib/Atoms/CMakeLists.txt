@@ -1,3 +1,8 @@
 target_sources(MLIRTDM PRIVATE
+  AtomGeometry.cpp
   AtomOps.cpp
+  AtomTypes.cpp
+  ClusterAttr.cpp
+  ExpandAtoms.cpp
+  LowerAtoms.cpp
 )

@@ -3,6 +3,7 @@ add_library(MLIRTDM STATIC
   DescriptorsToLLVM.cpp
   ExpandDescriptors.cpp
   Limits.cpp
+  LowerVectors.cpp
   Pipelines.cpp
   TDMDialect.cpp
   TDMOps.cpp

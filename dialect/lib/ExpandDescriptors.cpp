@@ -57,15 +57,18 @@ static OpFoldResult getRemaining(ImplicitLocOpBuilder &b, OpFoldResult extent,
   return remaining;
 }
 
-/// The signed minimum. It uses a sign mask to stay in the scalar ALU.
+/// The signed minimum, in a form that LLVM does not turn into a 64-bit min,
+/// which exists only in the vector ALU.
 static OpFoldResult getMinimum(ImplicitLocOpBuilder &b, OpFoldResult extent,
                                int64_t limit) {
   if (std::optional<int64_t> constant = getConstantIntValue(extent))
     return b.getIndexAttr(std::min(*constant, limit));
-  Value excess = apply<arith::SubIOp>(b, extent, b.getIndexAttr(limit));
-  Value isBelow = apply<arith::ShRSIOp>(b, excess, b.getIndexAttr(63));
-  return apply<arith::AddIOp>(b, apply<arith::AndIOp>(b, excess, isBelow),
-                              b.getIndexAttr(limit));
+  Value bound = materialize(b, b.getIndexAttr(limit));
+  Value zero = materialize(b, b.getIndexAttr(0));
+  Value headroom = apply<arith::SubIOp>(b, bound, extent);
+  Value isAbove =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::slt, headroom, zero);
+  return b.createOrFold<arith::SelectOp>(isAbove, bound, cast<Value>(extent));
 }
 
 //===----------------------------------------------------------------------===//
@@ -241,7 +244,7 @@ static LogicalResult expandDescriptor(Op op) {
     if (!fields.padding && !fields.workgroupMask)
       break;
     Destinations found = findDestinations(use);
-    if (fields.workgroupMask && found.store && !found.load)
+    if (fields.workgroupMask && found.store)
       return op.emitOpError("is stored, but ")
              << field::kWorkgroupMask.name << " applies only to loads";
     if (!fields.padding)

@@ -173,7 +173,7 @@ FailureOr<std::optional<Padding>> tdm::inferPadding(Operation *op,
   for (auto [extent, stride] : llvm::reverse(llvm::zip_equal(tile, strides))) {
     if (extent == 1)
       continue;
-    if (stride < span || (span == 1 && stride != 1))
+    if (stride < span || (span == 1 && stride != 1 && tile.back() != 1))
       return op->emitOpError("tile must be row-major, with static strides and "
                              "an innermost stride of 1");
     if (stride > span && padding)

@@ -12,6 +12,7 @@
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -56,6 +57,10 @@ static void addExpansion(OpPassManager &device) {
 }
 
 static void addOptimization(OpPassManager &device) {
+  device.addPass(createConvertVectorToSCFPass(
+      VectorTransferToSCFOptions().enableFullUnroll()));
+  device.addPass(tdm::createLowerVectorsPass());
+
   // Hoisting follows addresses through plain arithmetic.
   device.addPass(memref::createExpandStridedMetadataPass());
   device.addPass(createLowerAffinePass());

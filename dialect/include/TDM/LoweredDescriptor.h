@@ -44,8 +44,7 @@ private:
   Value groups;
 };
 
-// The parts of populateTDMToROCDLConversionPatterns.
-
+/// The part of populateTDMToROCDLConversionPatterns that needs no ROCDL.
 void populateDescriptorLoweringPatterns(const LLVMTypeConverter &converter,
                                         RewritePatternSet &patterns);
 void populateUpdateLoweringPatterns(const LLVMTypeConverter &converter,

@@ -35,6 +35,17 @@ def ExpandDescriptorsPass : Pass<"tdm-expand-descriptors"> {
   ];
 }
 
+def LowerVectorsPass : Pass<"tdm-lower-vectors"> {
+  let summary = "Rewrite vector operations as those that convert to LLVM";
+  let description = [{
+    `convert-gpu-to-rocdl` converts only simple vector operations, and
+    `convert-vector-to-llvm` does not know the GPU dialect's address spaces.
+    This pass unrolls transposes, contractions, transfers and the like, and
+    leaves the conversion to the former.
+  }];
+  let dependentDialects = ["vector::VectorDialect"];
+}
+
 def ConvertTDMToROCDLPass : Pass<"convert-tdm-to-rocdl"> {
   let summary = "Lower TDM operations to the ROCDL and LLVM dialects";
   let description = [{

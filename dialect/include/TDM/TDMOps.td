@@ -40,7 +40,8 @@ def TDM_MakeDescriptorOp : TDM_MakeOp<"make_descriptor"> {
     stride is 1. Its extents, other strides and offset may be dynamic. `tile`
     is a row-major memref of static shape and strides in workgroup memory.
     Elements have 8, 16, 32 or 64 bits. One regular gap in the tile's strides
-    becomes padding, which transfers skip.
+    becomes padding, which transfers skip: 4 to 512 bytes in whole dwords, after
+    every power of two from 8 to 1,024 bytes.
 
     The tile may overhang the end of the tensor, or lie wholly past it. The
     behaviour is undefined if a dynamic offset is negative, or if a dynamic

@@ -25,3 +25,12 @@ func.func @wait() {
   tdm.wait 2
   return
 }
+
+// CHECK-LABEL: @cache_policy
+func.func @cache_policy(%descriptor: !tdm.descriptor) {
+  // CHECK: rocdl.tensor.load.to.lds {{.*}} cachepolicy 9
+  tdm.load %descriptor cache_policy 9
+  // CHECK: rocdl.tensor.store.from.lds {{.*}} cachepolicy 18
+  tdm.store %descriptor cache_policy 18
+  return
+}

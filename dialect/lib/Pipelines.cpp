@@ -57,10 +57,6 @@ static void addExpansion(OpPassManager &device) {
 }
 
 static void addOptimization(OpPassManager &device) {
-  device.addPass(createConvertVectorToSCFPass(
-      VectorTransferToSCFOptions().enableFullUnroll()));
-  device.addPass(tdm::createLowerVectorsPass());
-
   // Hoisting follows addresses through plain arithmetic.
   device.addPass(memref::createExpandStridedMetadataPass());
   device.addPass(createLowerAffinePass());
@@ -70,6 +66,11 @@ static void addOptimization(OpPassManager &device) {
 }
 
 static void addConversion(OpPassManager &device, const std::string &chip) {
+  // This follows canonicalization, which would roll vectors up again.
+  device.addPass(createConvertVectorToSCFPass(
+      VectorTransferToSCFOptions().enableFullUnroll()));
+  device.addPass(tdm::createLowerVectorsPass());
+  device.addPass(createLowerAffinePass());
   device.addPass(createSCFToControlFlowPass());
 
   // This lowers TDM too, through its ConvertToLLVMPatternInterface.

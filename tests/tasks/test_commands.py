@@ -60,7 +60,7 @@ def test_recipes_are_listed_and_shown_in_a_form_that_loads(rocforge, write):
         (["build-dialect", "--path", "."], {}, "has no CMakeLists.txt"),
         (["build-dialect", "--define", "X"], {}, "NAME=VALUE"),
         (["build-dialect", "--define", "LLVM_ENABLE_RTTI:BOOL=OFF"], {}, "cannot be mixed"),
-        (["smoke", "--only", "tdm-copy"], {}, "did you mean tdm-copy-2d"),
+        (["smoke", "--only", "tdm-copy2d"], {}, "did you mean tdm-copy-2d"),
         (["smoke", "--runtime", "cloud"], {}, "no runtime cloud"),
         (["compile", "absent.mlir"], {}, "is not a file"),
         (["compile", __file__, "--out", __file__], {}, "would overwrite"),

@@ -160,8 +160,11 @@ def test_smoke_reports_as_json_and_junit(built, tmp_path):
     result = built("smoke", "--json", "--junit", "out/smoke.xml")
     report = json.loads(result.stdout)
     assert (result.returncode, report["runtime"]) == (0, "host")
-    assert {(k["status"], k["chip"], k["emulated"], k["fault"]) for k in report["kernels"]} == {
-        ("pass", "gfx1250", True, None)
+    assert {(k["status"], k["emulated"]) for k in report["kernels"]} == {("pass", True)}
+    assert {k["chip"] for k in report["kernels"]} == {"gfx1250", "gfx950"}
+    assert {k["name"]: k["fault"]["kind"] for k in report["kernels"] if k["fault"]} == {
+        "tdm-iterate-overrun": "iterate-overrun",
+        "tdm-kloop-no-carry": "address-carry",
     }
     cases = ElementTree.parse(tmp_path / "out/smoke.xml").findall(".//testcase")
     assert [case.get("name") for case in cases] == [k["name"] for k in report["kernels"]]

@@ -102,12 +102,14 @@ def test_a_run_in_which_every_kernel_is_skipped_fails(smoke, machine, stand_in):
     assert (report.results[0].status, report.ok, stand_in()) == ("skip", False, [])
 
 
-def test_a_launcher_needs_no_gpu_and_its_results_are_emulated(smoke, machine, stand_in_rocm):
-    report = smoke(select([]), Request("hip", launcher="env 'A B=c' nice"))
-    assert report.ok, report.as_text()
-    assert {
-        (k["device"], k["emulated"]) for k in json.loads(report.as_json("host"))["kernels"]
-    } == {("hip", True)}
+def test_a_launcher_needs_no_gpu_and_its_results_are_emulated(smoke, machine):
+    kernels = select(["tdm-gemm", "tdm-kloop-carry", "tdm-kloop-no-carry"])
+    report = smoke(kernels, Request("hip", launcher="env 'A B=c' nice"))
+    *passed, faulting = json.loads(report.as_json("host"))["kernels"]
+    assert [(k["status"], k["device"], k["emulated"]) for k in passed] == 2 * [
+        ("pass", "hip", True)
+    ]
+    assert faulting["status"] == "skip"
     assert "not on a GPU" in report.as_text()
 
 

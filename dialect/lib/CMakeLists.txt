@@ -15,6 +15,17 @@ add_subdirectory(Loops)
 add_dependencies(MLIRTDM MLIRTDMIncGen)
 llvm_update_compile_flags(MLIRTDM)
 
+# Most of each file's time would go on parsing these.
+target_precompile_headers(MLIRTDM PRIVATE
+  <mlir/Conversion/LLVMCommon/Pattern.h>
+  <mlir/Dialect/Arith/IR/Arith.h>
+  <mlir/Dialect/GPU/IR/GPUDialect.h>
+  <mlir/Dialect/LLVMIR/LLVMDialect.h>
+  <mlir/Dialect/MemRef/IR/MemRef.h>
+  <mlir/Dialect/SCF/IR/SCF.h>
+  <mlir/Pass/Pass.h>
+)
+
 # Only the shared libraries: a static archive beside them would register a
 # second copy of its dialects and options.
 target_link_libraries(MLIRTDM PUBLIC MLIR LLVM)

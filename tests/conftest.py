@@ -12,7 +12,8 @@ from rocforge import process, recipes, stopping
 from rocforge.forge import Forge
 from rocforge.progress import Reporter
 from rocforge.settings import Settings
-from rocforge.toolchain.build import Inputs, build
+from rocforge.toolchain import methods
+from rocforge.toolchain.build import build
 
 
 def pytest_collection_modifyitems(items):
@@ -54,7 +55,7 @@ def toolchain(forge):
 
 @pytest.fixture(scope="session")
 def base(forge):
-    return Inputs.gather(forge, recipes.load()).base()
+    return methods.choose(forge, recipes.load()).unpatched().toolchain
 
 
 @pytest.fixture(scope="session")

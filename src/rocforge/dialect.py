@@ -1,15 +1,17 @@
 """Builds the TDM dialect, or any out-of-tree MLIR project, against a toolchain."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from rocforge import bundled, host
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
+from rocforge.recipes import Recipe
 from rocforge.store import trees
 from rocforge.store.keys import key_of, tree_digest
 from rocforge.toolchain import Toolchain, cmake, lit
-from rocforge.toolchain.overlay.limits import BASE_SWITCHES
+from rocforge.toolchain.source import options as llvm_options
 
 TDM = bundled.ROOT / "dialect"
 
@@ -17,12 +19,13 @@ _LOGIC_VERSION = 1
 _ABI_SWITCHES = ("LLVM_ENABLE_ASSERTIONS", "LLVM_ENABLE_RTTI")
 
 
-def check_request(project: Path, defines: Mapping[str, str]) -> None:
+def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
     """Refuses what cannot work, before anything is built."""
     if not (project / "CMakeLists.txt").is_file():
         raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
+    built_with = llvm_options.of(recipe.spec)
     for name in _ABI_SWITCHES:
-        if name in defines and cmake.is_true(defines[name]) != BASE_SWITCHES[name]:
+        if name in defines and cmake.is_true(defines[name]) != cmake.is_true(built_with[name]):
             raise UsageError(
                 f"{name}={defines[name]} differs from the toolchain, and the two cannot be mixed",
                 "leave it out: the project inherits the toolchain's setting",
@@ -37,10 +40,13 @@ def build(
 ) -> Path:
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
     environment = {"HIP_PLATFORM": toolchain.manifest()["rocm"]["hip_platform"]}
+    # Relative, so that the result works in any store that has the toolchain.
+    way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path("dialects", "any"))
     options: cmake.Options = {
         **toolchain.cmake_options(),
         **environment,
         "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_INSTALL_RPATH": f"$ORIGIN/../lib;$ORIGIN/../{way_to_llvm}/lib",
         "MLIR_DIR": toolchain.prefix / "lib/cmake/mlir",
         "LLVM_EXTERNAL_LIT": toolchain.tool("lit"),
         **(defines or {}),
@@ -60,9 +66,8 @@ def build(
             forge.reporter.note(f"The project installs no programs; its build folder is {folder}")
         trees.seal(prefix)
 
-    return forge.store.ensure(
-        "dialects", key_of(_LOGIC_VERSION, tree_digest(project), options), make
-    )
+    key = key_of(_LOGIC_VERSION, tree_digest(project), toolchain.key, way_to_llvm, defines or {})
+    return forge.store.ensure("dialects", key, make)
 
 
 def run_tests(forge: Forge, toolchain: Toolchain, prefix: Path) -> lit.Results:

@@ -28,6 +28,11 @@ def memory() -> int:
     return min([physical, *(int(limit) for (limit,) in _cgroup_limits("memory.max"))])
 
 
+def standard_libraries() -> list[str]:
+    """The versions of libstdc++'s headers, of which a compiler takes the newest."""
+    return sorted(folder.name for folder in Path("/usr/include/c++").glob("*"))
+
+
 def require_disk(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if free < needed:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import select
 import shlex
 import signal
@@ -21,6 +22,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _EXCERPT_LINES = 30
+_OUT_OF_MEMORY = re.compile(
+    r"\[code=137\]|command: Killed|Killed signal|signal 9\b|LLVM ERROR: out of memory|^Killed$",
+    re.MULTILINE,
+)
+# A linker writes through a mapping, and so meets a full disk as signal 7.
+_OUT_OF_DISK = re.compile(r"No space left on device|Disk quota exceeded|signal 7\b|Bus error")
 
 
 @dataclass(frozen=True)
@@ -50,9 +57,15 @@ class CommandError(BuildError):
         outcome = f"failed with exit code {result.exit_code}"
         if result.exit_code < 0:
             outcome = f"was killed by signal {-result.exit_code}"
-        hints = [f"the full output is in {log}"] if log else []
-        if result.exit_code == -signal.SIGKILL:
-            hints.append("this usually means that memory ran out: try a lower --jobs")
+        self.ran_out_of_memory = bool(
+            result.exit_code == -signal.SIGKILL or _OUT_OF_MEMORY.search(result.output)
+        )
+        self.cause = ""
+        if _OUT_OF_DISK.search(result.output):
+            self.cause = "the disk seems to be full: free some space, or move ROCFORGE_HOME"
+        elif self.ran_out_of_memory:
+            self.cause = "this usually means that memory ran out: try a lower --jobs"
+        hints = filter(None, [f"the full output is in {log}" if log else "", self.cause])
         excerpt = lines[start : start + _EXCERPT_LINES]
         super().__init__(
             "\n".join([f"a command {outcome}", *excerpt, f"$ {result.command}"]), "; ".join(hints)

@@ -9,7 +9,7 @@ from rocforge import host
 from rocforge.errors import UsageError
 
 _YES = ("1", "true", "yes", "on")
-_NO = ("", "0", "false", "no", "off")
+_NO = ("0", "false", "no", "off")
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,12 @@ class Settings:
     debian_mirror: str = ""
     rocm_path: Path | None = None
     hip_platform: str = ""
+    toolchain: Path | None = None  # an unpacked package, used in place of building one
+    cache: str = ""
+    base_image: str = ""
+    workers: str = ""  # as DISTCC_HOSTS has them
+    ccache: bool = True
+    ccache_remote: str = ""
     locked: bool = False
     jobs: int = field(default_factory=host.default_jobs)
 
@@ -28,15 +34,24 @@ class Settings:
             value = os.environ.get(prefix + name.upper()) or (configured or {}).get(name)
             return "" if value is None else str(value)
 
-        offline = get("offline").lower()
-        if offline not in _YES + _NO:
-            raise UsageError(f"ROCFORGE_OFFLINE is {offline!r}", "set it to 1 or 0")
+        def switch(name: str, default: bool) -> bool:
+            value = get(name).lower()
+            if value and value not in _YES + _NO:
+                raise UsageError(f"ROCFORGE_{name.upper()} is {value!r}", "set it to 1 or 0")
+            return value in _YES if value else default
+
         cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
         rocm_path = get("rocm_path", prefix="")
         return cls(
             home=Path(get("home") or Path(cache, "rocforge")).expanduser().resolve(),
-            offline=offline in _YES,
+            offline=switch("offline", default=False),
             debian_mirror=get("debian_mirror"),
             rocm_path=Path(rocm_path).expanduser().absolute() if rocm_path else None,
             hip_platform=get("hip_platform", prefix=""),
+            toolchain=Path(get("toolchain")).expanduser().resolve() if get("toolchain") else None,
+            cache=get("cache"),
+            base_image=get("base_image"),
+            workers=get("workers"),
+            ccache=switch("ccache", default=True),
+            ccache_remote=get("ccache_remote"),
         )

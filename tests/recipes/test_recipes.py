@@ -99,7 +99,8 @@ def test_own_recipes_come_first_and_foreign_files_are_left_alone(write, tmp_path
     own = write("recipes/llvm-22.yaml", "extends: llvm-22\npatches: []\n")
     write("recipes/meta.yaml", "{% set name = 'conda' %}\npackage: {name: x}\n")
     monkeypatch.chdir(tmp_path)
-    assert recipes.available() == {"llvm-22": own}
+    assert recipes.available()["llvm-22"] == own
+    assert all(name.startswith("llvm-") for name in recipes.available())
     recipe = recipes.load("llvm-22")
     assert (recipe.spec.patches, recipe.spec.llvm) == ([], "22.1.8")
     assert recipe.link_name != "llvm-22"

@@ -35,7 +35,8 @@ def test_invoke_finds_the_same_tasks():
 
 
 def test_recipes_are_listed_and_shown_in_a_form_that_loads(rocforge, write):
-    assert [row["name"] for row in json.loads(rocforge("recipes", "--json").stdout)] == ["llvm-22"]
+    modes = {row["name"]: row["mode"] for row in json.loads(rocforge("recipes", "--json").stdout)}
+    assert (modes["llvm-22"], modes["llvm-22-asserts"]) == ("overlay", "source")
     copy = write("copy.yaml", rocforge("recipes", "--show", "llvm-22").stdout)
     shown = [
         json.loads(rocforge("recipes", "--show", r, "--json").stdout) for r in (copy, "llvm-22")

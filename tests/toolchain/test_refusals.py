@@ -14,7 +14,8 @@ def refusal(rocforge, write, tmp_path):
     def build(text):
         result = rocforge("build-llvm", "--recipe", write("r.yaml", f"extends: llvm-22\n{text}"))
         assert (result.returncode, result.stdout) == (2, "")
-        assert "--from-source, an estimated" in result.stderr
+        assert "minutes on" in result.stderr
+        assert "--from-source" in result.stderr
         assert not (tmp_path / "a home").exists()
         return result.stderr
 
@@ -24,8 +25,8 @@ def refusal(rocforge, write, tmp_path):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("source: [{path: .}]", "has no base"),
-        ("base: null", "has no base"),
+        ("assertions: true", "sets assertions"),
+        ("libraries: static", "sets libraries"),
         (BASE + "source: [{path: .}]", "not the source that the base was built from"),
         (BASE + f"source: [{{path: .}}, {DEBIAN}]", "not the source"),
         (BASE + "source: [{git: ., ref: llvmorg-22.1.8}]", "not the source"),

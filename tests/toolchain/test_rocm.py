@@ -8,7 +8,7 @@ from rocforge.settings import Settings
 from rocforge.store import trees
 from rocforge.toolchain import Toolchain, base, rocm
 from rocforge.toolchain.base import packages
-from rocforge.toolchain.build import Inputs
+from rocforge.toolchain.methods import OnDebian
 
 
 @pytest.mark.parametrize(
@@ -29,11 +29,11 @@ def test_our_own_toolkit_is_not_taken_for_the_users_rocm(write, tmp_path):
 def test_the_users_rocm_gets_a_layer_of_its_own(forge, toolchain, new_forge, write, tmp_path):
     """Debian's real HIP plays the user's ROCm, with bitcode that this LLVM cannot read."""
     recipe = recipes.load()
-    inputs = Inputs.gather(forge, recipe)
+    method = OnDebian(forge, recipe)
     base.unpack(
         forge,
         "Unpack HIP",
-        [p for p in inputs.packages if p.name in packages.HIP],
+        [p for p in method.packages if p.name in packages.HIP],
         tmp_path / "my rocm",
     )
     for name in ("ockl", "ocml", "oclc_isa_version_1250"):
@@ -41,11 +41,11 @@ def test_the_users_rocm_gets_a_layer_of_its_own(forge, toolchain, new_forge, wri
     settings = dataclasses.replace(forge.settings, rocm_path=tmp_path / "my rocm/usr")
     with_rocm = Forge(settings, new_forge().reporter)
 
-    layer = rocm.Layer.find(with_rocm, recipe, inputs.packages)
-    assert layer.key != rocm.Layer.find(forge, recipe, inputs.packages).key
+    layer = rocm.Layer.find(with_rocm, recipe, method.packages)
+    assert layer.inputs() != method.layer.inputs()
     result = Toolchain(tmp_path / "prefix")
-    trees.clone(inputs.base().prefix, result.prefix)
-    layer.add_to(with_rocm, result, inputs.source().tree)
+    trees.clone(method.unpatched().toolchain.prefix, result.prefix)
+    layer.add_to(with_rocm, result, method.source.tree)
 
     runner = result.prefix / "lib/libmlir_rocm_runtime.so"
     assert "my rocm/usr/lib" in process.run([result.tool("llvm-readelf"), "-d", runner]).stdout

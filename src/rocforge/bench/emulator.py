@@ -11,13 +11,13 @@ from rocforge import bench, recipes
 from rocforge.bench import Measurement
 from rocforge.forge import Forge
 from rocforge.kernels.launch import DEFAULT_CHIP, Array
-from rocforge.toolchain.build import Inputs
+from rocforge.toolchain.methods import OnDebian
 
 _KERNELS = Path(__file__).with_name("kernels.cl")
 
 
 def measure(forge: Forge) -> list[Measurement]:
-    clang = Inputs.gather(forge, recipes.load()).base().tool("clang")
+    clang = OnDebian(forge, recipes.load_bundled()).unpatched().toolchain.tool("clang")
     with forge.store.scratch() as folder:
         with forge.step("Compile the benchmark's kernels") as step:
             target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={DEFAULT_CHIP}", "-nogpulib"]

@@ -1,7 +1,7 @@
 """Applies patches in order to a clone of the source, and tells how each one fared."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -17,6 +17,7 @@ from rocforge.store.keys import key_of
 
 _LOGIC_VERSION = 1
 _PARTS_THAT_MLIR_NEEDS = {"cmake", "mlir"}
+_LARGE_TEST_SUITES = ("clang/test", "lld/test", "llvm/test")  # four fifths of the files
 
 # Inside a repository `git apply` silently skips files, and a user's settings change its result.
 _PLAIN_GIT = {
@@ -48,10 +49,17 @@ class PatchedSource:
                 )
 
 
-def apply(forge: Forge, source: sources.Source, patches: Sequence[Patch]) -> PatchedSource:
-    """A patch that conflicts is left out whole, so that the later ones still get a verdict."""
-    touched = {name.partition("/")[0] for patch in patches for name in touched_files(patch)}
-    pristine = sources.unpack(forge, source, _PARTS_THAT_MLIR_NEEDS | touched)
+def apply(
+    forge: Forge, source: sources.Source, patches: Sequence[Patch], needed: Iterable[str] = ()
+) -> PatchedSource:
+    """A patch that conflicts is left out whole, so that the later ones still get a verdict.
+
+    The tree has MLIR, what the patches touch, and the `needed` folders.
+    """
+    names = [*needed, *(name for patch in patches for name in touched_files(patch))]
+    parts = _PARTS_THAT_MLIR_NEEDS | {name.partition("/")[0] for name in names}
+    unused = [s for s in _LARGE_TEST_SUITES if not any(name.startswith(s) for name in names)]
+    pristine = sources.unpack(forge, source, parts, without=unused)
 
     def make(entry: Path) -> None:
         with forge.step("Apply the patches"):

@@ -1,5 +1,6 @@
 """Finds recipes by name or path, and resolves what they extend."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,9 +29,19 @@ class Recipe:
     @property
     def link_name(self) -> str:
         """Names its links in the store, where two projects may each have a recipe of this name."""
-        if self.path.parent == bundled.ROOT / "recipes":
-            return self.name
-        return f"{self.name}-{key_of(self.path)[:8]}"
+        return self.name if self._is_bundled else f"{self.name}-{key_of(self.path)[:8]}"
+
+    @property
+    def reference(self) -> str:
+        """What to write after --recipe, quoted for a shell."""
+        return shlex.quote(self.name if self._is_bundled else str(self.path))
+
+    @property
+    def _is_bundled(self) -> bool:
+        return self.path.parent == bundled.ROOT / "recipes"
+
+    def from_source(self) -> "Recipe":
+        return Recipe(self.path, msgspec.structs.replace(self.spec, base=None), self.lock_path)
 
 
 def available() -> dict[str, Path]:
@@ -46,6 +57,11 @@ def load(name_or_path: str = DEFAULT) -> Recipe:
         if not getattr(spec, key):
             raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
     return Recipe(path, spec, base_file.with_suffix(".lock"))
+
+
+def load_bundled() -> Recipe:
+    """The default recipe as rocforge ships it, whatever the working directory holds."""
+    return load(str(bundled.ROOT / "recipes" / f"{DEFAULT}.yaml"))
 
 
 def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
@@ -93,12 +109,16 @@ def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path]
         raise UsageError(f"{extended_by[-1]}: extends forms a cycle: {cycle}", "remove one of them")
     data = documents.read(path, RecipeSpec)
     _anchor_paths(data, path.parent)
+    if pinned := (data.get("base") or {}).get("recipe"):
+        data["base"]["recipe"] = str(_find(pinned, path.parent, path))
+    if "/" in data.get("compiler", ""):
+        data["compiler"] = str(path.parent / Path(data["compiler"]).expanduser())
     parent = data.pop("extends", None)
     if not parent:
         return data, path
     inherited, base_file = _resolve(_find(parent, path.parent, path), [*extended_by, path])
-    if "source" in data and data["source"] != inherited.get("source"):
-        inherited.pop("base", None)  # it was built from the other source
+    if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
+        inherited.pop("base", None)  # a base is named whole, and belongs to its source
     return _merge(inherited, data), path if "base" in data else base_file
 
 

@@ -1,6 +1,7 @@
 """What a recipe file may hold."""
 
 import re
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -41,13 +42,17 @@ class SourceSpec(Struct, omit_defaults=True):
         return f"Debian's {self.apt}" if self.apt else self.url or self.path
 
 
-class BaseSpec(Struct):
-    """Prebuilt binaries of the same release."""
+class BaseSpec(Struct, omit_defaults=True):
+    """Prebuilt binaries of the same source: Debian's, or those that another recipe builds."""
 
-    apt: str
+    apt: str = ""
+    recipe: str = ""
 
     def __post_init__(self) -> None:
-        _require(r"llvm-toolchain-\d+", self.apt, "a name such as llvm-toolchain-22")
+        if bool(self.apt) == bool(self.recipe):
+            raise ValueError("a base has exactly one of apt and recipe")
+        if self.apt:
+            _require(r"llvm-toolchain-\d+", self.apt, "a name such as llvm-toolchain-22")
 
 
 class RocmSpec(Struct):
@@ -71,6 +76,11 @@ class RecipeSpec(Struct):
     targets: list[str] = field(default_factory=lambda: ["host", "AMDGPU"])
     rocm: RocmSpec = field(default_factory=RocmSpec)
     patches: list[str] = []
+    assertions: bool = False
+    build_type: Literal["Release", "RelWithDebInfo", "Debug", "MinSizeRel"] = "Release"
+    libraries: Literal["shared", "static"] = "shared"
+    compiler: str = "bundled"  # or a C++ compiler of the host
+    unity: bool = True
     cmake: dict[str, str] = {}
 
     def __post_init__(self) -> None:

@@ -33,13 +33,21 @@ def fetch(forge: Forge, specs: Sequence[SourceSpec]) -> Source:
     raise UnavailableError("\n".join(map(str, problems)), problems[0].hint)
 
 
-def unpack(forge: Forge, source: Source, parts: Iterable[str]) -> Path:
+def identity(forge: Forge, specs: Sequence[SourceSpec]) -> str:
+    """Names the source for a key. Tarballs are named by their hashes, with no download."""
+    if all(spec.sha256 for spec in specs):
+        return " ".join(dict.fromkeys(spec.sha256 for spec in specs))
+    return fetch(forge, specs).identity
+
+
+def unpack(forge: Forge, source: Source, parts: Iterable[str], without: Iterable[str] = ()) -> Path:
     """A stored tree with those of these top-level files and folders that the source has."""
     wanted = sorted(set(parts))
+    unwanted = sorted(folder for folder in without if folder.partition("/")[0] in wanted)
 
     def make(tree: Path) -> None:
         with forge.step("Unpack the source") as step:
-            _unpack_into(step, source, wanted, tree)
+            _unpack_into(step, source, wanted, unwanted, tree)
         if not any(tree.iterdir()):
             raise UsageError(
                 f"{source.spec} has none of {', '.join(wanted)}",
@@ -47,7 +55,7 @@ def unpack(forge: Forge, source: Source, parts: Iterable[str]) -> Path:
             )
         trees.seal(tree)
 
-    return forge.store.ensure("sources", key_of(source.identity, wanted), make)
+    return forge.store.ensure("sources", key_of(source.identity, wanted, *unwanted), make)
 
 
 def _fetch_one(forge: Forge, spec: SourceSpec) -> Source:
@@ -73,13 +81,16 @@ def _download(forge: Forge, spec: SourceSpec) -> Path:
         return url.download(step, spec.url, spec.sha256, partial)
 
 
-def _unpack_into(step: Step, source: Source, parts: Sequence[str], tree: Path) -> None:
+def _unpack_into(
+    step: Step, source: Source, parts: Sequence[str], without: Sequence[str], tree: Path
+) -> None:
     if source.spec.git:
-        git.unpack(step, source.location, source.identity, parts, tree)
+        git.unpack(step, source.location, source.identity, parts, tree, without)
     elif source.spec.path:
+        left_out = tuple(f"{folder}/" for folder in without)
         for name in trees.walk(source.location):
-            if name.partition("/")[0] in parts:
+            if name.partition("/")[0] in parts and not name.startswith(left_out):
                 copy = trees.vacate(tree / name)
                 shutil.copy(source.location / name, copy, follow_symlinks=False)
     else:
-        archive.unpack(step, source.location, parts, tree)
+        archive.unpack(step, source.location, parts, tree, without)

@@ -20,7 +20,9 @@ _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
 _HARMLESS = re.compile(r"Not found in archive|Exiting with failure status|Ignoring unknown")
 
 
-def unpack(step: Step, tarball: Path, parts: Sequence[str], target: Path) -> None:
+def unpack(
+    step: Step, tarball: Path, parts: Sequence[str], target: Path, without: Sequence[str] = ()
+) -> None:
     """The archive has one top folder, which is dropped. A part that it lacks is passed over.
 
     Python decompresses, as a bare system has no xz. tar skips what is not wanted several times
@@ -28,8 +30,9 @@ def unpack(step: Step, tarball: Path, parts: Sequence[str], target: Path) -> Non
     """
     patterns = ["*/" + re.sub(r"[][*?\\]", r"\\\g<0>", part) for part in parts]
     options = ["--strip-components=1", "--no-same-owner", "--no-same-permissions", "--touch"]
+    options += ["--wildcards", "--no-wildcards-match-slash", "--anchored"]
     result = step.run(
-        ["tar", "-xf-", *options, "--wildcards", "--no-wildcards-match-slash", *patterns],
+        ["tar", "-xf-", *options, *(f"--exclude=*/{folder}" for folder in without), *patterns],
         cwd=target,
         env={"LC_ALL": "C"},
         stdin=_blocks(step, tarball),

@@ -42,12 +42,20 @@ def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
     return repository, commit
 
 
-def unpack(step: Step, repository: Path, commit: str, parts: Sequence[str], target: Path) -> None:
+def unpack(
+    step: Step,
+    repository: Path,
+    commit: str,
+    parts: Sequence[str],
+    target: Path,
+    without: Sequence[str] = (),
+) -> None:
     listed = step.run(_git(repository, "ls-tree", "-z", "--name-only", commit)).stdout.split("\0")
     if present := [part for part in parts if part in listed]:
         tarball = target / ".export.tar"
         export = ["-c", "core.autocrlf=false", "archive", "--prefix=tree/", f"--output={tarball}"]
-        step.run(_git(repository, *export, commit, "--", *present))
+        left_out = [f":(exclude){folder}" for folder in without]
+        step.run(_git(repository, *export, commit, "--", *present, *left_out))
         archive.unpack(step, tarball, present, target)
         tarball.unlink()
 

@@ -26,7 +26,26 @@ def walk(root: Path, prefix: str = "") -> Iterator[str]:
 
 def clone(source: Path, target: Path) -> None:
     """Copy a tree at the cost of its folders alone, where the file system allows it."""
-    shutil.copytree(source, target, symlinks=True, copy_function=_share, dirs_exist_ok=True)
+    shutil.copytree(source, target, symlinks=True, copy_function=share, dirs_exist_ok=True)
+
+
+def share(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, target, follow_symlinks=False)
+
+
+def size(root: Path) -> int:
+    """Of the files below `root`, if it exists."""
+    return sum((root / name).lstat().st_size for name in walk(root)) if root.is_dir() else 0
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A run that is killed leaves the old content or the new."""
+    unfinished = vacate(path.with_name(f".{path.name}.unfinished"))
+    unfinished.write_bytes(content)
+    unfinished.replace(path)
 
 
 def vacate(path: Path) -> Path:
@@ -57,13 +76,6 @@ def sync(source: Path, target: Path) -> None:
         destination = vacate(target / name)
         if os.path.lexists(source / name):
             shutil.copy(source / name, destination, follow_symlinks=False)
-
-
-def _share(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
 
 
 def _same(one: Path, other: Path) -> bool:

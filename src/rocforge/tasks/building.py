@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rocforge.toolchain import Toolchain
 
 
-@task(from_source="Build all of LLVM rather than an overlay. Not available yet.")
+@task(from_source="Build all of LLVM rather than an overlay: over an hour of CPU time, and 8 GB.")
 def build_llvm(
     context: Context,
     recipe: str = DEFAULT_RECIPE,
@@ -30,12 +30,7 @@ def build_llvm(
     from rocforge.toolchain.build import build
 
     forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
-    if from_source:
-        raise UsageError(
-            "this version of rocforge cannot build from source yet",
-            "leave out --from-source to overlay the patches on the recipe's base",
-        )
-    build(forge, loaded)
+    build(forge, loaded.from_source() if from_source else loaded)
     print(toolchain.stable_link(forge, loaded))
 
 
@@ -60,7 +55,7 @@ def build_dialect(
     forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
     project = Path(path).expanduser().resolve() if path else dialect.TDM
     defines = dict(map(_name_and_value, define or ()))
-    dialect.check_request(project, defines)
+    dialect.check_request(loaded, project, defines)
     built = dialect.build(forge, build(forge, loaded), project, defines)
     print(forge.store.link("dialect", loaded.link_name, built))
 

@@ -46,7 +46,8 @@ def fetch(
     """Download a recipe's source and base (about 430 MB), so that it builds offline."""
     from rocforge import sources
     from rocforge.recipes import load
-    from rocforge.toolchain.base import locking, packages
+    from rocforge.toolchain import methods
+    from rocforge.toolchain.base import locking
 
     forge, loaded = make_forge(context, locked=locked), load(recipe)
     if update_lock:
@@ -54,8 +55,7 @@ def fetch(
         print(f"lock: {loaded.lock_path}")
     source = sources.fetch(forge, loaded.spec.source)
     print(f"source: {source.spec} ({source.identity})")
-    if loaded.spec.base:
-        print(f"base: {len(packages.select(forge, loaded))} packages")
+    print(f"base: {len(methods.choose(forge, loaded).packages)} packages")
 
 
 @task()

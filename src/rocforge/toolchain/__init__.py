@@ -32,13 +32,21 @@ class Toolchain:
     def tool(self, name: str) -> Path:
         return self.prefix / "bin" / name
 
+    def compilers(self) -> tuple[Path, Path]:
+        """For C and C++: its own clang, or the host's compiler if that one built it."""
+        if self.tool("clang").exists():
+            return self.tool("clang"), self.tool("clang++")
+        c, cxx = self.manifest()["from_source"]["host_compiler"]
+        return Path(c), Path(cxx)
+
     def cmake_options(self) -> dict[str, str | Path]:
         """For building with this toolchain's compiler against its LLVM."""
+        c, cxx = self.compilers()
         return {
-            "CMAKE_C_COMPILER": self.tool("clang"),
-            "CMAKE_CXX_COMPILER": self.tool("clang++"),
+            "CMAKE_C_COMPILER": c,
+            "CMAKE_CXX_COMPILER": cxx,
             "LLVM_DIR": self.prefix / "lib/cmake/llvm",
-            "LLVM_USE_LINKER": "lld",
+            **({"LLVM_USE_LINKER": "lld"} if c == self.tool("clang") else {}),
         }
 
     def manifest(self) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
+from rocforge.patches import Patch
 from rocforge.patches.stack import touched_files
 from rocforge.recipes import Recipe
-from rocforge.toolchain import Toolchain, lit
-from rocforge.toolchain.build import Inputs, build
+from rocforge.toolchain import Toolchain, lit, methods
+from rocforge.toolchain.build import build
 
 _TESTS = "mlir/test"
 
@@ -24,17 +25,19 @@ class Outcome:
 
 
 def check(forge: Forge, recipe: Recipe, only: Sequence[str] = ()) -> Outcome:
-    inputs = Inputs.gather(forge, recipe)
-    source = inputs.source()
+    method = methods.choose(forge, recipe)
+    source = method.source
     selected = [_require_test(source.tree, name) for name in only]
     toolchain = build(forge, recipe)
-    selected = selected or _affected(inputs, toolchain, source.tree)
+    selected = selected or _affected(method.patches, toolchain, source.tree)
     results = _run(forge, "Run MLIR's tests", toolchain, source.tree, selected)
 
     # Only a test that the patches left as it was can be excused by the base.
-    touched = {name for patch in inputs.patches for name in touched_files(patch)}
+    touched = {name for patch in method.patches for name in touched_files(patch)}
     suspects = [name for name in results.failed if f"{_TESTS}/{name}" not in touched]
-    excused = _run(forge, "Try the failures unpatched", inputs.base(), source.pristine, suspects)
+    if not (suspects and (below := method.unpatched())):
+        return Outcome(results, [])
+    excused = _run(forge, "Try the failures unpatched", below.toolchain, below.tree, suspects)
     failed = {name: text for name, text in results.failed.items() if name not in excused.failed}
     return Outcome(lit.Results(results.passed, results.skipped, failed), list(excused.failed))
 
@@ -48,14 +51,14 @@ def _require_test(tree: Path, name: str) -> str:
     return str(relative)
 
 
-def _affected(inputs: Inputs, toolchain: Toolchain, tree: Path) -> list[str]:
+def _affected(patches: Sequence[Patch], toolchain: Toolchain, tree: Path) -> list[str]:
     """What the patches name or change, and the folder that mirrors each recompiled file."""
-    names = {name for patch in inputs.patches for name in patch.tests}
-    for patch in inputs.patches:
-        for file in touched_files(patch):
-            if file.startswith(f"{_TESTS}/") and not file.startswith(f"{_TESTS}/lib/"):
-                names.add(file.removeprefix(f"{_TESTS}/"))
-    for file in toolchain.manifest()["overlay"]["recompiled"]:
+    names = {name for patch in patches for name in patch.tests}
+    changed = [file for patch in patches for file in touched_files(patch)]
+    for file in changed:
+        if file.startswith(f"{_TESTS}/") and not file.startswith(f"{_TESTS}/lib/"):
+            names.add(file.removeprefix(f"{_TESTS}/"))
+    for file in toolchain.manifest().get("overlay", {}).get("recompiled", changed):
         if mirror := re.match(
             r"mlir/(?:test/)?lib/(?!CAPI)((?:Dialect|Conversion|Target)/)?\w+/", file
         ):

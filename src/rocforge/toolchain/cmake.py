@@ -29,17 +29,26 @@ def configure(
 ) -> None:
     """From an empty cache, so that no value of an earlier run survives."""
     options = {"CMAKE_MAKE_PROGRAM": host.tool("ninja"), **options}
-    defines = [f"-D{name}={_spell(value)}" for name, value in options.items()]
+    defines = [f"-D{name}={spell(value)}" for name, value in options.items()]
     step.run(
         [host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines],
         env={**neutral_environment(), **(env or {})},
     )
 
 
-def ninja(step: Step, build: Path, jobs: int, *targets: str) -> None:
+def clang_environment() -> dict[str, str]:
+    """clang spends much time in malloc and on page faults: give it huge pages and a roomy heap."""
+    malloc = ("hugetlb=1", "top_pad=0x4000000", "mmap_threshold=0x2000000", "tcache_count=2000")
+    tunables = ":".join(f"glibc.malloc.{setting}" for setting in malloc)
+    return neutral_environment() | {"GLIBC_TUNABLES": tunables}
+
+
+def ninja(
+    step: Step, build: Path, jobs: int, *arguments: str, env: Mapping[str, str] | None = None
+) -> None:
     step.run(
-        [host.tool("ninja"), "-C", build, f"-j{jobs}", *targets],
-        env={**neutral_environment(), "NINJA_STATUS": "[%f/%t] "},
+        [host.tool("ninja"), "-C", build, f"-j{jobs}", *arguments],
+        env={**neutral_environment(), **(env or {}), "NINJA_STATUS": "[%f/%t] "},
         on_line=step.follow_ninja,
     )
 
@@ -48,7 +57,7 @@ def is_true(value: str) -> bool:
     return value.upper() not in ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
 
 
-def _spell(value: str | Path | bool) -> str:
+def spell(value: str | Path | bool) -> str:
     if isinstance(value, bool):
         return "ON" if value else "OFF"
     return str(value)

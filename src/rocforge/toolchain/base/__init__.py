@@ -46,8 +46,11 @@ def disassembler(forge: Forge, recipe: Recipe) -> Path:
     built = Toolchain(forge.store.path("prefix", recipe.link_name)).tool("llvm-objdump")
     if built.exists():
         return built
-    if not recipe.spec.base:
-        raise UsageError(f"the recipe {recipe.name} has no base to take a disassembler from")
+    if not (recipe.spec.base and recipe.spec.base.apt):
+        raise UsageError(
+            f"the recipe {recipe.name} has no packages to take a disassembler from",
+            f"run `rocforge build-llvm --recipe {recipe.reference}` first",
+        )
     major = recipe.spec.major
     unneeded = {*packages.HIP, *packages.llvm_names(major)} - {f"libllvm{major}", f"llvm-{major}"}
     selected = packages.select(forge, recipe, without=unneeded)

@@ -17,8 +17,8 @@ _LEFT_TO_THE_HOST = re.compile(
 
 
 def update(forge: Forge, recipe: Recipe) -> None:
-    if not recipe.spec.base:
-        raise UsageError(f"the recipe {recipe.name} has no base, so there is nothing to lock")
+    if not (recipe.spec.base and recipe.spec.base.apt):
+        raise UsageError(f"the recipe {recipe.name} has no base from Debian, so nothing to lock")
     downloads.require_online(forge, "a new lock")
     base, release = recipe.spec.base.apt, recipe.spec.llvm
     suites, tarballs = {}, set[str]()

@@ -37,11 +37,14 @@ def release_of(version: str) -> str:
     return re.sub(r"^\d+:|-[^-]*$", "", version)
 
 
-def select(forge: Forge, recipe: Recipe, without: Collection[str] = ()) -> list[Package]:
+def select(
+    forge: Forge, recipe: Recipe, without: Collection[str] = (), only: Collection[str] = ()
+) -> list[Package]:
     """The locked packages, or what the mirror has in their place. All are then in the store."""
     _require_suitable_host()
     suite = mirror.host_suite()
     pinned = [p for p in lock.load(recipe).suites.get(suite, []) if p.name not in without]
+    pinned = [p for p in pinned if p.name in only or not only]
     if not pinned:
         raise UsageError(
             f"the lock of {recipe.name} has no packages for Debian {suite}",

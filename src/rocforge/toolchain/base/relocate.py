@@ -53,11 +53,15 @@ def adapt_for_building(prefix: Path) -> None:
         text = text.replace(reference, f"${{_IMPORT_PREFIX}}/lib/{soname}")
     exports.write_text(text)
 
+    add_lit_scripts(prefix)
+    for driver in ("clang", "clang++"):  # the host need not have a linker
+        (prefix / "bin" / f"{driver}.cfg").write_text("-fuse-ld=lld\n")
+
+
+def add_lit_scripts(prefix: Path) -> None:
     for name in ("lit", "llvm-lit"):
         trees.vacate(prefix / "bin" / name).write_text(_LIT)
         (prefix / "bin" / name).chmod(0o755)
-    for driver in ("clang", "clang++"):  # the host need not have a linker
-        (prefix / "bin" / f"{driver}.cfg").write_text("-fuse-ld=lld\n")
 
 
 def _pull_in_link_targets(llvm: Path) -> None:

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from rocforge import host
 from rocforge.forge import Forge
-from rocforge.patches.stack import PatchedSource
 from rocforge.store import trees
 from rocforge.store.keys import key_of
 from rocforge.toolchain import Toolchain
@@ -22,22 +22,25 @@ _HEADER_FOLDERS = ("src/mlir/include/", "build/include/")
 _HEADER_SUFFIXES = (".def", ".gen", ".h", ".inc", ".td")
 
 
-def identity(base_key: str) -> str:
-    """Covers all that shapes an overlay, except for the source and the patches."""
-    standard_libraries = sorted(Path("/usr/include/c++").glob("*"))
-    return key_of(LOGIC_VERSION, base_key, standard_libraries)
+def settings(base_key: str) -> dict[str, object]:
+    """All that shapes an overlay, except for the source and the patches."""
+    return {
+        "overlay_logic": LOGIC_VERSION,
+        "base": base_key,
+        "standard_libraries": host.standard_libraries(),
+    }
 
 
-def build(forge: Forge, base: Toolchain, source: PatchedSource, prefix: Path) -> None:
-    """Fill `prefix` with the base as it would be, had it been built from the patched source."""
+def build(forge: Forge, base: Toolchain, base_tree: Path, tree: Path, prefix: Path) -> None:
+    """Fill `prefix` with the base as it would be, had it been built from `tree`."""
     # CMake writes the store's path into its files, so a store that has moved starts afresh.
-    key = key_of(identity(base.key), source.pristine.name, forge.store.root)
+    key = key_of(settings(base.key), forge.store.root)
     with forge.store.lock("work", key):
         work = Workspace(forge, forge.store.folder("work", key), base)
-        pristine = baseline.ensure(work, source.pristine)
+        pristine = baseline.ensure(work, base_tree)
 
-        edited = trees.differences(source.pristine, source.tree)
-        graph = work.check_out(source.tree, edited)
+        edited = trees.differences(base_tree, tree)
+        graph = work.check_out(tree, edited)
         work.generate("Run TableGen on the patched source", graph.generated)
         generated = work.generated_digests(graph)
         changed = {f"src/{name}" for name in edited} | _differing(pristine.generated, generated)

@@ -10,9 +10,10 @@ from rocforge import process
 from rocforge.progress import Step
 from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
+from rocforge.toolchain.cmake import clang_environment
 from rocforge.toolchain.overlay import pch, scan
 from rocforge.toolchain.overlay.graph import Graph
-from rocforge.toolchain.overlay.workspace import Workspace, clang_environment
+from rocforge.toolchain.overlay.workspace import Workspace
 
 # The cache key vouches for a precompiled header, where clang would go by modification times.
 _TRUST_PCH = ["-Xclang", "-fno-validate-pch"]

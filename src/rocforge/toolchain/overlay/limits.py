@@ -9,8 +9,9 @@ from rocforge.patches.stack import touched_files
 from rocforge.recipes import Recipe, lock
 from rocforge.recipes.schema import RecipeSpec, SourceSpec
 from rocforge.toolchain import cmake
+from rocforge.toolchain.source import options
 
-_SOURCE_BUILD_CPU_HOURS = 17_000 / 3600  # see docs/performance.md
+_SOURCE_BUILD_CPU_HOURS = 4_500 / 3600  # see docs/performance.md
 
 BASE_SWITCHES = {
     "BUILD_SHARED_LIBS": False,
@@ -39,19 +40,17 @@ _FIXED_FOLDERS = {
 
 
 def refusal(reason: str) -> UsageError:
-    hours = _SOURCE_BUILD_CPU_HOURS / host.cores()
+    minutes = _SOURCE_BUILD_CPU_HOURS * 60 / host.cores()
     return UsageError(
         f"cannot build an overlay: {reason}",
-        f"this takes a build from source (--from-source, an estimated {hours:.1f} hours on "
-        f"{host.cores()} cores), which this version of rocforge cannot do yet",
+        f"build from source, which takes about {minutes:.0f} minutes on {host.cores()} cores: "
+        "pass --from-source to build-llvm, or put `base: null` in the recipe",
     )
 
 
 def check(recipe: Recipe, patches: Sequence[Patch]) -> list[SourceSpec]:
     """Returns the places that have the very file that the base was built from."""
     spec = recipe.spec
-    if not spec.base:
-        raise refusal(f"the recipe {recipe.name} has no base (a new source does not inherit one)")
     built_from = lock.load(recipe).source_sha256
     if spec.source[0].sha256 != built_from:
         raise refusal(f"{spec.source[0]} is not the source that the base was built from")
@@ -61,7 +60,27 @@ def check(recipe: Recipe, patches: Sequence[Patch]) -> list[SourceSpec]:
     return [source for source in spec.source if source.sha256 == built_from]
 
 
+def check_own_base(
+    recipe: Recipe, patches: Sequence[Patch], base: Recipe, base_patches: Sequence[Patch]
+) -> None:
+    """The base may have any patch, as long as the overlay's stack has it too."""
+    ours, theirs = options.of(recipe.spec), options.of(base.spec)
+    for name in sorted({name for name, _ in ours.items() ^ theirs.items()}):
+        raise refusal(f"{name} is {ours.get(name)} here, but {theirs.get(name)} in {base.name}")
+    if base.spec.compiler != "bundled" or recipe.spec.compiler != "bundled":
+        raise refusal("it needs the bundled clang to scan dependencies, and a base built with it")
+    if base.spec.libraries != "shared":
+        raise refusal(f"{base.name} has static libraries only")
+    shared = {patch.sha256 for patch in patches} & {patch.sha256 for patch in base_patches}
+    for patch in (*patches, *base_patches):
+        if patch.sha256 not in shared:
+            _check_files(patch)
+
+
 def _check_options(spec: RecipeSpec) -> None:
+    for key in ("assertions", "build_type", "libraries", "compiler"):
+        if (value := getattr(spec, key)) != getattr(RecipeSpec(), key):
+            raise refusal(f"the recipe sets {key} to {value}, and the base was not built so")
     for project in sorted(set(spec.projects) - _BASE_PROJECTS):
         raise refusal(f"the base does not have the project {project}")
     for target in sorted(set(spec.targets) - BASE_TARGETS):

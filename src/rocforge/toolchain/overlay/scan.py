@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 
 from rocforge.errors import BuildError
 from rocforge.progress import Step
+from rocforge.toolchain.cmake import clang_environment
 from rocforge.toolchain.overlay.graph import Compile
-from rocforge.toolchain.overlay.workspace import Workspace, clang_environment
+from rocforge.toolchain.overlay.workspace import Workspace
 
 
 def dependencies(step: Step, work: Workspace, units: Mapping[str, Compile]) -> dict[str, list[str]]:

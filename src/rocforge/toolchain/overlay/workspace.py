@@ -56,13 +56,6 @@ _OPTIONS: cmake.Options = {
 }
 
 
-def clang_environment() -> dict[str, str]:
-    """clang spends much time in malloc and on page faults: give it huge pages and a roomy heap."""
-    malloc = ("hugetlb=1", "top_pad=0x4000000", "mmap_threshold=0x2000000", "tcache_count=2000")
-    tunables = ":".join(f"glibc.malloc.{setting}" for setting in malloc)
-    return cmake.neutral_environment() | {"GLIBC_TUNABLES": tunables}
-
-
 class Workspace:
     def __init__(self, forge: Forge, root: Path, base: Toolchain) -> None:
         self.forge = forge
@@ -117,9 +110,7 @@ class Workspace:
         }
 
     def save(self, path: Path, value: object) -> None:
-        unfinished = self.root / "unfinished.json"
-        unfinished.write_bytes(msgspec.json.encode(value))
-        unfinished.replace(path)
+        trees.write_whole(path, msgspec.json.encode(value))
 
     def _configure(self) -> Graph:
         options = {

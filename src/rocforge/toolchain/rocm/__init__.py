@@ -1,10 +1,11 @@
 """The thin layer that depends on the host's ROCm: MLIR's ROCm runner, and the toolkit folder."""
 
+import functools
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge import hip
+from rocforge import hip, recipes
 from rocforge.forge import Forge
 from rocforge.hip import Hip
 from rocforge.progress import Step
@@ -34,10 +35,14 @@ class Layer:
 
     @classmethod
     def find(cls, forge: Forge, recipe: Recipe, selected: list[Package]) -> "Layer":
+        """`selected` is what the toolchain takes from Debian, if anything."""
         wanted = recipe.spec.rocm
         found = hip.find(forge.settings) if wanted.runner else None
         if wanted.runner and not found and (path := hip.users_rocm_path(forge.settings)):
             forge.reporter.warn(f"ROCM_PATH is {path}, which has no HIP; using Debian's instead")
+        if wanted.runner and not found and not selected:
+            provider = recipes.load_bundled()
+            selected = packages.select(forge, provider, only=packages.HIP)
         return cls(
             platform=hip.platform(forge.settings, recipe),
             chip=wanted.chip,
@@ -65,22 +70,41 @@ class Layer:
             },
         }
 
-    @property
-    def key(self) -> str:
-        return key_of(_LOGIC_VERSION, self.describe())
+    def inputs(self) -> dict[str, object]:
+        return {"logic": _LOGIC_VERSION, **self.describe()}
+
+    def cmake_options(self, forge: Forge) -> cmake.Options:
+        """With these, LLVM's CMake needs neither hipconfig nor a GPU to build the runner."""
+        if not self.runner:
+            return {}
+        found = self._hip(forge)
+        return {
+            "HIP_PLATFORM": self.platform,
+            "ROCM_TEST_CHIPSET": self.chip,
+            "ROCFORGE_HIP_INCLUDE": found.include,
+            "ROCFORGE_HIP_LIBRARY": found.library,
+        }
 
     def add_to(self, forge: Forge, toolchain: Toolchain, source: Path) -> None:
-        if self.runner:
-            with forge.store.scratch() as root:
-                if not self.users_hip:
-                    base.unpack(forge, "Unpack Debian's HIP", self.debians_hip, root)
-                found = self.users_hip or hip.under(root / "usr")
-                assert found
-                with forge.step("Build the ROCm runner") as step:
-                    self._build_runner(step, toolchain, source, found)
+        # CMake's runner serves while it is built on the host's HIP, from the source at hand.
+        manifest = toolchain.manifest()
+        built_on = None if "overlay" in manifest else manifest.get("from_source", {}).get("hip")
+        if self.runner and built_on != self.describe()["hip"]:
+            found = self._hip(forge)
+            with forge.step("Build the ROCm runner") as step:
+                self._build_runner(step, toolchain, source, found)
         with forge.step("Make the toolkit folder") as step:
             self._make_toolkit(forge, step, toolchain)
         toolchain.record(rocm=self.describe())
+
+    def _hip(self, forge: Forge) -> Hip:
+        if self.users_hip:
+            return self.users_hip
+        unpack = functools.partial(base.unpack, forge, "Unpack Debian's HIP", self.debians_hip)
+        key = key_of([package.sha256 for package in self.debians_hip])
+        found = hip.under(forge.store.ensure("hip", key, unpack) / "usr")
+        assert found
+        return found
 
     def _build_runner(self, step: Step, toolchain: Toolchain, source: Path, found: Hip) -> None:
         """One compiler call: HIP's CMake files would probe for a platform and a GPU."""
@@ -102,9 +126,12 @@ class Layer:
             "-Xlinker",
             f"-rpath={rpath}",
         ]
-        files = [_RUNNER_SOURCE, str(found.library), f"{lib}/libLLVM.so", f"-o{lib}/{_RUNNER}"]
+        static = [lib / "libLLVMSupport.a", lib / "libLLVMDemangle.a"]
+        llvm = [lib / "libLLVM.so"] if (lib / "libLLVM.so").exists() else static
+        output = trees.vacate((lib / _RUNNER).resolve())  # CMake installs it behind a link
+        files: list[str | Path] = [_RUNNER_SOURCE, found.library, *llvm, f"-o{output}"]
         step.run(
-            [toolchain.tool("clang++"), *compiling, *headers, *linking, *files],
+            [toolchain.compilers()[1], *compiling, *headers, *linking, *files],
             cwd=source,
             env=cmake.neutral_environment(),
         )

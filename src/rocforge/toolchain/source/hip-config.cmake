@@ -1,0 +1,10 @@
+# Stands in for HIP's own package files, which run hipconfig and look for a GPU, and fail without.
+foreach(name host amdhip64)
+  if(NOT TARGET hip::${name})
+    add_library(hip::${name} INTERFACE IMPORTED)
+  endif()
+endforeach()
+string(TOUPPER "__HIP_PLATFORM_${HIP_PLATFORM}__" platform_macro)
+target_compile_definitions(hip::host INTERFACE ${platform_macro})
+target_include_directories(hip::host INTERFACE "${ROCFORGE_HIP_INCLUDE}")
+target_link_libraries(hip::amdhip64 INTERFACE "${ROCFORGE_HIP_LIBRARY}")

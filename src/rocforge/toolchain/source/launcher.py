@@ -1,0 +1,70 @@
+"""What stands before the compiler: ccache where it is installed, and distcc for the workers."""
+
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.errors import UsageError
+from rocforge.forge import Forge
+from rocforge.toolchain.source import tuning
+
+_SLOTS_OF_A_WORKER = 4  # distcc's default
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """CMake knows only the script, so that a change of settings changes no command."""
+
+    script: Path
+    environment: dict[str, str]
+    remote_jobs: int
+
+
+def prepare(forge: Forge, work: Path) -> Launcher:
+    settings = forge.settings
+    programs: list[str] = []
+    environment: dict[str, str] = {}
+    if settings.ccache_remote or (settings.ccache and shutil.which("ccache")):
+        programs.append(_require("ccache", "ROCFORGE_CCACHE_REMOTE"))
+        environment |= _ccache_environment(forge, work)
+    if settings.workers:
+        distcc = _require("distcc", "ROCFORGE_WORKERS")
+        environment |= {
+            "DISTCC_HOSTS": f"--localslots={settings.jobs} {settings.workers}",
+            "DISTCC_DIR": str(forge.store.folder("distcc")),
+            "DISTCC_FALLBACK": "1",
+            **({"CCACHE_PREFIX": distcc} if programs else {}),
+        }
+        programs = programs or [distcc]
+    script = work / "launch"
+    tuning.update(script, f'#!/bin/sh\nexec {shlex.join(programs)} "$@"\n')
+    script.chmod(0o755)
+    return Launcher(script, environment, slots(settings.workers))
+
+
+def slots(workers: str) -> int:
+    """How many jobs the workers take: HOST/N takes N."""
+    limits = (re.search(r"/(\d+)", host) for host in workers.split() if not host.startswith("-"))
+    return sum(int(limit[1]) if limit else _SLOTS_OF_A_WORKER for limit in limits)
+
+
+def _ccache_environment(forge: Forge, work: Path) -> dict[str, str]:
+    environment = {
+        "CCACHE_BASEDIR": str(work),
+        "CCACHE_COMPILERCHECK": "content",  # an unpacked compiler has a new time in each store
+        "CCACHE_DEPEND": "1",
+        "CCACHE_NOHASHDIR": "1",
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
+    }
+    if "CCACHE_DIR" not in os.environ:
+        environment["CCACHE_DIR"] = str(forge.store.folder("ccache", "default"))
+    return environment
+
+
+def _require(program: str, setting: str) -> str:
+    if not (found := shutil.which(program)):
+        raise UsageError(f"{setting} is set, but {program} is not installed", f"install {program}")
+    return found

@@ -1,0 +1,115 @@
+"""A full LLVM build folder. It is kept, so that a build resumes and a change costs little."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from rocforge import host
+from rocforge.forge import Forge
+from rocforge.process import CommandError
+from rocforge.progress import Step
+from rocforge.store import trees
+from rocforge.store.keys import key_of
+from rocforge.toolchain import cmake
+from rocforge.toolchain.source import launcher, model, options, repair, tuning
+from rocforge.toolchain.source.compiler import Compiler
+
+_OWN_FILES = ("hooks.cmake", "hip-config.cmake")
+# Each repair costs a configure, so Ninja goes on for a while to collect more.
+_FAILURES_TO_COLLECT = 12
+_LINK_BYTES = {"Release": 3_000_000_000, "MinSizeRel": 3_000_000_000}
+_DEBUG_LINK_BYTES = 10_000_000_000
+
+
+class Workspace:
+    def __init__(self, forge: Forge, root: Path, compiler: Compiler) -> None:
+        self.root = root
+        self.source = root / "src"
+        self.build = root / "build"
+        self.tuning = root / "tuning"
+        self.plan = tuning.Plan()
+        self._forge = forge
+        self._compiler = compiler
+        self._launcher = launcher.prepare(forge, root)
+
+    def check_out(self, tree: Path) -> None:
+        with self._forge.step("Bring the build folder's source up to date"):
+            self.source.mkdir(exist_ok=True)
+            trees.sync(tree, self.source)
+
+    def configure(self, wanted: cmake.Options, in_batches: bool = True) -> None:
+        for name in _OWN_FILES:
+            tuning.update(self.tuning / name, Path(__file__).with_name(name).read_text())
+        record = self.tuning / "plan.json"
+        has_plan = record.exists()
+        if has_plan:
+            self.plan = msgspec.json.decode(record.read_bytes(), type=tuning.Plan)
+            tuning.follow_edits(self.plan)
+        self._write_plan()
+
+        all_options = {**self._own_options(wanted), **wanted}
+        stamp = self.root / f"configured-{key_of(host.cmake(), all_options)}"
+        if not (has_plan and stamp.exists()):
+            for outdated in self.root.glob("configured-*"):
+                outdated.unlink()
+            with self._forge.step("Configure LLVM") as step:
+                model.request(self.build)
+                cmake.configure(step, self.source / "llvm", self.build, all_options)
+            stamp.touch()
+        if not has_plan:
+            with self._forge.step("Plan batches and precompiled headers"):
+                self.plan = tuning.make(model.read(self.build), in_batches)
+            self._write_plan()
+
+    def make(self, targets: Sequence[str] = ()) -> None:
+        jobs = self._forge.settings.jobs + self._launcher.remote_jobs
+        with self._forge.step("Build LLVM") as step:
+            while failure := self._ninja(step, jobs, targets):
+                if failure.ran_out_of_memory and jobs > 1:
+                    jobs = 1 if jobs < self._forge.settings.jobs else max(1, jobs // 2)
+                    self._forge.reporter.warn(f"memory ran out; going on with {jobs} at a time")
+                elif failure.cause or not self._loosen(step, failure):
+                    raise failure
+
+    def install(self, prefix: Path) -> None:
+        with self._forge.step("Install LLVM") as step:
+            step.run([host.cmake(), "--install", self.build, "--prefix", prefix], log_output=False)
+
+    def environment(self) -> Mapping[str, str]:
+        return cmake.clang_environment() | self._launcher.environment
+
+    def _ninja(self, step: Step, jobs: int, targets: Sequence[str]) -> CommandError | None:
+        arguments = [f"-k{_FAILURES_TO_COLLECT}", *targets]
+        try:
+            cmake.ninja(step, self.build, jobs, *arguments, env=self.environment())
+        except CommandError as failure:
+            return failure
+        return None
+
+    def _loosen(self, step: Step, failure: CommandError) -> bool:
+        output = failure.result.stdout
+        has_changed = repair.loosen(step, self.plan, self.tuning, self._compiler.cxx, output)
+        self._write_plan()
+        return has_changed
+
+    def _write_plan(self) -> None:
+        # A worker has no access to a precompiled header.
+        tuning.write(self.plan, self.tuning, with_headers=not self._forge.settings.workers)
+        if self.plan.libraries:
+            trees.write_whole(self.tuning / "plan.json", msgspec.json.encode(self.plan))
+
+    def _own_options(self, wanted: cmake.Options) -> cmake.Options:
+        link_bytes = _LINK_BYTES.get(str(wanted.get("CMAKE_BUILD_TYPE")), _DEBUG_LINK_BYTES)
+        return {
+            **options.unwanted_tools(self.source),
+            **({"LLVM_USE_LINKER": "lld"} if self._compiler.has_lld else {}),
+            "CMAKE_C_COMPILER": self._compiler.c,
+            "CMAKE_CXX_COMPILER": self._compiler.cxx,
+            "CMAKE_C_COMPILER_LAUNCHER": self._launcher.script,
+            "CMAKE_CXX_COMPILER_LAUNCHER": self._launcher.script,
+            "CMAKE_PROJECT_LLVM_INCLUDE": self.tuning / "hooks.cmake",
+            "LLVM_ENABLE_IDE": True,  # leaves out thousands of install targets
+            "LLVM_PARALLEL_LINK_JOBS": str(max(1, host.memory() // link_bytes)),
+            "hip_DIR": self.tuning,
+        }

@@ -7,8 +7,8 @@ from rocforge.toolchain import cmake
 
 # Of llvm/tools. A recipe adds another with LLVM_TOOL_<NAME>_BUILD.
 _TOOLS = """
-    llc llvm-ar llvm-as llvm-config llvm-dis llvm-extract llvm-link llvm-mc llvm-nm llvm-objcopy
-    llvm-objdump llvm-readobj llvm-shlib llvm-symbolizer opt
+    llc llvm-ar llvm-as llvm-config llvm-dis llvm-dwarfdump llvm-extract llvm-link llvm-mc llvm-nm
+    llvm-objcopy llvm-objdump llvm-readobj llvm-shlib llvm-symbolizer opt
 """
 _LEFT_OUT = """
     LLVM_ENABLE_BINDINGS LLVM_ENABLE_WARNINGS LLVM_INCLUDE_BENCHMARKS LLVM_INCLUDE_DOCS

@@ -1,7 +1,7 @@
 """What this machine offers: cores, memory, disk, and the build tools that come from PyPI."""
 
-import contextlib
 import os
+import re
 import shutil
 import sysconfig
 from collections.abc import Iterator
@@ -11,21 +11,26 @@ from rocforge.errors import UsageError
 
 BYTES_PER_JOB = 2_500_000_000
 
+_PROC = Path("/proc")
+_CGROUPS = Path("/sys/fs/cgroup")
+
 
 def default_jobs() -> int:
-    """As many compilers as both the cores and the memory can take."""
-    return max(1, min(cores(), memory() // BYTES_PER_JOB))
+    """As many compilers as both the cores and the memory that others have left can take."""
+    left = re.search(r"MemAvailable:\s*(\d+) kB", _read(_PROC / "meminfo"))
+    usable = min(memory(), int(left[1]) * 1024) if left else memory()
+    return max(1, min(cores(), usable // BYTES_PER_JOB))
 
 
 def cores() -> int:
-    counts = [len(os.sched_getaffinity(0))]
-    counts += [-(-int(quota) // int(period)) for quota, period in _cgroup_limits("cpu.max")]
-    return min(counts)
+    quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    return min([len(os.sched_getaffinity(0)), *(-(-quota // period) for quota, period in quotas)])
 
 
 def memory() -> int:
+    limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min([physical, *(int(limit) for (limit,) in _cgroup_limits("memory.max"))])
+    return min([physical, *(limit for (limit,) in limits)])
 
 
 def standard_libraries() -> list[str]:
@@ -57,12 +62,22 @@ def cmake() -> Path:
     return Path(CMAKE_BIN_DIR, "cmake")
 
 
-def _cgroup_limits(name: str) -> Iterator[list[str]]:
-    """The limits of this name on our cgroup (version 2) and on those above it."""
-    with contextlib.suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip())
-        for group in (own, *own.parents):
-            with contextlib.suppress(OSError):
-                words = Path("/sys/fs/cgroup", group, name).read_text().split()
-                if words[0] != "max":
-                    yield words
+def _limits(controller: str, *files: str) -> Iterator[list[int]]:
+    """The numbers in these files, for our cgroup and each above it that sets a limit.
+
+    The controller is empty for version 2 of cgroups.
+    """
+    for line in _read(_PROC / "self/cgroup").splitlines():
+        _, controllers, own = line.split(":", 2)
+        if controller in controllers.split(","):
+            for group in (Path(own.lstrip("/")), *Path(own.lstrip("/")).parents):
+                words = " ".join(_read(_CGROUPS / controller / group / f) for f in files).split()
+                if words and words[0].isdecimal():
+                    yield list(map(int, words))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""

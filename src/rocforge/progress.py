@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
-from rocforge import process
+from rocforge import host, process
+
+T = TypeVar("T")
 
 _NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] ")
 
@@ -63,6 +65,17 @@ class Step:
         """An `on_line` for Ninja, which counts its own work."""
         if status := _NINJA_STATUS.match(line):
             self.set_count(int(status[1]), int(status[2]))
+
+    def within_memory(self, work: Callable[[int], T], jobs: int) -> T:
+        """`work(jobs)`, and again with fewer each time that memory runs out."""
+        while True:
+            try:
+                return work(jobs)
+            except process.CommandError as failure:
+                if jobs == 1 or not failure.ran_out_of_memory:
+                    raise
+                jobs = max(1, min(jobs, host.cores()) // 2)
+                self._reporter.warn(f"memory ran out; going on with {jobs} at a time")
 
     def log(self, text: str) -> None:
         with self._lock:

@@ -24,7 +24,6 @@ class Settings:
     base_image: str = ""
     workers: str = ""  # as DISTCC_HOSTS has them
     ccache: bool = True
-    ccache_remote: str = ""
     locked: bool = False
     jobs: int = field(default_factory=host.default_jobs)
 
@@ -53,5 +52,4 @@ class Settings:
             base_image=get("base_image"),
             workers=get("workers"),
             ccache=switch("ccache", default=True),
-            ccache_remote=get("ccache_remote"),
         )

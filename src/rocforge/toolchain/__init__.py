@@ -49,6 +49,10 @@ class Toolchain:
             **({"LLVM_USE_LINKER": "lld"} if c == self.tool("clang") else {}),
         }
 
+    def source_options(self) -> dict[str, str]:
+        """The CMake options of the source build that it is, or overlays. Empty for Debian's."""
+        return dict(self.manifest().get("from_source", {}).get("options", {}))
+
     def manifest(self) -> dict[str, Any]:
         return dict(json.loads((self.prefix / _MANIFEST).read_text()))
 

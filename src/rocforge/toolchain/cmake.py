@@ -46,11 +46,14 @@ def clang_environment() -> dict[str, str]:
 def ninja(
     step: Step, build: Path, jobs: int, *arguments: str, env: Mapping[str, str] | None = None
 ) -> None:
-    step.run(
-        [host.tool("ninja"), "-C", build, f"-j{jobs}", *arguments],
-        env={**neutral_environment(), **(env or {}), "NINJA_STATUS": "[%f/%t] "},
-        on_line=step.follow_ninja,
-    )
+    def run(jobs: int) -> None:
+        step.run(
+            [host.tool("ninja"), "-C", build, f"-j{jobs}", *arguments],
+            env={**neutral_environment(), **(env or {}), "NINJA_STATUS": "[%f/%t] "},
+            on_line=step.follow_ninja,
+        )
+
+    step.within_memory(run, jobs)
 
 
 def is_true(value: str) -> bool:

@@ -1,8 +1,10 @@
 """The overlay: a patched toolchain made by recompiling only what can see a change to the base."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge import host
@@ -31,8 +33,20 @@ def settings(base_key: str) -> dict[str, object]:
     }
 
 
-def build(forge: Forge, base: Toolchain, base_tree: Path, tree: Path, prefix: Path) -> None:
-    """Fill `prefix` with the base as it would be, had it been built from `tree`."""
+@dataclass(frozen=True)
+class Change:
+    """A workspace that holds the patched tree, and what must be done about it."""
+
+    work: Workspace
+    pristine: plan.Baseline
+    graph: Graph
+    generated: dict[str, str]
+    files: set[str]  # that differ from the base's, written or generated
+    todo: plan.Plan
+
+
+@contextlib.contextmanager
+def survey(forge: Forge, base: Toolchain, base_tree: Path, tree: Path) -> Iterator[Change]:
     # CMake writes the store's path into its files, so a store that has moved starts afresh.
     key = key_of(settings(base.key), forge.store.root)
     with forge.store.lock("work", key):
@@ -43,9 +57,14 @@ def build(forge: Forge, base: Toolchain, base_tree: Path, tree: Path, prefix: Pa
         graph = work.check_out(tree, edited)
         work.generate("Run TableGen on the patched source", graph.generated)
         generated = work.generated_digests(graph)
-        changed = {f"src/{name}" for name in edited} | _differing(pristine.generated, generated)
+        files = {f"src/{name}" for name in edited} | _differing(pristine.generated, generated)
+        yield Change(work, pristine, graph, generated, files, plan.make(pristine, graph, files))
 
-        todo = plan.make(pristine, graph, changed)
+
+def build(forge: Forge, base: Toolchain, base_tree: Path, tree: Path, prefix: Path) -> None:
+    """Fill `prefix` with the base as it would be, had it been built from `tree`."""
+    with survey(forge, base, base_tree, tree) as change:
+        work, graph, todo = change.work, change.graph, change.todo
         if "bin/mlir-tblgen" in todo.link:
             raise limits.refusal("the patches change code that is part of mlir-tblgen")
         objects = compile_objects(work, "Compile what the patches reach", graph, todo.compile)
@@ -54,12 +73,12 @@ def build(forge: Forge, base: Toolchain, base_tree: Path, tree: Path, prefix: Pa
             trees.clone(base.prefix, prefix)
             for name in todo.remove:
                 (prefix / name).unlink()
-            linker = Linker(step, base, pristine, graph, objects, scratch)
-            linker.run(todo, prefix, forge.settings.jobs)
+            linker = Linker(step, base, change.pristine, graph, objects, scratch)
+            step.within_memory(lambda jobs: linker.run(todo, prefix, jobs), forge.settings.jobs)
             _install_symlinks(graph, prefix)
-            _install_headers(work, changed, prefix)
+            _install_headers(work, change.files, prefix)
             _install_exports(work, prefix)
-        _require_settled_generators(work, graph, generated, todo.link, prefix)
+        _require_settled_generators(work, graph, change.generated, todo.link, prefix)
 
         sources = {graph.compiles[name].source for name in todo.compile if name in todo.stale}
         Toolchain(prefix).record(
@@ -102,6 +121,8 @@ def _install_exports(work: Workspace, prefix: Path) -> None:
     folder = prefix / "lib/cmake/mlir"
     for outdated in folder.glob("MLIRTargets*.cmake"):
         outdated.unlink()
+    for outdated in prefix.glob("lib/objects-*"):  # loose copies of the archives' members
+        shutil.rmtree(outdated)
     for file in export_files(work.build):
         shutil.copyfile(file, trees.vacate(folder / file.name))
 

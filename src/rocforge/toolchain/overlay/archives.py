@@ -1,5 +1,7 @@
 """Reads static archives. Starting llvm-ar for each of the base's hundreds would take seconds."""
 
+import posixpath
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,3 +37,24 @@ def members(archive: Path) -> list[Member]:
                 found.append(Member(name.decode().removesuffix("/"), archive, offset, size))
             file.seek(offset + size + size % 2)
     return found
+
+
+def match(
+    names: Sequence[str], sources: Mapping[str, str], batches: Mapping[str, Sequence[str]]
+) -> list[list[str]] | None:
+    """The objects in each member, given each object's source, and the sources in each batch.
+
+    Members have a file name only, so None unless they account for just these objects, in order.
+    """
+    objects = {source: name for name, source in sources.items()}
+    together = {
+        name: [objects.get(source, source) for source in batches[name.removesuffix(".o")]]
+        for name in names
+        if name.removesuffix(".o") in batches
+    }
+    batched = {name for batch in together.values() for name in batch}
+    alone = [name for name in sources if name not in batched]
+    expected = [name for name in names if name not in together]
+    if not batched <= sources.keys() or list(map(posixpath.basename, alone)) != expected:
+        return None
+    return [together.get(name) or [alone.pop(0)] for name in names]

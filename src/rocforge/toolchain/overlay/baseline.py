@@ -1,5 +1,7 @@
 """Learns from the pristine source how the base was built: once, for every overlay on it."""
 
+import json
+import os
 import posixpath
 from collections import defaultdict
 from pathlib import Path
@@ -16,6 +18,7 @@ from rocforge.toolchain.overlay.compiler import compile_objects
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.plan import Baseline
 from rocforge.toolchain.overlay.workspace import GENERATORS, Workspace
+from rocforge.toolchain.source import BATCHES
 
 _MLIR_FILES = ("bin/mlir-*", "bin/tblgen-*", "lib/libMLIR*", "lib/libmlir*")
 
@@ -41,12 +44,14 @@ def _survey(work: Workspace, pristine: Path) -> Baseline:
     units = {name: unit for name, unit in graph.compiles.items() if name in inputs}
     with work.forge.step(f"Scan the dependencies of {len(units)} files") as step:
         _require_same_headers(work)
+        members = _members(work, graph)
         return Baseline(
             graph=msgspec.structs.replace(graph, compiles=units),
             readers=_readers(work, scan.dependencies(step, work, units)),
             generated=work.generated_digests(graph),
             installed=installed,
-            prebuilt=_prebuilt(work, graph),
+            prebuilt={name: archive for archive in members for name in graph.archives[archive]},
+            batched={a: m for a, m in members.items() if m != [[n] for n in graph.archives[a]]},
         )
 
 
@@ -99,13 +104,16 @@ def _readers(work: Workspace, dependencies: dict[str, list[str]]) -> dict[str, l
     return dict(readers)
 
 
-def _prebuilt(work: Workspace, graph: Graph) -> dict[str, str]:
-    """Archives know their members by file name only, so trust one only if its list is CMake's."""
-    prebuilt: dict[str, str] = {}
+def _members(work: Workspace, graph: Graph) -> dict[str, list[list[str]]]:
+    """For each of the base's archives, the objects that each of its members stands for."""
+    record = work.base.prefix / BATCHES
+    batches = json.loads(record.read_bytes()) if record.exists() else {}
+    found = {}
     for archive, objects in graph.archives.items():
         if (path := work.base.prefix / archive).exists():
-            members = [member.name for member in archives.members(path)]
-            if members != [posixpath.basename(name) for name in objects]:
+            sources = {o: os.path.relpath(graph.compiles[o].source, work.source) for o in objects}
+            names = [member.name for member in archives.members(path)]
+            if (matched := archives.match(names, sources, batches)) is None:
                 raise limits.refusal(f"the base's {archive} was built from other files")
-            prebuilt |= dict.fromkeys(objects, archive)
-    return prebuilt
+            found[archive] = matched
+    return found

@@ -28,7 +28,7 @@ def compile_objects(
             name: pch.Unit(graph.compiles[name].source, graph.compiles[name].flags(), reads[name])
             for name in names
         }
-        return _Compiler(work, step, units).run()
+        return step.within_memory(_Compiler(work, step, units).run, work.forge.settings.jobs)
 
 
 class _Compiler:
@@ -43,7 +43,7 @@ class _Compiler:
         self._sizes = {file: Path(file).stat().st_size for file in files}
         self._objects = {name: self._cached(u.flags, u.reads, ".o") for name, u in units.items()}
 
-    def run(self) -> dict[str, Path]:
+    def run(self, jobs: int) -> dict[str, Path]:
         costs = {
             name: self._cost(name) for name, path in self._objects.items() if not path.exists()
         }
@@ -57,7 +57,7 @@ class _Compiler:
         # The longest file first. While it makes its headers, the others do what needs fewer.
         longest = sorted(costs, key=costs.__getitem__, reverse=True)
         rest = sorted(longest[1:], key=lambda name: sum(name in h.users for h in chain))
-        process.in_parallel(compile_one, longest[:1] + rest, self._work.forge.settings.jobs)
+        process.in_parallel(compile_one, longest[:1] + rest, jobs)
         return self._objects
 
     def _cost(self, name: str) -> int:

@@ -1,6 +1,5 @@
 """Rebuilds archives and relinks binaries, from new objects and the base's old ones."""
 
-import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -58,7 +57,7 @@ class Linker:
         process.in_parallel(remake, [o for o in plan.link if not o.startswith("lib/")], jobs)
 
     def _archive(self, output: str, prefix: Path) -> None:
-        members = [self._member(name, output) for name in self._graph.archives[output]]
+        members = dict.fromkeys(self._member(name, output) for name in self._graph.archives[output])
         self._step.run(
             [self._base.tool("llvm-ar"), "qcsD", trees.vacate(prefix / output), *members]
         )
@@ -73,24 +72,28 @@ class Linker:
             if members and listed.issuperset(members) and (prefix / archive).exists()
         ]
         covered = {name for archive in whole for name in self._graph.archives[archive]}
-        if posixpath.basename(output).startswith("libMLIR.so") and _ALSO_IN_LIBMLIR not in whole:
+        is_debians = output.startswith("lib/libMLIR.so") and not self._base.source_options()
+        if is_debians and _ALSO_IN_LIBMLIR not in whole:
             whole.append(_ALSO_IN_LIBMLIR)
         rest = [
             self._member(word, output) if word in self._graph.compiles else word
             for word in words[1:]
             if word not in covered
         ]
+        # The objects of a batch all name one file.
+        rest = [w for n, w in enumerate(rest) if isinstance(w, str) or w not in rest[:n]]
         return [words[0], "-Wl,--whole-archive", *whole, "-Wl,--no-whole-archive", *rest]
 
     def _member(self, name: str, user: str) -> Path:
         """The object, under the file name that CMake gives it."""
-        path = trees.vacate(self._scratch / user / name)
         if name in self._objects:
+            path = trees.vacate(self._scratch / user / name)
             path.symlink_to(self._objects[name])
-        else:
-            archive = self._baseline.prebuilt[name]
-            position = self._baseline.graph.archives[archive].index(name)
-            path.write_bytes(archives.members(self._base.prefix / archive)[position].read())
+            return path
+        position, objects = self._baseline.member_of(name)
+        member = archives.members(self._base.prefix / self._baseline.prebuilt[name])[position]
+        path = trees.vacate((self._scratch / user / objects[0]).with_name(member.name))
+        path.write_bytes(member.read())
         return path
 
 

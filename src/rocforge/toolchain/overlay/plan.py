@@ -19,6 +19,14 @@ class Baseline(Struct):
     generated: dict[str, str]  # file -> digest
     installed: list[str]  # the base's MLIR tools and libraries
     prebuilt: dict[str, str]  # object -> the base's archive that holds it
+    # Where a source build compiled files as one: archive -> the objects in each of its members.
+    batched: dict[str, list[list[str]]] = {}
+
+    def member_of(self, name: str) -> tuple[int, list[str]]:
+        """Where in its archive a prebuilt object is, and all the objects that are in there."""
+        archive = self.prebuilt[name]
+        members = self.batched.get(archive) or [[each] for each in self.graph.archives[archive]]
+        return next(member for member in enumerate(members) if name in member[1])
 
 
 @dataclass(frozen=True)
@@ -85,9 +93,14 @@ def make(baseline: Baseline, graph: Graph, changed: Collection[str]) -> Plan:
     needed = set(with_libraries(graph, wanted - available)) - available
     remade = [output for output in outputs if output in needed]
     objects = {name for output in remade for name in graph.inputs(output) if name in graph.compiles}
+    reusable = baseline.prebuilt.keys() - stale
+    for archive, members in baseline.batched.items():
+        for member in members:
+            if not reusable.intersection(graph.archives.get(archive, ())).issuperset(member):
+                reusable.difference_update(member)  # a batch cannot be taken apart
     return Plan(
         stale=stale,
-        compile=sorted(name for name in objects if name in stale or name not in baseline.prebuilt),
+        compile=sorted(objects - reusable),
         archive=[output for output in remade if output in graph.archives],
         link=[output for output in remade if output in graph.links],
         remove=sorted(installed - set(outputs) - graph.symlinks.keys()),

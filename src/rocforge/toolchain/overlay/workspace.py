@@ -56,6 +56,18 @@ _OPTIONS: cmake.Options = {
 }
 
 
+def _inherited(options: Mapping[str, str]) -> cmake.Options:
+    """What a base that was built from source has in place of Debian's choices."""
+    if not options:
+        return {}
+    shared = ("CMAKE_BUILD_TYPE", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "LLVM_INCLUDE_EXAMPLES")
+    return {
+        "MLIR_INCLUDE_TESTS": options["LLVM_INCLUDE_TESTS"],
+        **{k: v for k, v in options.items() if k in shared or k.startswith("MLIR_")},
+        "MLIR_ENABLE_ROCM_RUNNER": False,  # left to the ROCm layer
+    }
+
+
 class Workspace:
     def __init__(self, forge: Forge, root: Path, base: Toolchain) -> None:
         self.forge = forge
@@ -116,6 +128,7 @@ class Workspace:
         options = {
             **self.base.cmake_options(),
             **_OPTIONS,
+            **_inherited(self.base.source_options()),
             "LLVM_NATIVE_TOOL_DIR": self.root / "generators",
         }
         with self.forge.step("Configure MLIR") as step:

@@ -71,9 +71,9 @@ class Choice:
         for file in {file for pattern in _SHIPPED_FILES for file in root.glob(pattern)}:
             if not file.is_dir() and not file.name.lower().startswith("libmlir"):
                 trees.share(file, trees.vacate(prefix / FOLDER / file.relative_to(root)))
-        for name in _SHIPPED_PROGRAMS:
-            if not (prefix / "bin" / name).exists():
-                (prefix / "bin" / name).symlink_to(f"../{FOLDER}/bin/{name}")
+        if not (prefix / "bin/clang").exists():  # the recipe may build its own
+            for name in ("lib/clang", *(f"bin/{name}" for name in _SHIPPED_PROGRAMS)):
+                (prefix / name).symlink_to(f"../{FOLDER}/{name}")
 
 
 def _both_drivers(either: str) -> tuple[str, str]:

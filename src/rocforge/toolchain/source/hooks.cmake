@@ -78,4 +78,4 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
-cmake_language(DEFER CALL include "${rocforge_work}/tuning/plan.cmake")
+cmake_language(DEFER CALL include "${CMAKE_BINARY_DIR}/tuning/plan.cmake")

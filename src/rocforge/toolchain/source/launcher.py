@@ -12,6 +12,7 @@ from rocforge.forge import Forge
 from rocforge.toolchain.source import tuning
 
 _SLOTS_OF_A_WORKER = 4  # distcc's default
+_REMOTE_STORAGE = "CCACHE_REMOTE_STORAGE"  # ccache inherits it, so its token reaches no log
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ def prepare(forge: Forge, work: Path) -> Launcher:
     settings = forge.settings
     programs: list[str] = []
     environment: dict[str, str] = {}
-    if settings.ccache_remote or (settings.ccache and shutil.which("ccache")):
-        programs.append(_require("ccache", "ROCFORGE_CCACHE_REMOTE"))
+    if settings.ccache and (os.environ.get(_REMOTE_STORAGE) or shutil.which("ccache")):
+        programs.append(_require("ccache", _REMOTE_STORAGE))
         environment |= _ccache_environment(forge, work)
     if settings.workers:
         distcc = _require("distcc", "ROCFORGE_WORKERS")

@@ -27,7 +27,7 @@ class Workspace:
         self.root = root
         self.source = root / "src"
         self.build = root / "build"
-        self.tuning = root / "tuning"
+        self.tuning = self.build / "tuning"
         self.plan = tuning.Plan()
         self._forge = forge
         self._compiler = compiler
@@ -66,10 +66,7 @@ class Workspace:
         jobs = self._forge.settings.jobs + self._launcher.remote_jobs
         with self._forge.step("Build LLVM") as step:
             while failure := self._ninja(step, jobs, targets):
-                if failure.ran_out_of_memory and jobs > 1:
-                    jobs = 1 if jobs < self._forge.settings.jobs else max(1, jobs // 2)
-                    self._forge.reporter.warn(f"memory ran out; going on with {jobs} at a time")
-                elif failure.cause or not self._loosen(step, failure):
+                if failure.cause or not self._loosen(step, failure):
                     raise failure
 
     def install(self, prefix: Path) -> None:

@@ -4,6 +4,7 @@ The schema decides what a scalar is. YAML's own guesses would turn `22.10` into 
 `0123456` into 42798 and a CMake `ON` into true.
 """
 
+import copy
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,8 +19,10 @@ T = TypeVar("T")
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 50_000  # counted with aliases expanded
+MAX_DEPTH = 20
 
 _NULLS = ("", "~", "null")
+_EMPTY = {inspect.ListType: [], inspect.DictType: {}, inspect.Metadata: ""}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -41,11 +44,30 @@ def read(path: Path, schema: type) -> dict[str, Any]:
     return data
 
 
+def place_of(path: Path, key: str) -> str:
+    """`FILE:LINE` of a top-level key, for an error that is found after the file was read."""
+    lines = (name.start_mark.line + 1 for name, _ in _compose(path).value if name.value == key)
+    return f"{path}:{next(lines, 1)}"
+
+
+class _Loader(yaml.BaseLoader):
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            problem = f"it is nested deeper than the limit of {MAX_DEPTH}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
 def _compose(path: Path) -> yaml.Node:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES} bytes")
-        node: yaml.Node | None = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+        node: yaml.Node | None = yaml.compose(path.read_bytes(), _Loader)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -54,8 +76,6 @@ def _compose(path: Path) -> yaml.Node:
         raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}", hint) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not text", "save it as UTF-8") from None
-    except RecursionError:
-        raise UsageError(f"{path} is nested too deeply") from None
     if node is None:
         raise UsageError(f"{path} is empty")
     return node
@@ -73,7 +93,7 @@ class _Reader:
         if self._values > MAX_VALUES:
             raise self._error(node, f"the file holds more than {MAX_VALUES} values")
         if _is_null(node):
-            return {inspect.ListType: [], inspect.DictType: {}}.get(type(expected))
+            return copy.copy(_EMPTY.get(type(expected)))
         if isinstance(expected, inspect.UnionType):  # always `X | None`
             expected = expected.types[0]
 
@@ -82,6 +102,9 @@ class _Reader:
                 return self._mapping(node, {f.encode_name: f.type for f in fields}, place)
             case yaml.MappingNode(), inspect.DictType(value_type=value_type):
                 return self._mapping(node, value_type, place)
+            case yaml.SequenceNode(), inspect.Metadata(extra={"joined_by": str(separator)}):
+                words = (self.value(item, inspect.StrType(), place) for item in node.value)
+                return separator.join(filter(None, words))
             case yaml.SequenceNode(), inspect.ListType(item_type=item_type):
                 items = enumerate(node.value)
                 return [self.value(item, item_type, f"{place}[{n}]") for n, item in items]
@@ -95,6 +118,12 @@ class _Reader:
                 return _number(node.value, isinstance(expected, inspect.IntType))
             case yaml.ScalarNode(), inspect.BoolType():
                 return _FLAGS.get(node.value.lower(), node.value)
+            case yaml.ScalarNode(), inspect.LiteralType(values=values):
+                names = {str(name).lower(): str(name) for name in values}
+                if node.value.lower() not in names:
+                    problem = f"{place[2:]} cannot be {node.value}"
+                    raise self._error(node, problem, suggest(node.value, names.values()))
+                return names[node.value.lower()]
             case yaml.ScalarNode(), _:
                 return node.value
         kind = "list" if isinstance(node, yaml.SequenceNode) else "mapping"
@@ -103,9 +132,12 @@ class _Reader:
     def _mapping(
         self, node: yaml.MappingNode, types: dict[str, inspect.Type] | inspect.Type, place: str
     ) -> dict[str, Any]:
-        data = {}
+        data, merged = {}, dict[str, Any]()
         for key, value in node.value:
             name = self.value(key, inspect.StrType(), place) or ""
+            if name == "<<" and isinstance(value, yaml.MappingNode) and _precedes(value, key):
+                merged |= self._mapping(value, types, place)
+                continue
             if name in data:
                 raise self._error(key, f"the key {name} is repeated", "keep one of them")
             if isinstance(types, dict) and name not in types:
@@ -113,7 +145,7 @@ class _Reader:
             expected = types[name] if isinstance(types, dict) else types
             data[name] = self.value(value, expected, f"{place}.{name}")
         self.lines[place] = node.start_mark.line + 1
-        return data
+        return merged | data
 
     def _error(self, node: yaml.Node, problem: str, hint: str = "") -> UsageError:
         return UsageError(f"{self.path}:{node.start_mark.line + 1}: {problem}", hint)
@@ -127,6 +159,11 @@ def _number(text: str, is_whole: bool) -> int | float | str:
         return float(re.sub(r"\.(?=inf|nan)", "", text.lower()))
     except ValueError:
         return text
+
+
+def _precedes(node: yaml.Node, other: yaml.Node) -> bool:
+    """An alias of a mapping that has already ended cannot lead back to its user."""
+    return bool(node.end_mark.index <= other.start_mark.index)
 
 
 def _is_null(node: yaml.Node) -> bool:

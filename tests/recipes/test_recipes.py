@@ -44,6 +44,17 @@ def test_scalars_keep_their_spelling(load):
     assert spec.cmake == {"A": "ON", "B": "1.0"}
 
 
+def test_options_as_people_paste_them(load):
+    text = "extends: llvm-22\nbuild_type: debug\ncmake:\n  -DA:BOOL: ON\n  B: [x, y]\n  C:\n"
+    spec = load(text).spec
+    assert (spec.build_type, spec.cmake) == ("Debug", {"A": "ON", "B": "x;y", "C": ""})
+
+
+def test_a_merge_key(load):
+    text = "llvm: 22\nsource: [&first {git: 'a:b', ref: one}, {<<: *first, ref: two}]"
+    assert [(s.git, s.ref) for s in load(text).spec.source] == [("a:b", "one"), ("a:b", "two")]
+
+
 @pytest.mark.parametrize(
     "variant",
     [
@@ -81,11 +92,13 @@ BOMB = "extends: llvm-22\nsource: [&a {path: a}" + ", *a" * 30_000 + "]"
         ("- llvm", "the file cannot be a list", ""),
         ("schema: 2\nextends: llvm-22", "schema 2 is unknown", ""),
         ("llvm: 22.1.8", "source is missing", "extends"),
-        ("extends: llvm-2", "there is no recipe llvm-2", "llvm-22"),
-        ("extends: mine", "cycle: mine.yaml -> mine.yaml", ""),
+        ("extends: llvm-2", "mine.yaml:1: there is no recipe llvm-2", "did you mean llvm-2"),
+        ("\nextends: mine", "mine.yaml:2: .*cycle: mine.yaml -> mine.yaml", ""),
+        ("build_type: Relase", "mine.yaml:1: build_type cannot be Relase", "mean Release"),
+        ("rocm: &loop {<<: *loop}", "unknown key <<", ""),
         ("", "is empty", ""),
         (b"\x00\xff\xfe", "is not text", "UTF-8"),
-        pytest.param("a: " + "[" * 1000, "nested too deeply", "", id="deep"),
+        pytest.param("a: " + "[" * 1000, "mine.yaml:1: .*limit of 20", "", id="deep"),
         pytest.param(BOMB, "more than 50000 values", "", id="aliases"),
     ],
 )

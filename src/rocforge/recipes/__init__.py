@@ -1,5 +1,6 @@
 """Finds recipes by name or path, and resolves what they extend."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,12 +86,15 @@ def _is_recipe(path: Path) -> bool:
     return bool(keys & {"llvm", "extends"})
 
 
-def _find(reference: str, folder: Path, asked_by: Path | None = None) -> Path:
-    context = f"{asked_by}: " if asked_by else ""
+def _find(reference: str, folder: Path, asked_by: Path | None = None, key: str = "") -> Path:
+    def missing(what: str, hint: str = "") -> UsageError:
+        place = f"{documents.place_of(asked_by, key)}: " if asked_by else ""
+        return UsageError(f"{place}there is no {what}", hint)
+
     if is_path(reference, _SUFFIXES):
         path = (folder / Path(reference).expanduser()).resolve()
         if not path.is_file():
-            raise UsageError(f"{context}there is no recipe file {path}")
+            raise missing(f"recipe file {path}")
         return path
     # A recipe can extend its neighbour, or the bundled recipe that it hides.
     neighbours = [folder / (reference + suffix) for suffix in _SUFFIXES] if asked_by else []
@@ -99,24 +103,27 @@ def _find(reference: str, folder: Path, asked_by: Path | None = None) -> Path:
             return path
     if asked_by and asked_by.stem == reference:
         return asked_by
-    raise UsageError(f"{context}there is no recipe {reference}", suggest(reference, available()))
+    raise missing(f"recipe {reference}", suggest(reference, available()))
 
 
 def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path]:
     """The merged data, and the file that its base comes from."""
     if path in extended_by:
         cycle = " -> ".join(file.name for file in [*extended_by, path])
-        raise UsageError(f"{extended_by[-1]}: extends forms a cycle: {cycle}", "remove one of them")
+        place = documents.place_of(extended_by[-1], "extends")
+        raise UsageError(f"{place}: extends forms a cycle: {cycle}", "remove one of them")
     data = documents.read(path, RecipeSpec)
     _anchor_paths(data, path.parent)
     if pinned := (data.get("base") or {}).get("recipe"):
-        data["base"]["recipe"] = str(_find(pinned, path.parent, path))
-    if "/" in data.get("compiler", ""):
-        data["compiler"] = str(path.parent / Path(data["compiler"]).expanduser())
+        data["base"]["recipe"] = str(_find(pinned, path.parent, path, "base"))
+    if "cmake" in data:  # names as they are pasted from a script: -DNAME:BOOL
+        data["cmake"] = {re.sub(r"^-D|:\w+$", "", k): v for k, v in data["cmake"].items()}
     parent = data.pop("extends", None)
     if not parent:
         return data, path
-    inherited, base_file = _resolve(_find(parent, path.parent, path), [*extended_by, path])
+    inherited, base_file = _resolve(
+        _find(parent, path.parent, path, "extends"), [*extended_by, path]
+    )
     if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
         inherited.pop("base", None)  # a base is named whole, and belongs to its source
     return _merge(inherited, data), path if "base" in data else base_file
@@ -128,6 +135,8 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
     def anchor(path: str) -> str:
         return str((folder / Path(path).expanduser()).resolve())
 
+    if "/" in data.get("compiler", ""):  # not resolved: clang++ is a link to clang
+        data["compiler"] = str(folder / Path(data["compiler"]).expanduser())
     for source in data.get("source", []):
         if "path" in source:
             source["path"] = anchor(source["path"])

@@ -1,14 +1,16 @@
 """What a recipe file may hold."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from rocforge.documents import check_format
 
 FORMAT = 1
 _DEBIAN_NAME = r"[a-z0-9][a-z0-9+.-]+"
+
+CMakeValue = Annotated[str, Meta(extra={"joined_by": ";"})]  # may be written as a list
 
 
 class SourceSpec(Struct, omit_defaults=True):
@@ -81,7 +83,7 @@ class RecipeSpec(Struct):
     libraries: Literal["shared", "static"] = "shared"
     compiler: str = "bundled"  # or a C++ compiler of the host
     unity: bool = True
-    cmake: dict[str, str] = {}
+    cmake: dict[str, CMakeValue] = {}
 
     def __post_init__(self) -> None:
         check_format(self.schema, FORMAT)

@@ -12,8 +12,8 @@ from rocforge.forge import Forge
 class Measurement:
     name: str
     cpu_seconds: float
-    wall_seconds: float
-    peak_bytes: int
+    wall_seconds: float = 0.0  # 0 where it was not taken
+    peak_bytes: int = 0
     goal: str = ""
     figure: str = ""  # what follows from the command's own report
 

@@ -6,6 +6,8 @@ from rocforge import bench, recipes
 from rocforge.bench import Measurement
 from rocforge.forge import Forge
 
+COLD = "cold build-llvm"
+
 _IDLE_RUNS = 5
 _ONE_LINE_CHANGE = """\
 --- a/mlir/lib/Conversion/GPUToROCDL/LowerGpuOpsToROCDLOps.cpp
@@ -24,7 +26,7 @@ def measure(forge: Forge) -> list[Measurement]:
         def run(name: str, goal: str, *arguments: str | Path) -> Measurement:
             return bench.run(forge, name, goal, scratch, *arguments)[0]
 
-        cold = run("cold build-llvm", "450 CPU-seconds, 2500 MB", "build-llvm")
+        cold = cold_build(forge, scratch)
         dialect = run("cold build-dialect", "about 180 s", "build-dialect")
         smoke = run("smoke once built", "20 s", "smoke", "--device", "emulator")
         parts = [cold, dialect, smoke]
@@ -41,6 +43,10 @@ def measure(forge: Forge) -> list[Measurement]:
             "one-line change", "45 s", "build-llvm", "--recipe", write_edited_recipe(scratch)
         )
     return [*parts, cold_smoke, median_idle, edit]
+
+
+def cold_build(forge: Forge, empty_home: Path) -> Measurement:
+    return bench.run(forge, COLD, "450 CPU-seconds, 2500 MB", empty_home, "build-llvm")[0]
 
 
 def write_edited_recipe(folder: Path) -> Path:

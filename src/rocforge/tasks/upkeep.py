@@ -1,11 +1,12 @@
 """Tasks that look after the project and the store."""
 
 import json as json_module
+from collections.abc import Sequence
 
 from invoke.context import Context
 
 from rocforge import bundled, host, process
-from rocforge.errors import BuildError, UsageError, suggest
+from rocforge.errors import BuildError, UsageError
 from rocforge.tasks.support import echo, make_forge, table, task
 
 
@@ -41,24 +42,24 @@ def clean(context: Context, all: bool = False) -> None:
     print(f"Removed {removed} entries from {store.root}")
 
 
-@task(only="Just `builds`, which takes about 6 minutes, or `emulator`, which takes under one.")
-def bench(context: Context, only: str = "", json: bool = False) -> None:
-    """Measure cold, idle and incremental builds in an empty store, and the emulator."""
+@task(
+    repeatable=["only"],
+    only="Just this part: builds (7 minutes), source (20), tools or emulator.",
+)
+def bench(context: Context, only: Sequence[str] | None = None, json: bool = False) -> None:
+    """Measure builds, starting from an empty store, and the emulator."""
     import dataclasses
 
-    from rocforge.bench import builds, emulator
+    from rocforge.bench import parts
 
-    parts = {"builds": builds.measure, "emulator": emulator.measure}
-    if only not in ("", *parts):
-        raise UsageError(f"there is no benchmark {only}", suggest(only, parts))
-    forge = make_forge(context)
-    results = [r for name, measure in parts.items() if only in ("", name) for r in measure(forge)]
+    results = parts.measure(make_forge(context), only or ())
     if json:
         print(json_module.dumps([dataclasses.asdict(result) for result in results], indent=2))
         return
     rows = [["", "CPU (s)", "wall (s)", "peak (MB)", "figure", "goal"]]
     for r in results:
-        usage = [f"{r.cpu_seconds:.1f}", f"{r.wall_seconds:.2f}", f"{r.peak_bytes / 1e6:.0f}"]
+        taken = ((r.cpu_seconds, ".1f"), (r.wall_seconds, ".2f"), (r.peak_bytes / 1e6, ".0f"))
+        usage = [format(value, style) if value else "" for value, style in taken]
         rows.append([r.name, *usage, r.figure, r.goal])
     print(table(rows))
     print(f"On {host.cores()} cores. Peak memory is that of the largest single process.")

@@ -1,0 +1,30 @@
+"""The parts of the benchmark, in the order in which they run."""
+
+from collections.abc import Callable, Collection
+
+from rocforge.bench import Measurement, builds, emulator, source, tools
+from rocforge.errors import UsageError, suggest
+from rocforge.forge import Forge
+
+
+def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
+    results: list[Measurement] = []
+
+    def against_the_overlay(forge: Forge) -> list[Measurement]:
+        overlay = next((result for result in results if result.name == builds.COLD), None)
+        with forge.store.scratch() as empty_home:
+            overlay = overlay or builds.cold_build(forge, empty_home)
+        return source.measure(forge, overlay)
+
+    parts: dict[str, Callable[[Forge], list[Measurement]]] = {
+        "builds": builds.measure,
+        "source": against_the_overlay,
+        "tools": tools.measure,
+        "emulator": emulator.measure,
+    }
+    for name in set(only) - parts.keys():
+        raise UsageError(f"there is no benchmark {name}", suggest(name, parts))
+    for name, part in parts.items():
+        if name in only or not only:
+            results += part(forge)
+    return results

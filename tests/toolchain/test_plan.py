@@ -2,9 +2,10 @@
 
 import copy
 
+import msgspec
 import pytest
 
-from rocforge.toolchain.overlay import pch, plan
+from rocforge.toolchain.overlay import archives, pch, plan
 from rocforge.toolchain.overlay.graph import Compile, Graph
 from rocforge.toolchain.overlay.scan import parse_make_rules
 
@@ -96,3 +97,26 @@ def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(wri
         (both, {"one", "two"}),
     ]
     assert chain[0].flags == ["cc"]
+
+
+def test_a_batch_is_recompiled_whole_or_not_at_all(graph):
+    graph.archives["lib/libA.a"] = ["a.o", "hidden.o"]
+    baseline = msgspec.structs.replace(
+        BASELINE,
+        graph=graph,
+        readers={"src/a.cpp": [0], "src/static.cpp": [3]},
+        installed=[*BASELINE.installed, "lib/libHidden.a"],
+        prebuilt=BASELINE.prebuilt | {"hidden.o": "lib/libA.a"},
+        batched={"lib/libA.a": [["hidden.o", "a.o"]]},
+    )
+    assert plan.make(baseline, graph, {"src/a.cpp"}).compile == ["a.o", "hidden.o", "static.o"]
+    assert plan.make(baseline, graph, {"src/static.cpp"}).compile == ["static.o"]
+
+
+def test_an_archives_members_are_matched_with_its_objects():
+    sources = {"x/a.cpp.o": "a.cpp", "x/b.cpp.o": "b.cpp", "y/a.cpp.o": "y/a.cpp"}
+    batches = {"X-1.cpp": ["b.cpp", "a.cpp"]}
+    matched = archives.match(["a.cpp.o", "X-1.cpp.o"], sources, batches)
+    assert matched == [["y/a.cpp.o"], ["x/b.cpp.o", "x/a.cpp.o"]]
+    assert archives.match(["X-1.cpp.o"], sources, batches) is None
+    assert archives.match(["a.cpp.o", "a.cpp.o", "b.cpp.o"], sources, {}) is None

@@ -49,9 +49,12 @@ class Builder:
             root = self.forge.store.folder("work", self._work_key)
             work = Workspace(self.forge, root, self.compiler.find())
             work.check_out(tree)
-            wanted: cmake.Options = {**layer.cmake_options(self.forge), **self.options}
-            work.configure(wanted, in_batches=self.recipe.spec.unity)
+            self.configure(work, layer)
             yield work
+
+    def configure(self, work: Workspace, layer: rocm.Layer) -> None:
+        wanted: cmake.Options = {**layer.cmake_options(self.forge), **self.options}
+        work.configure(wanted, in_batches=self.recipe.spec.unity)
 
     def build(self, tree: Path, layer: rocm.Layer, prefix: Path) -> None:
         with self.configured(tree, layer) as work:

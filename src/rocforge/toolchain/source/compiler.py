@@ -54,7 +54,7 @@ class Choice:
         if self.is_bundled:
             tools = base.ensure(self._forge, self._provider, self.packages)
             return Compiler(tools.tool("clang"), tools.tool("clang++"), has_lld=True)
-        c, cxx = _both_drivers(self._recipe.spec.compiler)
+        c, cxx = both_drivers(self._recipe.spec.compiler)
         found = [Path(path).absolute() for path in map(shutil.which, (c, cxx)) if path]
         if len(found) < 2:
             raise UsageError(
@@ -76,7 +76,7 @@ class Choice:
                 (prefix / name).symlink_to(f"../{FOLDER}/{name}")
 
 
-def _both_drivers(either: str) -> tuple[str, str]:
+def both_drivers(either: str) -> tuple[str, str]:
     """`gcc-13` and `g++-13` each name the pair."""
     pairs = (("clang", "clang++"), ("gcc", "g++"), ("cc", "c++"))
     for c, cxx in pairs:

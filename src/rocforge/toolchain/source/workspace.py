@@ -106,6 +106,7 @@ class Workspace:
             "CMAKE_C_COMPILER_LAUNCHER": self._launcher.script,
             "CMAKE_CXX_COMPILER_LAUNCHER": self._launcher.script,
             "CMAKE_PROJECT_LLVM_INCLUDE": self.tuning / "hooks.cmake",
+            "DEFAULT_ROCM_PATH": "/opt/rocm",  # rather than the ROCM_PATH of whoever builds
             "LLVM_ENABLE_IDE": True,  # leaves out thousands of install targets
             "LLVM_PARALLEL_LINK_JOBS": str(max(1, host.memory() // link_bytes)),
             "hip_DIR": self.tuning,

@@ -1,0 +1,136 @@
+"""A complete source build. These never start one: run `build-llvm --from-source` first."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from rocforge import dialect, host, process, recipes
+from rocforge.devices import Request
+from rocforge.kernels import smoke
+from rocforge.kernels.compile import KernelTools, compile_kernel
+from rocforge.store import trees
+from rocforge.toolchain import methods, overlay
+from rocforge.toolchain.build import build
+from rocforge.toolchain.source import tuning
+
+pytestmark = pytest.mark.long
+
+PATCH = Path(__file__).parent.with_name("data") / "ptr-even.patch"
+
+
+@pytest.fixture(scope="module")
+def method(forge):
+    method = methods.choose(forge, recipes.load("llvm-22-source"))
+    if not forge.store.path(method.kind, method.key).exists():
+        pytest.skip("needs `rocforge build-llvm --from-source`, which takes over a CPU-hour")
+    return method
+
+
+@pytest.fixture(scope="module")
+def built(forge, method):
+    return build(forge, method.recipe)
+
+
+@pytest.fixture(scope="module")
+def on_the_pin(tmp_path_factory):
+    stack = [*recipes.load().spec.patches, str(PATCH)]
+    path = tmp_path_factory.mktemp("pin") / "recipe.yaml"
+    path.write_text(
+        json.dumps({"extends": "llvm-22", "base": {"recipe": "llvm-22-source"}, "patches": stack})
+    )
+    return recipes.load(str(path))
+
+
+def kernel_tools(forge, toolchain):
+    tdm_opt = dialect.build(forge, toolchain) / "bin/tdm-opt"
+    return KernelTools(tdm_opt, toolchain.tool("llvm-objdump"), toolchain.toolkit)
+
+
+def test_the_probes_the_dialects_tests_and_the_smoke_kernels_pass(forge, built, toolchain):
+    assert built.manifest()["probes"] == toolchain.manifest()["probes"] != []
+    results = dialect.run_tests(forge, built, dialect.build(forge, built))
+    assert (bool(results.passed), results.failed) == (True, {})
+    report = smoke.run_smoke(
+        forge, smoke.select(()), kernel_tools(forge, built), Request("emulator")
+    )
+    assert report.ok
+
+
+def test_the_kernels_compile_to_the_same_code_as_on_the_overlay(forge, built, toolchain, tmp_path):
+    def machine_code(step, source, tools):
+        (tmp_path / "code").write_bytes(compile_kernel(step, source, tools, "gfx1250"))
+        sections = ["--full-contents", "-j.text", "-j.rodata", "-j.note"]
+        return process.run([toolchain.tool("llvm-objdump"), *sections, tmp_path / "code"]).stdout
+
+    ours, theirs = kernel_tools(forge, built), kernel_tools(forge, toolchain)
+    with forge.step("Compile the kernels twice") as step:
+        for kernel in smoke.select(()):
+            code = machine_code(step, kernel.source, ours)
+            assert "section .text" in code
+            assert code == machine_code(step, kernel.source, theirs), kernel.name
+
+
+def test_every_exported_file_is_in_the_prefix(built):
+    exports = "".join(file.read_text() for file in built.prefix.glob("lib/cmake/*/*.cmake"))
+    named = set(re.findall(r'\$\{_IMPORT_PREFIX\}/([^";]+)', exports))
+    assert len(named) > 500
+    assert [name for name in named if not (built.prefix / name).exists()] == []
+
+
+def test_another_patch_is_overlaid_on_it(forge, built, on_the_pin, write):
+    patched = build(forge, on_the_pin)
+    forge.store.path("prefix", on_the_pin.link_name).unlink()
+    file = write("odd.mlir", "ptr.even 3\n")
+    for tool in (["mlir-opt"], ["mlir-translate", "--mlir-to-llvmir"], ["mlir-runner"]):
+        output = process.run([patched.tool(tool[0]), *tool[1:], file], check=False).output
+        assert "'ptr.even' op has an odd value" in output
+    assert patched.manifest()["probes"] == built.manifest()["probes"]
+
+
+def files_by_ninjas_records(work, changed):
+    """The sources of each object whose recorded dependencies name a changed file."""
+    batches = {tuning.source_of(unit, work.tuning): unit.files for _, unit in work.plan.units()}
+    places = {"src/": f"{work.source}/", "build/": f"{work.build}/tools/mlir/"}
+    paths = {places[p] + name[len(p) :] for name in changed for p in places if name.startswith(p)}
+    records = process.run([host.tool("ninja"), "-C", work.build, "-t", "deps"]).stdout
+    files = set()
+    for record in records.strip().split("\n\n"):
+        output, *reads = record.splitlines()
+        reads = [os.path.normpath(work.build / name.strip()) for name in reads]
+        if ".o: " in output and "(VALID)" in output and not paths.isdisjoint(reads):
+            source = next(name for name in reads if name.endswith(".cpp"))
+            files.update(batches.get(source, [source]))
+    return {os.path.relpath(file, work.source) for file in files}
+
+
+@pytest.mark.parametrize(
+    ("td", "at_least"),
+    [("Dialect/LLVMIR/ROCDLOps.td", 8), ("Interfaces/ViewLikeInterface.td", 300)],
+)
+def test_the_overlay_selects_what_ninja_would_rebuild(
+    forge, method, on_the_pin, tmp_path, td, at_least
+):
+    below = methods.choose(forge, on_the_pin).unpatched()
+    trees.clone(below.tree, tmp_path / "tree")
+    file = tmp_path / "tree/mlir/include/mlir" / td
+    text = file.read_text()
+    if "ROCDL" in td:
+        head, _, tail = text.rpartition("#endif")
+        edited = f'{head}def ROCDL_ExtraOp : ROCDL_Op<"extra">;\n#endif{tail}'
+    else:
+        method_list = "let methods = ["
+        extra = 'InterfaceMethod<"", "int", "extra", (ins), "", "return 0;">,'
+        edited = text.replace(method_list, method_list + extra, 1)
+    trees.vacate(file).write_text(edited)
+
+    with overlay.survey(forge, below.toolchain, below.tree, tmp_path / "tree") as change:
+        sources = (change.graph.compiles[name].source for name in change.todo.compile)
+        selected = {os.path.relpath(source, change.work.source) for source in sources}
+    with method.builder.configured(method.source.tree, method.layer) as work:
+        named = files_by_ninjas_records(work, change.files)
+    print(f"{td}: Ninja names {len(named)} files, and the overlay selects {len(selected)}")
+    assert len(named) >= at_least
+    assert named - selected == set()

@@ -1,0 +1,69 @@
+"""What recipes and settings ask of a source build."""
+
+import pytest
+
+from rocforge import recipes
+from rocforge.errors import UsageError
+from rocforge.toolchain.overlay import limits
+from rocforge.toolchain.source import compiler, launcher, options
+
+
+@pytest.fixture
+def recipe(write):
+    def load(text, name="r"):
+        return recipes.load(str(write(f"{name}.yaml", f"extends: llvm-22\n{text}")))
+
+    return load
+
+
+def test_a_recipe_chooses_the_options(recipe):
+    text = "libraries: static\nbuild_type: Debug\ntargets: [AMDGPU]\ncmake: {LLVM_ENABLE_RTTI: OFF}"
+    expected = {
+        "CMAKE_BUILD_TYPE": "Debug",
+        "LLVM_ENABLE_RTTI": "OFF",
+        "LLVM_LINK_LLVM_DYLIB": "OFF",
+        "LLVM_TARGETS_TO_BUILD": "AMDGPU",
+        "MLIR_ENABLE_ROCM_RUNNER": "ON",
+    }
+    assert options.of(recipe(text).spec).items() >= expected.items()
+    assert options.of(recipes.load("llvm-22-asserts").spec)["LLVM_ENABLE_ASSERTIONS"] == "ON"
+
+
+def test_the_flag_and_the_recipe_without_a_base_are_one_build():
+    assert recipes.load().from_source().spec == recipes.load("llvm-22-source").spec
+
+
+@pytest.mark.parametrize(
+    ("name", "pair"),
+    [
+        ("gcc", ("gcc", "g++")),
+        ("g++-13", ("gcc-13", "g++-13")),
+        ("/opt/clang/bin/clang++", ("/opt/clang/bin/clang", "/opt/clang/bin/clang++")),
+        ("/opt/clang/bin/x86_64-gcc", ("/opt/clang/bin/x86_64-gcc", "/opt/clang/bin/x86_64-g++")),
+    ],
+)
+def test_either_driver_names_the_compiler(name, pair):
+    assert compiler.both_drivers(name) == pair
+
+
+def test_a_missing_compiler_is_named(recipe, new_forge):
+    with pytest.raises(UsageError, match=r"gcc-999 and g\+\+-999"):
+        compiler.Choice(new_forge(), recipe("compiler: gcc-999")).find()
+
+
+def test_workers_add_their_slots():
+    assert launcher.slots("--randomize a b:3633/8,lzo") == 12
+
+
+def test_workers_need_distcc(new_forge, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UsageError, match="ROCFORGE_WORKERS is set, but distcc is not installed"):
+        launcher.prepare(new_forge(workers="a", ccache=False), tmp_path)
+
+
+def test_an_overlay_needs_the_options_of_its_own_base(recipe):
+    base = recipe("base: null", "pin")
+    overlay = recipe("base: {recipe: pin}\nassertions: true")
+    assert overlay.spec.base.recipe == str(base.path)
+    with pytest.raises(UsageError, match="LLVM_ENABLE_ASSERTIONS is ON here, but OFF in pin"):
+        limits.check_own_base(overlay, [], base, [])

@@ -27,7 +27,10 @@ _OUT_OF_MEMORY = re.compile(
     re.MULTILINE,
 )
 # A linker writes through a mapping, and so meets a full disk as signal 7.
-_OUT_OF_DISK = re.compile(r"No space left on device|Disk quota exceeded|signal 7\b|Bus error")
+_OUT_OF_DISK = re.compile(
+    r"No space left on device|Disk quota exceeded|signal 7\b|Bus error"
+    r"|enough free space|Wrote only \d+ of"  # from apt and tar
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Result:
     def output(self) -> str:
         return self.stdout + self.stderr
 
+    @property
+    def ran_out_of_disk(self) -> bool:
+        return bool(self.exit_code and _OUT_OF_DISK.search(self.output))
+
 
 class CommandError(BuildError):
     """A process failed. The message starts at its first error, and ends with the command."""
@@ -61,7 +68,7 @@ class CommandError(BuildError):
             result.exit_code == -signal.SIGKILL or _OUT_OF_MEMORY.search(result.output)
         )
         self.cause = ""
-        if _OUT_OF_DISK.search(result.output):
+        if result.ran_out_of_disk:
             self.cause = "the disk seems to be full: free some space, or move ROCFORGE_HOME"
         elif self.ran_out_of_memory:
             self.cause = "this usually means that memory ran out: try a lower --jobs"
@@ -98,7 +105,7 @@ def run(
         child = subprocess.Popen(
             argv,
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, **stopping.marks(), **(env or {})},
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -156,14 +163,20 @@ def _read(
     poll = select.poll()
     poll.register(pipe, select.POLLIN)
     is_open = True
+    failure = None
     while is_open:
         had_ended = ended.is_set()
         block = os.read(pipe.fileno(), 1 << 16) if poll.poll(100) else None
         is_open = not had_ended if block is None else bool(block)
         data += block or b""
-        if on_line:
+        if on_line and not failure:
             whole_lines = max(data.rfind(b"\n", reported) + 1, reported) if is_open else len(data)
-            for line in data[reported:whole_lines].decode(errors="replace").splitlines(True):
-                on_line(line)
+            try:
+                for line in data[reported:whole_lines].decode(errors="replace").splitlines(True):
+                    on_line(line)
+            except OSError as error:  # a log on a full disk: read on, or the command would hang
+                failure = error
             reported = whole_lines
+    if failure:
+        raise failure
     return data.decode(errors="replace")

@@ -1,10 +1,12 @@
-"""Stops whole process groups: at a time limit, on a failure elsewhere, and on a signal."""
+"""Stops whole process groups: at a time limit, on a failure or a signal, and after a kill."""
 
 import contextlib
 import os
+import re
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +14,7 @@ _GRACE_SECONDS = 3.0
 
 _running_groups: set[int] = set()
 _stopping = threading.Event()
+_marks: set[str] = set()
 
 
 class Interrupted(KeyboardInterrupt):
@@ -71,6 +74,39 @@ def process_group(group: int, timeout: float | None) -> Iterator[threading.Event
         timer.cancel()
         _stop({group})
         _running_groups.discard(group)
+
+
+@contextlib.contextmanager
+def marking() -> Iterator[str]:
+    """A mark that the processes started meanwhile, and theirs, carry in their environment."""
+    mark = f"ROCFORGE_MARK_{uuid.uuid4().hex}"
+    _marks.add(mark)
+    try:
+        yield mark
+    finally:
+        _marks.discard(mark)
+
+
+def marks() -> dict[str, str]:
+    return dict.fromkeys(_marks.copy(), "1")
+
+
+def stop_marked(mark: str) -> None:
+    """Stops what a killed rocforge left running, and returns once it has all ended."""
+    if re.fullmatch("ROCFORGE_MARK_[0-9a-f]{32}", mark):
+        while groups := _groups_with(f"{mark}=1".encode()) - {os.getpgrp()}:
+            if not _signal(groups, 0):
+                return
+            _stop(groups)
+
+
+def _groups_with(variable: bytes) -> set[int]:
+    groups = set()
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if variable in (folder / "environ").read_bytes().split(b"\0"):
+                groups.add(os.getpgid(int(folder.name)))
+    return groups - {0}  # a group from outside our namespace
 
 
 def _stop(groups: set[int]) -> None:

@@ -10,7 +10,9 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from rocforge.errors import UsageError
+from rocforge.process import CommandError
 from rocforge.progress import Step
+from rocforge.store import trees
 
 _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     b"\xfd7zXZ": lzma.LZMAFile,
@@ -38,9 +40,23 @@ def unpack(
         stdin=_blocks(step, tarball),
         check=False,
     )
+    if result.ran_out_of_disk:
+        raise CommandError(result, step.log_path)
     problems = [line for line in result.stderr.splitlines() if not _HARMLESS.search(line)]
     if result.exit_code and (problems or not result.stderr):
         raise _unreadable(tarball, problems[0] if problems else "tar was killed")
+    _require_links_inside(tarball, target)
+
+
+def _require_links_inside(tarball: Path, target: Path) -> None:
+    """A later step would write through a link to a folder outside, or copy what it leads to."""
+    for name in trees.walk(target):
+        link = target / name
+        if link.is_symlink() and trees.leads_outside(link, target):
+            raise UsageError(
+                f"cannot unpack {tarball}: its link {name} leads outside the source",
+                "remove that link from the source",
+            )
 
 
 def _blocks(step: Step, tarball: Path) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rocforge.errors import UnavailableError
 from rocforge.forge import Forge
+from rocforge.store import trees
 from rocforge.store.keys import file_digest
 
 
@@ -12,8 +13,20 @@ def path_of(forge: Forge, sha256: str) -> Path:
     return forge.store.path("downloads", sha256) / "file"
 
 
+def is_stored(forge: Forge, sha256: str) -> bool:
+    """Quick, as it does not read the file. `ensure` does."""
+    return path_of(forge, sha256).exists()
+
+
+def discard(forge: Forge, sha256: str) -> None:
+    """Removes the file if it is damaged."""
+    with forge.store.lock("downloads", sha256):
+        if is_stored(forge, sha256) and not forge.store.has("downloads", sha256):
+            trees.discard(forge.store.path("downloads", sha256))
+
+
 def ensure(forge: Forge, sha256: str, what: str, download: Callable[[], Path]) -> Path:
-    """The file with this hash. If it is not stored, `download` gets it, and it is moved in."""
+    """The file with this hash. If it is absent or damaged, `download` gets it to be moved in."""
 
     def make(staging: Path) -> None:
         require_online(forge, what)

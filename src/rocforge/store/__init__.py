@@ -3,30 +3,57 @@
 import contextlib
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rocforge.errors import UsageError
+from rocforge.store import layout, locks, trees, trouble
+
+if TYPE_CHECKING:
+    from rocforge.store.inventory import Files
 
 FORMAT = 1
 
+# Fills an empty folder with a ready-made entry and lists its files, or leaves the folder empty.
+Supplier = Callable[[str, str, Path], "Files | None"]
+
 
 class Store:
-    """Everything that rocforge keeps, in one folder of `home` that nothing else writes to."""
+    """Everything that rocforge keeps, in one folder of `home` that nothing else writes to.
 
-    def __init__(self, home: Path, on_wait: Callable[[str], None] = lambda _: None) -> None:
+    An entry that it has handed out is safe from removal for as long as this object lives.
+    """
+
+    def __init__(
+        self,
+        home: Path,
+        on_wait: Callable[[str], None] = lambda _: None,
+        on_damage: Callable[[str], None] = lambda _: None,
+        supplier: Supplier = lambda *_: None,
+    ) -> None:
         self.root = home / f"store-{FORMAT}"
+        self.holds = locks.Holds()
         self._on_wait = on_wait
+        self._on_damage = on_damage
+        self._supplier = supplier
+        self.inventories: dict[Path, Files] = {}  # of the entries that it has looked at
+        self._known_damaged: set[Path] = set()
 
     def path(self, kind: str, key: str) -> Path:
         return self.root / kind / key
+
+    def writing(self) -> contextlib.AbstractContextManager[None]:
+        """Turns a full disk or a read-only store into an error that says so."""
+        return trouble.explained(self.root.parent)
 
     def folder(self, *parts: str) -> Path:
         """A plain folder, created if need be."""
         folder = self.root.joinpath(*parts)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            with self.writing():
+                folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(
                 f"cannot create {folder}: {error.strerror}",
@@ -34,69 +61,99 @@ class Store:
             ) from error
         return folder
 
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> contextlib.AbstractContextManager[Path]:
         """A temporary folder from which files can be renamed into entries."""
-        with tempfile.TemporaryDirectory(dir=self.folder("staging")) as folder:
-            yield Path(folder)
+        return self._staging(layout.SCRATCH + uuid.uuid4().hex[:12])
+
+    def has(self, kind: str, key: str) -> bool:
+        """Whether the entry is there and undamaged."""
+        entry = self.path(kind, key)
+        if not self.holds.take(entry):
+            return False
+        if damage := self.damage(kind, key):
+            if entry not in self._known_damaged:
+                self._on_damage(f"{entry} is damaged and must be replaced: {damage}")
+            self._known_damaged.add(entry)
+            return False
+        with contextlib.suppress(OSError):
+            os.utime(entry)  # its last use
+        return True
 
     def ensure(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
-        """The entry for this key. If it is absent, `make` fills a folder that then becomes it."""
+        """The entry for this key. If nobody has it, `make` fills a folder that then becomes it."""
+        from rocforge.store import inventory
+
         entry = self.path(kind, key)
-        if entry.exists():
+        if self.has(kind, key):
             return entry
         with self.lock(kind, key):
-            if not entry.exists():
-                with self._staging(kind, key) as staging:
+            if self.has(kind, key):
+                return entry
+            with self._staging(f"{kind}-{key}") as staging:
+                files = self._supplier(kind, key, staging) if kind in layout.SHARED else None
+                if files is None:
                     make(staging)
-                    staging.rename(self.folder(kind) / key)
+                if os.path.lexists(entry):
+                    trees.discard(entry)
+                if kind in layout.SEALED:
+                    files = files or inventory.take(staging, dict(self.inventories))
+                    inventory.save(self.path("inventories", f"{kind}-{key}"), files)
+                    self.inventories[entry] = files
+                staging.rename(self.folder(kind) / key)
         return entry
+
+    def damage(self, kind: str, key: str, thorough: bool = False) -> str:
+        """What is wrong with an entry, if anything. A download is always read in full."""
+        from rocforge.store import inventory, keys
+
+        entry = self.path(kind, key)
+        if kind == "downloads":
+            is_right = (entry / "file").is_file() and keys.file_digest(entry / "file") == key
+            return "" if is_right else "its sha256 is wrong"
+        if kind not in layout.SEALED:
+            return ""
+        record = self.path("inventories", f"{kind}-{key}")
+        damage: list[str] = []
+        if (files := inventory.load(record)) is None:  # as for an entry that was copied in
+            files, has_changed = inventory.take(entry), True
+        else:
+            damage, has_changed = inventory.check(entry, files, thorough)
+        if has_changed and (thorough or not damage):
+            with contextlib.suppress(OSError):
+                inventory.save(record, files)
+        self.inventories[entry] = files
+        return inventory.summary(damage) if damage else ""
 
     @contextlib.contextmanager
     def lock(self, kind: str, key: str) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.folder("locks") / f"{kind}-{key}")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
+        def report() -> None:
             self._on_wait(f"Waiting for another rocforge that works on {kind}/{key}")
-            lock.acquire()
-        try:
+
+        with self.writing(), locks.exclusive(self.folder("locks") / f"{kind}-{key}", report):
+            with contextlib.suppress(OSError):
+                os.utime(self.path(kind, key))
             yield
-        finally:
-            lock.release()
 
     def link(self, kind: str, name: str, entry: Path) -> Path:
         """Point a link with a stable name at an entry, with no moment at which it is missing."""
         link = self.folder(kind) / name
         if link.resolve() != entry.resolve():
-            fresh = link.with_name(f".{name}.{os.getpid()}")
-            fresh.unlink(missing_ok=True)
-            fresh.symlink_to(os.path.relpath(entry, link.parent))
-            fresh.replace(link)
+            fresh = link.with_name(f".{name}.{uuid.uuid4().hex[:12]}")
+            with self.writing():
+                fresh.symlink_to(os.path.relpath(entry, link.parent))
+                fresh.replace(link)
         return link
 
-    def kinds(self) -> list[str]:
-        # Lock files stay: removing one that is held would let a second holder in.
-        return sorted(path.name for path in self.root.glob("*") if path.name != "locks")
-
-    def clear(self, kind: str) -> int:
-        """Remove each entry of a kind once nobody works on it, and count them."""
-        entries = list((self.root / kind).glob("*"))
-        for entry in entries:
-            with self.lock(kind, entry.name), self.scratch() as doomed:
-                if os.path.lexists(entry):
-                    entry.rename(doomed / "entry")  # an interruption never leaves half of it
-        return len(entries)
-
     @contextlib.contextmanager
-    def _staging(self, kind: str, key: str) -> Iterator[Path]:
-        # The name is fixed, so the holder of the lock clears what a killed run left behind.
-        staging = self.folder("staging") / f"{kind}-{key}"
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir()
-        try:
-            yield staging
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+    def _staging(self, name: str) -> Iterator[Path]:
+        staging = self.folder("staging") / name
+        with self.writing():
+            if staging.exists():  # left by a killed run: an entry's name is fixed for this reason
+                trees.discard(staging)
+            while not self.holds.take(staging):
+                staging.mkdir()
+            try:
+                yield staging
+            finally:
+                self.holds.release(staging)
+                shutil.rmtree(staging, ignore_errors=True)

@@ -6,8 +6,11 @@ A shared file is never written to: it is unlinked, and a new one takes its place
 import filecmp
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+from rocforge.store.layout import DOOMED
 
 _NOT_CONTENT = {".git", "__pycache__"}
 
@@ -36,6 +39,14 @@ def share(source: str | Path, target: str | Path) -> None:
         shutil.copy2(source, target, follow_symlinks=False)
 
 
+def leads_outside(link: Path, root: Path) -> bool:
+    """Whether the link would leave `root` here, or once `root` has moved."""
+    target = os.path.normpath(link.parent.relative_to(root) / link.readlink())
+    if target.startswith("/") or target.partition("/")[0] == "..":
+        return True
+    return not Path(os.path.realpath(link)).is_relative_to(root.resolve())
+
+
 def size(root: Path) -> int:
     """Of the files below `root`, if it exists."""
     return sum((root / name).lstat().st_size for name in walk(root)) if root.is_dir() else 0
@@ -43,9 +54,21 @@ def size(root: Path) -> int:
 
 def write_whole(path: Path, content: bytes) -> None:
     """A run that is killed leaves the old content or the new."""
-    unfinished = vacate(path.with_name(f".{path.name}.unfinished"))
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+    unfinished = vacate(path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}"))
+    try:
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def discard(path: Path) -> None:
+    """Remove a file or a tree. An interruption never leaves half of it under its name."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink()
+    else:  # renaming it where it is needs no free space
+        doomed = path.rename(path.with_name(DOOMED + uuid.uuid4().hex[:12]))
+        shutil.rmtree(doomed, ignore_errors=True)
 
 
 def vacate(path: Path) -> Path:
@@ -83,5 +106,7 @@ def _same(one: Path, other: Path) -> bool:
         return True
     if one.is_symlink() or other.is_symlink():
         return one.is_symlink() and other.is_symlink() and one.readlink() == other.readlink()
+    if (one.stat().st_mode ^ other.stat().st_mode) & 0o100:
+        return False
     filecmp.clear_cache()
     return filecmp.cmp(one, other, shallow=False)

@@ -12,7 +12,7 @@ from rocforge.errors import UnavailableError
 from rocforge.recipes import lock
 from rocforge.recipes.schema import SourceSpec
 from rocforge.sources import apt, downloads, mirror
-from rocforge.toolchain.base import locking, packages
+from rocforge.toolchain.base import choices, locking, packages
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("apt-get") and apt.KEYRING.exists()), reason="needs apt and Debian's keyring"
@@ -121,6 +121,42 @@ def test_another_revision_is_used_with_a_warning_unless_locked(recipe, archive, 
     assert packages.select(new_forge(offline=True), recipe) == selected
     with pytest.raises(UnavailableError, match="as it was locked"):
         packages.select(new_forge(debian_mirror=archive("1:22.1.8-2"), locked=True), recipe)
+
+
+@pytest.mark.integration
+def test_the_caches_choice_needs_no_mirror(recipe, archive, new_forge, tmp_path):
+    first = new_forge(debian_mirror=archive("1:22.1.8-2"), cache=str(tmp_path / "cache"))
+    selected = packages.select(first, recipe)
+    [(key, record)] = choices.within(first, selected).items()
+    first.cache.push_record(choices.KIND, key, record)
+    shutil.rmtree(first.store.root)
+    second = new_forge(debian_mirror=archive("1:22.1.8-2"), cache=first.settings.cache)
+    assert packages.select(second, recipe) == selected
+    assert second.reporter.steps == []
+    assert all(file.exists() for file in packages.files(second, selected))
+
+
+@pytest.mark.integration
+def test_a_damaged_package_is_downloaded_again(recipe, archive, new_forge):
+    forge = new_forge(debian_mirror=archive())
+    selected = packages.select(forge, recipe)
+    file = packages.files(forge, selected)[0]
+    content = file.read_bytes()
+    file.write_bytes(content.upper())
+    assert packages.files(forge, selected)[0].read_bytes() == content
+    assert "its sha256 is wrong" in forge.reporter.warnings[0]
+
+
+@pytest.mark.integration
+def test_a_choice_that_the_mirror_has_withdrawn_is_made_anew(recipe, archive, new_forge):
+    forge = new_forge(debian_mirror=archive("1:22.1.8-2"))
+    packages.select(forge, recipe)
+    shutil.rmtree(forge.store.root / "downloads")
+    archive("1:22.1.8-3")
+    files = packages.choosing_anew(
+        forge, lambda: packages.files(forge, packages.select(forge, recipe))
+    )
+    assert files[0].read_text() == "clang-22 1:22.1.8-3"
 
 
 def test_another_release_is_never_used(recipe, archive, new_forge):

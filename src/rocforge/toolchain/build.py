@@ -8,6 +8,7 @@ from rocforge.recipes import Recipe
 from rocforge.store import trees
 from rocforge.store.keys import key_of, tree_digest
 from rocforge.toolchain import Toolchain, methods, probes
+from rocforge.toolchain.base import packages
 from rocforge.toolchain.methods import Method
 
 
@@ -21,10 +22,21 @@ def inputs_of(method: Method) -> dict[str, object]:
 
 
 def build(forge: Forge, recipe: Recipe) -> Toolchain:
-    """The recipe's toolchain, built as far as the store does not have it."""
+    """The recipe's toolchain, built as far as neither the store nor the cache has it."""
     forge.reporter.note(
         f"Recipe {recipe.name}, HIP_PLATFORM={hip.platform(forge.settings, recipe)}"
     )
+    if forge.settings.toolchain:
+        from rocforge.packaging import unpacked
+
+        entry = unpacked.adopt(forge, forge.settings.toolchain, recipe)
+    else:
+        entry = packages.choosing_anew(forge, lambda: _ensure(forge, recipe))
+    forge.store.link("prefix", recipe.link_name, entry)
+    return Toolchain(entry)
+
+
+def _ensure(forge: Forge, recipe: Recipe) -> Path:
     method = methods.choose(forge, recipe)
     inputs = inputs_of(method)
     key = key_of(inputs)
@@ -38,6 +50,4 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
         toolchain.record(key=key, inputs=inputs, probes=results.passed)
         trees.seal(prefix)
 
-    entry = forge.store.ensure("toolchains", key, make)
-    forge.store.link("prefix", recipe.link_name, entry)
-    return Toolchain(entry)
+    return forge.store.ensure("toolchains", key, make)

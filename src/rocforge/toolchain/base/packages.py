@@ -1,10 +1,10 @@
-"""Turns a recipe's lock into downloaded packages, allowing for a mirror that has moved on."""
+"""Turns a recipe's lock into packages, allowing for a mirror that has moved on."""
 
 import platform
 import re
-from collections.abc import Collection, Sequence
-
-import msgspec
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TypeVar
 
 from rocforge.errors import UnavailableError, UsageError
 from rocforge.forge import Forge
@@ -12,11 +12,17 @@ from rocforge.recipes import Recipe, lock
 from rocforge.recipes.lock import Package
 from rocforge.sources import downloads, mirror
 from rocforge.sources.apt import Apt, Stanza, private_apt
-from rocforge.store import trees
-from rocforge.store.keys import file_digest, key_of
+from rocforge.store.keys import file_digest
+from rocforge.toolchain.base import choices
+
+T = TypeVar("T")
 
 HIP = ("libamdhip64-dev", "libamdhip64-5")  # for the ROCm runner, where there is no ROCm
 _OLDEST_GLIBC = (2, 36)
+
+
+class WithdrawnError(UnavailableError):
+    """The mirror no longer has a package that was chosen earlier. The choice is now forgotten."""
 
 
 def llvm_names(major: str) -> list[str]:
@@ -40,7 +46,11 @@ def release_of(version: str) -> str:
 def select(
     forge: Forge, recipe: Recipe, without: Collection[str] = (), only: Collection[str] = ()
 ) -> list[Package]:
-    """The locked packages, or what the mirror has in their place. All are then in the store."""
+    """The locked packages, or what the mirror has in their place.
+
+    Only a download shows what a mirror really serves. But where the store or the shared cache
+    remembers the choice, nothing is downloaded until `files` is called.
+    """
     _require_suitable_host()
     suite = mirror.host_suite()
     pinned = [p for p in lock.load(recipe).suites.get(suite, []) if p.name not in without]
@@ -50,24 +60,59 @@ def select(
             f"the lock of {recipe.name} has no packages for Debian {suite}",
             "run `rocforge fetch --update-lock`",
         )
-    if _are_stored(forge, pinned):
-        return pinned
 
-    # Substitutes are remembered, so that the next run needs no network and gets the same key.
-    key = key_of([package.sha256 for package in pinned])
-    record = forge.store.path("substitutes", key)
-    with forge.store.lock("substitutes", key):
-        selected = pinned
-        if record.exists() and not forge.settings.locked:
-            selected = msgspec.json.decode(record.read_bytes(), type=list[Package])
-        if not _are_stored(forge, selected):
-            selected = _download(forge, recipe, suite, pinned)
-            with forge.store.scratch() as scratch:
-                (scratch / key).write_bytes(msgspec.json.encode(selected))
-                (scratch / key).replace(trees.vacate(record))
+    def known() -> list[Package]:
+        if _are_stored(forge, pinned):
+            return pinned
+        choice = choices.recall(forge, pinned)
+        is_allowed = set(choice) == set(pinned) or not forge.settings.locked
+        return choice if is_allowed and _can_stand_in(choice, pinned, recipe) else []
+
+    if not (selected := known()):
+        with forge.store.lock("substitutes", choices.key(pinned)):
+            selected = known() or _download(forge, recipe, suite, pinned)
+            choices.remember(forge, pinned, selected)
+    choices.remember(forge, pinned, selected)
     if substitutes := [f"{p.name} {p.version}" for p in selected if p not in pinned]:
         forge.reporter.warn(f"the mirror lacks locked packages; using {', '.join(substitutes)}")
     return selected
+
+
+def files(forge: Forge, selected: Sequence[Package]) -> list[Path]:
+    """The packages' files, checked, and downloaded where they are missing or damaged."""
+    if missing := [p for p in selected if not forge.store.has("downloads", p.sha256)]:
+        downloads.require_online(forge, f"the package {missing[0].name}")
+        for package in missing:
+            downloads.discard(forge, package.sha256)
+        suite = mirror.host_suite()
+        with (
+            forge.step("Download the base") as step,
+            private_apt(forge, step, "deb", [suite, f"{suite}-security"]) as apt,
+        ):
+            listed = [package_of(s) for s in apt.packages([p.name for p in missing])]
+            _fetch(forge, apt, [package for package in missing if package in listed])
+        for package in (p for p in missing if not _are_stored(forge, [p])):
+            choices.forget(forge, package)
+            raise WithdrawnError(
+                f"the mirror no longer has {package.name} {package.version}",
+                "run the command again, to take what it has now",
+            )
+    return [downloads.path_of(forge, package.sha256) for package in selected]
+
+
+def choosing_anew(forge: Forge, work: Callable[[], T]) -> T:
+    """Does `work`, and once more if the packages that it selected have been withdrawn."""
+    try:
+        return work()
+    except WithdrawnError as error:
+        forge.reporter.warn(f"{error}; choosing again")
+        return work()
+
+
+def _can_stand_in(choice: Sequence[Package], pinned: Sequence[Package], recipe: Recipe) -> bool:
+    llvm = {release_of(p.version) for p in choice if p.name in llvm_names(recipe.spec.major)}
+    same_names = sorted(p.name for p in choice) == sorted(p.name for p in pinned)
+    return same_names and llvm <= {recipe.spec.llvm}
 
 
 def _require_suitable_host() -> None:
@@ -82,7 +127,7 @@ def _require_suitable_host() -> None:
 
 
 def _are_stored(forge: Forge, selected: Sequence[Package]) -> bool:
-    return all(downloads.path_of(forge, package.sha256).exists() for package in selected)
+    return all(downloads.is_stored(forge, package.sha256) for package in selected)
 
 
 def _download(forge: Forge, recipe: Recipe, suite: str, pinned: list[Package]) -> list[Package]:

@@ -1,0 +1,86 @@
+import random
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler
+from types import SimpleNamespace
+
+import pytest
+
+from rocforge.forge import Forge
+from rocforge.redaction import TOKEN_VARIABLE
+
+
+@pytest.fixture
+def server(serve, monkeypatch):
+    """A cache server. `ways` says how it misbehaves on the next requests."""
+    monkeypatch.delenv(TOKEN_VARIABLE, raising=False)
+    state = SimpleNamespace(files={}, ways=[], requests=[], before_put=lambda: None)
+
+    class Handler(BaseHTTPRequestHandler):
+        def way(self):
+            state.requests.append((self.command, self.path, self.headers["Authorization"]))
+            self.name = self.path.partition("?")[0]
+            return state.ways.pop(0) if state.ways else None
+
+        def answer(self, status, headers=()):
+            self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            way = self.way()
+            if way == "hang-up":
+                return
+            if isinstance(way, int) or self.name not in state.files:
+                self.answer(way or 404)
+                return
+            body = state.files[self.name]
+            self.answer(200, [] if way == "cut-silently" else [("Content-Length", len(body))])
+            self.wfile.write(body[: len(body) // 2] if way else body)
+
+        def do_PUT(self):
+            way = self.way()
+            state.before_put()
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            if not way:
+                state.files[self.name] = body
+            self.answer(way or 201, [("Location", self.path)])
+
+        def log_message(self, *_):
+            pass
+
+    state.address = serve(Handler) + "/team"
+    return state
+
+
+@pytest.fixture
+def machine(new_forge, server, tmp_path):
+    """Makes a forge with a store of this name, and the server as its cache."""
+
+    def machine(name, **settings):
+        forge = new_forge(**{"cache": server.address, **settings})
+        return Forge(replace(forge.settings, home=tmp_path / name), forge.reporter)
+
+    return machine
+
+
+@pytest.fixture
+def thing():
+    """A small entry, and a count of how often it was built."""
+    thing = SimpleNamespace(key="ab" * 10, builds=0, data=random.Random(1).randbytes(50_000))
+
+    def make(folder):
+        assert not list(folder.iterdir())
+        thing.builds += 1
+        (folder / "bin").mkdir()
+        (folder / "bin/tool").write_bytes(thing.data)
+        (folder / "bin/tool").chmod(0o755)
+        (folder / "alias").symlink_to("bin/tool")
+
+    def get(forge, kind="dialects"):
+        entry = forge.store.ensure(kind, thing.key, make)
+        assert (entry / "alias").read_bytes() == thing.data
+        return entry
+
+    thing.get = get
+    return thing

@@ -1,0 +1,72 @@
+# Only the front end: the steps are in ci/pipeline.yaml, and the variables in docs/ci.md.
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+env:
+  ROCFORGE_DEBIAN_MIRROR: ${{ vars.ROCFORGE_DEBIAN_MIRROR }}
+  ROCFORGE_BASE_IMAGE: ${{ vars.ROCFORGE_BASE_IMAGE }}
+  ROCFORGE_CACHE: ${{ vars.ROCFORGE_CACHE || '~/rocforge-cache' }}
+
+jobs:
+  pipeline:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Install the prerequisites
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes debian-archive-keyring python3-venv
+      - name: Keep the cache between runs, where no shared one is named
+        if: ${{ !vars.ROCFORGE_CACHE }}
+        uses: actions/cache@v4
+        with:
+          path: ~/rocforge-cache
+          key: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/toolchain/**') }}-${{ hashFiles('dialect/**') }}
+          restore-keys: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/toolchain/**') }}-
+      - name: Run the pipeline
+        env:
+          ROCFORGE_CACHE_TOKEN: ${{ secrets.ROCFORGE_CACHE_TOKEN }}
+          # A pull request must not write what others will run.
+          SKIP: ${{ github.event_name == 'pull_request' && vars.ROCFORGE_CACHE && 'push' || '' }}
+        run: ./run ci --require container-smoke ${SKIP:+--skip "$SKIP"}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: dist/ci
+          compression-level: 0
+
+  gfx1250:
+    # Never for a pull request, whose code would run on your own machine.
+    if: ${{ vars.ROCFORGE_GPU_RUNNER == 'true' && github.event_name != 'pull_request' }}
+    needs: pipeline
+    runs-on: [self-hosted, linux, gfx1250]
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Run the smoke kernels with --device hip
+        env:
+          ROCFORGE_CACHE_TOKEN: ${{ secrets.ROCFORGE_CACHE_TOKEN }}
+        run: ./run ci --only gpu-smoke
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: gfx1250-results
+          path: dist/ci

@@ -1,0 +1,66 @@
+"""A pipeline's results, as JUnit XML and as Markdown."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from rocforge.pipeline.outcome import Outcome
+from rocforge.redaction import redact
+
+_NOT_TEXT = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WORDS = {"pass": "passed", "fail": "**failed**", "skip": "skipped"}
+_LISTED_TESTS = 20
+
+
+def suites(report: Path) -> list[Element]:
+    """What a step's own report holds, if it wrote one."""
+    try:
+        found = list(ElementTree.parse(report).iter("testsuite"))
+    except (OSError, ElementTree.ParseError):
+        return []
+    for element in (element for suite in found for element in suite.iter()):
+        element.attrib = {name: redact(value) for name, value in element.items()}
+        element.text = element.text and redact(element.text)
+    return found
+
+
+def junit(outcomes: Sequence[Outcome]) -> str:
+    """One suite with a case for each step, and then the suites that the steps reported."""
+    root = Element("testsuites")
+    steps = SubElement(root, "testsuite", name="pipeline", tests=str(len(outcomes)))
+    for outcome in outcomes:
+        seconds = f"{outcome.seconds:.3f}"
+        case = SubElement(steps, "testcase", classname="pipeline", name=outcome.name, time=seconds)
+        if outcome.status != "pass":
+            tag = "failure" if outcome.status == "fail" else "skipped"
+            SubElement(case, tag, message=outcome.reason).text = outcome.excerpt
+        for suite in outcome.suites:
+            suite.set("name", outcome.name)
+            root.append(suite)
+    steps.set("failures", str(len(steps.findall("*/failure"))))
+    steps.set("skipped", str(len(steps.findall("*/skipped"))))
+    ElementTree.indent(root)
+    xml = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{_NOT_TEXT.sub("", xml)}\n'
+
+
+def markdown(outcomes: Sequence[Outcome]) -> str:
+    failures = [outcome for outcome in outcomes if outcome.status == "fail"]
+    lines = [f"## The pipeline {'failed' if failures else 'passed'}", ""]
+    lines += ["| Step | Result | Seconds | Detail |", "|---|---|--:|---|"]
+    for o in outcomes:
+        lines.append(f"| {o.name} | {_WORDS[o.status]} | {o.seconds:.0f} | {_plain(o.detail)} |")
+    for outcome in (outcome for outcome in failures if outcome.output):
+        lines += ["", f"### {outcome.name}", ""]
+        for name, message in list(outcome.failed_tests.items())[:_LISTED_TESTS]:
+            lines.append(f"- {_plain(name)}: {_plain(message)}")
+        fence = "``" + max(re.findall("`+", outcome.excerpt), default="") + "`"
+        lines += ["", fence, outcome.excerpt, fence]
+    return _NOT_TEXT.sub("", "\n".join(lines)) + "\n"
+
+
+def _plain(text: str) -> str:
+    """The first line, with nothing that Markdown would act on."""
+    return re.sub(r"[\\`*_<>\[\]|&~]", r"\\\g<0>", text.strip().partition("\n")[0])

@@ -45,18 +45,11 @@ def unpack(
     problems = [line for line in result.stderr.splitlines() if not _HARMLESS.search(line)]
     if result.exit_code and (problems or not result.stderr):
         raise _unreadable(tarball, problems[0] if problems else "tar was killed")
-    _require_links_inside(tarball, target)
-
-
-def _require_links_inside(tarball: Path, target: Path) -> None:
-    """A later step would write through a link to a folder outside, or copy what it leads to."""
-    for name in trees.walk(target):
-        link = target / name
+    # A later step could write through such a link, or copy what it leads to.
+    for link in [target / name for name in trees.walk(target)]:
         if link.is_symlink() and trees.leads_outside(link, target):
-            raise UsageError(
-                f"cannot unpack {tarball}: its link {name} leads outside the source",
-                "remove that link from the source",
-            )
+            step.log(f"Left out {link.relative_to(target)}, a link that leads outside the source\n")
+            link.unlink()
 
 
 def _blocks(step: Step, tarball: Path) -> Iterator[bytes]:

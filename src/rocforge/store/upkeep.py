@@ -41,11 +41,14 @@ def is_in_use(store: Store, entry: Path) -> bool:
 
 def remove(store: Store, entry: Path) -> bool:
     """Removes an entry unless a running rocforge uses it, and says whether it did."""
-    with store.writing(), _claim(store, entry) as is_free:
-        if is_free and os.path.lexists(entry):
-            trees.discard(entry)
-            store.path("inventories", f"{entry.parent.name}-{entry.name}").unlink(missing_ok=True)
-        return is_free
+    try:
+        with store.writing(), _claim(store, entry) as is_free:
+            if is_free:
+                trees.discard(entry)
+                store.path("inventories", f"{entry.parent.name}-{entry.name}").unlink()
+            return is_free
+    except FileNotFoundError:  # it has no inventory, or its run has just removed it
+        return not os.path.lexists(entry)
 
 
 def clear(store: Store, kinds: Iterable[str] = layout.KINDS) -> tuple[int, list[Path]]:

@@ -40,8 +40,7 @@ def build(
 ) -> Path:
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
     environment = {"HIP_PLATFORM": toolchain.manifest()["rocm"]["hip_platform"]}
-    # Relative, so that the result works in any store that has the toolchain.
-    way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path("dialects", "any"))
+    way_to_llvm = _way_to(forge, toolchain)
     options: cmake.Options = {
         **toolchain.cmake_options(),
         **environment,
@@ -56,9 +55,10 @@ def build(
     def make(prefix: Path) -> None:
         with forge.store.lock("work", work_key):
             folder = forge.store.folder("work", work_key)
-            if not (folder / "build.ninja").exists():
+            if not (folder / "configured").exists():  # build.ninja is not CMake's last file
                 with forge.step(f"Configure {project.name}") as step:
                     cmake.configure(step, project, folder, options, environment)
+                (folder / "configured").touch()
             with forge.step(f"Build {project.name}") as step:
                 cmake.ninja(step, folder, forge.settings.jobs)
                 step.run([host.cmake(), "--install", folder, "--prefix", prefix])
@@ -66,8 +66,23 @@ def build(
             forge.reporter.note(f"The project installs no programs; its build folder is {folder}")
         trees.seal(prefix)
 
-    key = key_of(_LOGIC_VERSION, tree_digest(project), toolchain.key, way_to_llvm, defines or {})
-    return forge.store.ensure("dialects", key, make)
+    return forge.store.ensure("dialects", key(forge, toolchain, project, defines), make)
+
+
+def key(
+    forge: Forge,
+    toolchain: Toolchain,
+    project: Path = TDM,
+    defines: Mapping[str, str] | None = None,
+) -> str:
+    """Needs no toolchain to be there yet."""
+    way_to_llvm = _way_to(forge, toolchain)
+    return key_of(_LOGIC_VERSION, tree_digest(project), toolchain.key, way_to_llvm, defines or {})
+
+
+def _way_to(forge: Forge, toolchain: Toolchain) -> str:
+    """Relative, so that the result works in any store that has the toolchain."""
+    return os.path.relpath(toolchain.prefix, forge.store.path("dialects", "any"))
 
 
 def run_tests(forge: Forge, toolchain: Toolchain, prefix: Path) -> lit.Results:

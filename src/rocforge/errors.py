@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from rocforge.redaction import redact
+
 
 class RocforgeError(Exception):
     """A failure with a known cause. `hint` names the way out."""
@@ -10,8 +12,8 @@ class RocforgeError(Exception):
     exit_code = 1
 
     def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.hint = hint
+        super().__init__(redact(message))
+        self.hint = redact(hint)
 
 
 class BuildError(RocforgeError):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from rocforge import process
+from rocforge.redaction import redact
 
 _NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] ")
 
@@ -66,7 +67,7 @@ class Step:
 
     def log(self, text: str) -> None:
         with self._lock:
-            self._log.write(text)
+            self._log.write(redact(text))
             self._log.flush()
 
     def run(

@@ -19,10 +19,17 @@ class Measurement:
 
 
 def run(
-    forge: Forge, name: str, goal: str, home: Path, *arguments: str | Path
+    forge: Forge,
+    name: str,
+    goal: str,
+    home: Path,
+    *arguments: str | Path,
+    env: dict[str, str] | None = None,
 ) -> tuple[Measurement, str]:
     """Measures one command, and returns its output too."""
     settings = {"ROCFORGE_HOME": str(home), "ROCFORGE_DEBIAN_MIRROR": forge.settings.debian_mirror}
+    # A cold build must not come ready-made.
+    settings |= {"ROCFORGE_CACHE": "", "ROCFORGE_TOOLCHAIN": ""} | (env or {})
     with forge.step(f"Measure {name}") as step:
         start = time.monotonic()
         # Away from the working directory, whose own recipes would hide the bundled ones.

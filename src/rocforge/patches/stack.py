@@ -106,7 +106,10 @@ def _apply_one(patch: Patch, tree: Path) -> PatchState:
 
 def _git_apply(diff: bytes, tree: Path, *options: str) -> process.Result:
     command = ["git", "apply", "--whitespace=nowarn", *options]
-    return process.run(command, cwd=tree, env=_PLAIN_GIT, stdin=[diff], check=False)
+    result = process.run(command, cwd=tree, env=_PLAIN_GIT, stdin=[diff], check=False)
+    if result.exit_code < 0 or result.ran_out_of_disk:  # must not be stored as a conflict
+        raise process.CommandError(result)
+    return result
 
 
 def _problems(result: process.Result) -> str:

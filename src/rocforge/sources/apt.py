@@ -49,13 +49,16 @@ class Apt:
             "Dir::Etc::PreferencesParts": "empty",
         }
         options = [f"-o{name}={self._root / place}" for name, place in places.items()]
-        return self._step.run(
+        result = self._step.run(
             [program, "-c", self._root / "apt.conf", *options, *arguments],
             cwd=self.downloads,
             env={"LC_ALL": "C"},
             check=False,
             log_output=log_output,
         )
+        if result.ran_out_of_disk:  # which is no fault of the mirror's
+            raise process.CommandError(result, self._step.log_path)
+        return result
 
     def packages(self, names: Sequence[str]) -> list[Stanza]:
         """Every listed version of these binary packages, newest first."""

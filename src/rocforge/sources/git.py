@@ -23,6 +23,8 @@ def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
 
     downloads.require_online(forge, f"{url} at {ref}")
     with forge.store.lock("git", key), forge.step(f"Fetch {ref} with git") as step:
+        for stale in repository.rglob("*.lock"):  # from a git that was killed
+            stale.unlink()
 
         def git_fetch(depth: int, *refspecs: str) -> process.Result:
             command = _git(repository, "fetch", f"--depth={depth}", "--", url, *refspecs)

@@ -5,7 +5,7 @@ Each imports what it needs when it runs, so that listing them and the quick ones
 
 from invoke.collection import Collection
 
-from rocforge.tasks import building, checking, inputs, launching, upkeep
+from rocforge.tasks import building, checking, inputs, launching, pipeline, sharing, upkeep
 
 namespace = Collection(
     inputs.recipes,
@@ -20,6 +20,9 @@ namespace = Collection(
     launching.launch,
     checking.test,
     checking.check_llvm,
+    sharing.package,
+    sharing.cache,
+    pipeline.ci,
     upkeep.lint,
     upkeep.clean,
     upkeep.bench,

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from invoke.context import Context
 
@@ -15,6 +16,8 @@ from rocforge.tasks.support import echo, make_forge, task
 
 @task(
     fast="Only the tests that need no toolchain. Takes seconds.",
+    skip_fast="Leave out what --fast runs.",
+    junit="Also write pytest's results to this file as JUnit XML.",
     gpu="Also run the smoke kernels, on --device.",
     all="Also run the long tests, which add minutes.",
 )
@@ -22,6 +25,8 @@ def test(
     context: Context,
     recipe: str = DEFAULT_RECIPE,
     fast: bool = False,
+    skip_fast: bool = False,
+    junit: str = "",
     gpu: bool = False,
     all: bool = False,
     device: str = "auto",
@@ -32,8 +37,8 @@ def test(
     from rocforge import dialect
 
     forge = make_forge(context, runtime=runtime)
-    if fast and (gpu or all or not bundled.CHECKOUT):
-        raise UsageError("--fast needs a checkout, and goes with neither --gpu nor --all")
+    if fast and (gpu or all or skip_fast or not bundled.CHECKOUT):
+        raise UsageError("--fast needs a checkout, and excludes --gpu, --all and --skip-fast")
     passed = True
     if gpu:
         report = run_smoke_kernels(forge, recipe, (), device_request(device, launcher))
@@ -44,9 +49,11 @@ def test(
         print(f"lit: {results.summary()}", flush=True)
         results.require_success("the dialect's tests")
     if bundled.CHECKOUT:
-        selection = "not integration" if fast else "" if all else "not long"
+        terms = {"not integration": fast, "(integration or long)": skip_fast, "not long": not all}
+        selection = " and ".join(term for term, applies in terms.items() if applies)
+        report_to = [f"--junitxml={Path(junit).expanduser().absolute()}"] if junit else []
         result = process.run(
-            [sys.executable, "-u", "-m", "pytest", "-m", selection],
+            [sys.executable, "-u", "-m", "pytest", "-m", selection, *report_to],
             cwd=bundled.CHECKOUT,
             env={"ROCFORGE_HOME": str(forge.settings.home)},
             on_line=echo,

@@ -47,7 +47,7 @@ def fetch(
     from rocforge import sources
     from rocforge.recipes import load
     from rocforge.toolchain import methods
-    from rocforge.toolchain.base import locking
+    from rocforge.toolchain.base import locking, packages
 
     forge, loaded = make_forge(context, locked=locked), load(recipe)
     if update_lock:
@@ -55,7 +55,10 @@ def fetch(
         print(f"lock: {loaded.lock_path}")
     source = sources.fetch(forge, loaded.spec.source)
     print(f"source: {source.spec} ({source.identity})")
-    print(f"base: {len(methods.choose(forge, loaded).packages)} packages")
+    files = packages.choosing_anew(
+        forge, lambda: packages.files(forge, methods.choose(forge, loaded).packages)
+    )
+    print(f"base: {len(files)} packages")
 
 
 @task()

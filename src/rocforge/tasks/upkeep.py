@@ -35,20 +35,24 @@ def lint(context: Context, fix: bool = False) -> None:
 @task(all="Also remove the downloads, toolchains and dialects.")
 def clean(context: Context, all: bool = False) -> None:
     """Remove the build folders and logs. The next change to a patch then costs a full overlay."""
-    store = make_forge(context).store
-    kinds = store.kinds() if all else ["logs", "partial", "work"]
-    removed = sum(store.clear(kind) for kind in kinds)
-    print(f"Removed {removed} entries from {store.root}")
+    from rocforge.store import layout, upkeep
+
+    forge = make_forge(context)
+    kinds = layout.KINDS if all else ["logs", "partial", "staging", "work"]
+    removed, in_use = upkeep.clear(forge.store, kinds)
+    for entry in in_use:
+        forge.reporter.note(f"Left {entry}, which a running rocforge uses")
+    print(f"Removed {removed} entries from {forge.store.root}")
 
 
-@task(only="Just `builds`, which takes about 6 minutes, or `emulator`, which takes under one.")
+@task(only="Just `builds`, which takes about 6 minutes, or `cache` or `emulator`: about one each.")
 def bench(context: Context, only: str = "", json: bool = False) -> None:
     """Measure cold, idle and incremental builds in an empty store, and the emulator."""
     import dataclasses
 
-    from rocforge.bench import builds, emulator
+    from rocforge.bench import builds, cache, emulator
 
-    parts = {"builds": builds.measure, "emulator": emulator.measure}
+    parts = {"builds": builds.measure, "cache": cache.measure, "emulator": emulator.measure}
     if only not in ("", *parts):
         raise UsageError(f"there is no benchmark {only}", suggest(only, parts))
     forge = make_forge(context)

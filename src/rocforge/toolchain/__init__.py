@@ -22,7 +22,9 @@ class Toolchain:
 
     @property
     def key(self) -> str:
-        return self.prefix.resolve().name
+        """An unpacked package is reached through a link that is named after its key."""
+        is_package = self.prefix.parent.name == "packages"
+        return (self.prefix if is_package else self.prefix.resolve()).name
 
     @property
     def toolkit(self) -> Path:

@@ -11,7 +11,6 @@ from rocforge.errors import UsageError
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.recipes.lock import Package
-from rocforge.sources import downloads
 from rocforge.store import trees
 from rocforge.store.keys import key_of
 from rocforge.toolchain import Toolchain
@@ -59,7 +58,7 @@ def disassembler(forge: Forge, recipe: Recipe) -> Path:
 
 
 def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) -> None:
-    files = [downloads.path_of(forge, package.sha256) for package in selected]
+    files = packages.files(forge, selected)
     with forge.step(title, total=len(files)) as step:
 
         def extract(file: Path) -> None:

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
 from rocforge import host
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
@@ -12,6 +14,7 @@ from rocforge.store import trees
 from rocforge.store.keys import key_of
 from rocforge.toolchain import Toolchain, cmake, rocm
 from rocforge.toolchain.base import relocate
+from rocforge.toolchain.base.packages import HIP
 from rocforge.toolchain.source import compiler, options, tuning
 from rocforge.toolchain.source.workspace import Workspace
 
@@ -70,6 +73,9 @@ class Builder:
                 "host_compiler": None
                 if self.compiler.is_bundled
                 else [str(found.c), str(found.cxx)],
+                "shipped_packages": [
+                    msgspec.to_builtins(p) for p in self.compiler.packages if p.name not in HIP
+                ],
                 "options": self.options,
                 "hip": layer.describe()["hip"],
             },

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO, TypeVar
 
 from rocforge import host, process
+from rocforge.redaction import redact
 
 T = TypeVar("T")
 
@@ -79,7 +80,7 @@ class Step:
 
     def log(self, text: str) -> None:
         with self._lock:
-            self._log.write(text)
+            self._log.write(redact(text))
             self._log.flush()
 
     def run(

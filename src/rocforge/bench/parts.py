@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from rocforge.bench import Measurement, builds, emulator, source, tools
+from rocforge.bench import Measurement, builds, cache, emulator, source, tools
 from rocforge.errors import UsageError, suggest
 from rocforge.forge import Forge
 
@@ -20,6 +20,7 @@ def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
         "builds": builds.measure,
         "source": against_the_overlay,
         "tools": tools.measure,
+        "cache": cache.measure,
         "emulator": emulator.measure,
     }
     for name in set(only) - parts.keys():

@@ -36,15 +36,19 @@ def lint(context: Context, fix: bool = False) -> None:
 @task(all="Also remove the downloads, toolchains and dialects.")
 def clean(context: Context, all: bool = False) -> None:
     """Remove the build folders and logs. The next change to a patch then costs a full overlay."""
-    store = make_forge(context).store
-    kinds = store.kinds() if all else ["logs", "partial", "work"]
-    removed = sum(store.clear(kind) for kind in kinds)
-    print(f"Removed {removed} entries from {store.root}")
+    from rocforge.store import layout, upkeep
+
+    forge = make_forge(context)
+    kinds = layout.KINDS if all else ["logs", "partial", "staging", "work"]
+    removed, in_use = upkeep.clear(forge.store, kinds)
+    for entry in in_use:
+        forge.reporter.note(f"Left {entry}, which a running rocforge uses")
+    print(f"Removed {removed} entries from {forge.store.root}")
 
 
 @task(
     repeatable=["only"],
-    only="Just this part: builds (7 minutes), source (20), tools or emulator.",
+    only="Just this part: builds (7 minutes), source (20), tools, cache or emulator.",
 )
 def bench(context: Context, only: Sequence[str] | None = None, json: bool = False) -> None:
     """Measure builds, starting from an empty store, and the emulator."""

@@ -8,6 +8,7 @@ import pytest
 
 from rocforge import host, process, recipes
 from rocforge.errors import BuildError, UsageError
+from rocforge.store import upkeep
 from rocforge.toolchain.build import build
 from rocforge.toolchain.source.compiler import Compiler
 from rocforge.toolchain.source.workspace import Workspace
@@ -177,7 +178,7 @@ def test_ccache_hits_through_precompiled_headers_and_is_never_stale(
     shutil.rmtree(project.root / "build")
     for leftover in project.root.glob("configured-*"):
         leftover.unlink()
-    project.forge.store.clear("ccache")
+    upkeep.clear(project.forge.store, ["ccache"])
     assert build_and_count_misses() == (18, 0)
 
 

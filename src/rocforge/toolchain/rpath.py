@@ -1,0 +1,49 @@
+"""Lets installed binaries find a toolchain's libraries, wherever the store is."""
+
+import os
+from pathlib import Path
+
+from rocforge import host
+from rocforge.progress import Step
+from rocforge.store import trees
+
+_ELF_MAGIC = b"\x7fELF"
+_EXECUTABLE_OR_LIBRARY = (b"\x02\x00", b"\x03\x00")
+
+
+def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Path) -> None:
+    """Give each binary below `root` a way to `libraries`, and no absolute way into `store`.
+
+    `home` is where `root` will be. One CMAKE_INSTALL_RPATH cannot do this: the way depends on a
+    file's depth, and MLIR's CMake overrides it for Python extensions.
+    """
+    patchelf = host.tool("patchelf")
+    for name in trees.walk(root):
+        if not _is_linked(root / name):
+            continue
+        found = step.run([patchelf, "--print-rpath", root / name], check=False)
+        if found.exit_code:  # it is linked statically
+            continue
+        old = [entry for entry in found.stdout.strip().split(":") if entry]
+        new = [
+            f"$ORIGIN/{os.path.relpath(entry, (home / name).parent)}"
+            if entry == str(libraries) or Path(entry).is_relative_to(store)
+            else entry
+            for entry in [*old, str(libraries)]
+        ]
+        if (new := list(dict.fromkeys(new))) != old:
+            (root / name).chmod((root / name).stat().st_mode | 0o200)
+            step.run([patchelf, "--set-rpath", ":".join(new), root / name])
+
+
+def _is_linked(path: Path) -> bool:
+    """Whether it is a program or a shared library for this machine, and so no GPU code object."""
+    if path.is_symlink():
+        return False
+    with path.open("rb") as file, Path("/proc/self/exe").open("rb") as native:
+        header, machine = file.read(20), native.read(20)[18:]
+    return (
+        header[:4] == _ELF_MAGIC
+        and header[16:18] in _EXECUTABLE_OR_LIBRARY
+        and header[18:] == machine
+    )

@@ -9,9 +9,11 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
 find_package(MLIR REQUIRED CONFIG)
-if(NOT TARGET MLIR OR NOT TARGET LLVM)
-  message(FATAL_ERROR "${MLIR_DIR} has no shared libMLIR and libLLVM. "
-                      "Build LLVM with -DLLVM_LINK_LLVM_DYLIB=ON.")
+
+# With libMLIR, mlir_target_link_libraries takes nothing else: a static archive
+# beside it would register a second copy of its dialects and options.
+if(NOT DEFINED MLIR_LINK_MLIR_DYLIB AND TARGET MLIR AND LLVM_LINK_LLVM_DYLIB)
+  set(MLIR_LINK_MLIR_DYLIB ON)
 endif()
 
 set(LLVM_RUNTIME_OUTPUT_INTDIR "${PROJECT_BINARY_DIR}/bin")
@@ -33,3 +35,6 @@ add_subdirectory(include/TDM)
 add_subdirectory(lib)
 add_subdirectory(tools/tdm-opt)
 add_subdirectory(test)
+if(MLIR_ENABLE_BINDINGS_PYTHON)
+  add_subdirectory(python)
+endif()

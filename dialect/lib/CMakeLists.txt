@@ -26,6 +26,22 @@ target_precompile_headers(MLIRTDM PRIVATE
   <mlir/Pass/Pass.h>
 )
 
-# Only the shared libraries: a static archive beside them would register a
-# second copy of its dialects and options.
-target_link_libraries(MLIRTDM PUBLIC MLIR LLVM)
+mlir_target_link_libraries(MLIRTDM PUBLIC
+  MLIRAffineToStandard
+  MLIRGPUToROCDLTransforms
+  MLIRGPUTransforms
+  MLIRMemRefTransforms
+  MLIRReconcileUnrealizedCasts
+  MLIRSCFToControlFlow
+  MLIRSCFTransforms
+  MLIRTransforms
+  MLIRVectorToSCF
+  MLIRVectorTransforms
+)
+if(LLVM_LINK_LLVM_DYLIB)
+  target_link_libraries(MLIRTDM PUBLIC LLVM)
+else()
+  target_link_libraries(MLIRTDM PUBLIC LLVMTargetParser)
+endif()
+
+add_subdirectory(CAPI)

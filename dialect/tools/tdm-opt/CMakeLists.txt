@@ -1,6 +1,13 @@
 add_executable(tdm-opt tdm-opt.cpp)
 llvm_update_compile_flags(tdm-opt)
 target_link_libraries(tdm-opt PRIVATE MLIRTDM)
+mlir_target_link_libraries(tdm-opt PRIVATE
+  MLIROptLib
+  MLIRRegisterAllDialects
+  MLIRRegisterAllExtensions
+  MLIRRegisterAllPasses
+  MLIRToLLVMIRTranslationRegistration
+)
 set_target_properties(tdm-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${LLVM_RUNTIME_OUTPUT_INTDIR}")
 
 install(TARGETS tdm-opt)

@@ -1,35 +1,34 @@
 """Builds the TDM dialect, or any out-of-tree MLIR project, against a toolchain."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocforge import bundled, host
+from rocforge import bundled
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.store import trees
-from rocforge.store.keys import key_of, tree_digest
-from rocforge.toolchain import Toolchain, cmake, lit
+from rocforge.store.keys import key_of
+from rocforge.toolchain import Toolchain, abi, lit
+from rocforge.toolchain.project import LOGIC_VERSION, Project
 from rocforge.toolchain.source import options as llvm_options
 
 TDM = bundled.ROOT / "dialect"
 
-_LOGIC_VERSION = 1
-_ABI_SWITCHES = ("LLVM_ENABLE_ASSERTIONS", "LLVM_ENABLE_RTTI")
+_RECORD = "share/rocforge/built-with.json"
+_RECORD_FORMAT = 1
 
 
 def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
     """Refuses what cannot work, before anything is built."""
     if not (project / "CMakeLists.txt").is_file():
         raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
-    built_with = llvm_options.of(recipe.spec)
-    for name in _ABI_SWITCHES:
-        if name in defines and cmake.is_true(defines[name]) != cmake.is_true(built_with[name]):
-            raise UsageError(
-                f"{name}={defines[name]} differs from the toolchain, and the two cannot be mixed",
-                "leave it out: the project inherits the toolchain's setting",
-            )
+    way_out = "leave it out: the project inherits the toolchain's setting"
+    abi.require_same(defines, llvm_options.of(recipe.spec), way_out)
+    if defines.get("HIP_PLATFORM", "amd") != "amd":
+        raise UsageError(f"HIP_PLATFORM={defines['HIP_PLATFORM']} is not the toolchain's", way_out)
 
 
 def build(
@@ -39,35 +38,34 @@ def build(
     defines: Mapping[str, str] | None = None,
 ) -> Path:
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
-    environment = {"HIP_PLATFORM": toolchain.manifest()["rocm"]["hip_platform"]}
+    work = Project(forge, toolchain, project, defines or {})
     # Relative, so that the result works in any store that has the toolchain.
     way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path("dialects", "any"))
-    options: cmake.Options = {
-        **toolchain.cmake_options(),
-        **environment,
-        "CMAKE_BUILD_TYPE": "Release",
-        "CMAKE_INSTALL_RPATH": f"$ORIGIN/../lib;$ORIGIN/../{way_to_llvm}/lib",
-        "MLIR_DIR": toolchain.prefix / "lib/cmake/mlir",
-        "LLVM_EXTERNAL_LIT": toolchain.tool("lit"),
-        **(defines or {}),
-    }
-    work_key = key_of(_LOGIC_VERSION, project, options, host.cmake())
+    key = key_of(LOGIC_VERSION, work.contents, toolchain.key, way_to_llvm, defines or {})
 
     def make(prefix: Path) -> None:
-        with forge.store.lock("work", work_key):
-            folder = forge.store.folder("work", work_key)
-            if not (folder / "build.ninja").exists():
-                with forge.step(f"Configure {project.name}") as step:
-                    cmake.configure(step, project, folder, options, environment)
-            with forge.step(f"Build {project.name}") as step:
-                cmake.ninja(step, folder, forge.settings.jobs)
-                step.run([host.cmake(), "--install", folder, "--prefix", prefix])
-        if not (prefix / "bin").exists():
-            forge.reporter.note(f"The project installs no programs; its build folder is {folder}")
+        work.install(prefix, home=forge.store.path("dialects", key))
+        record = {"schema": _RECORD_FORMAT, "toolchain": toolchain.key}
+        trees.vacate(prefix / _RECORD).write_text(json.dumps(record) + "\n")
         trees.seal(prefix)
 
-    key = key_of(_LOGIC_VERSION, tree_digest(project), toolchain.key, way_to_llvm, defines or {})
-    return forge.store.ensure("dialects", key, make)
+    prefix = forge.store.ensure("dialects", key, make)
+    if not (prefix / "bin").exists() and work.folder.exists():
+        forge.reporter.note(f"The project installs no programs; its build folder is {work.folder}")
+    return prefix
+
+
+def link(forge: Forge, recipe: Recipe, project: Path, prefix: Path) -> Path:
+    """A stable name for what was built. That of the TDM dialect is never another project's."""
+    if project == TDM:
+        return forge.store.link("dialect", recipe.link_name, prefix)
+    name = f"{project.name}-{key_of(project, recipe.link_name)[:8]}"
+    return forge.store.link("project", name, prefix)
+
+
+def is_built_with(prefix: Path, toolchain: Toolchain) -> bool:
+    record = prefix / _RECORD
+    return record.exists() and json.loads(record.read_text())["toolchain"] == toolchain.key
 
 
 def run_tests(forge: Forge, toolchain: Toolchain, prefix: Path) -> lit.Results:

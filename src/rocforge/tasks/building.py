@@ -38,12 +38,16 @@ def build_llvm(
     repeatable=["define"],
     path="An out-of-tree MLIR project. Default: the TDM dialect.",
     define="A CMake option, as NAME=VALUE. May be repeated.",
+    check="Then run the project's check target, even if the build was stored already.",
+    check_target="Like --check, with a target of your choice.",
 )
 def build_dialect(
     context: Context,
     recipe: str = DEFAULT_RECIPE,
     path: str = "",
     define: Sequence[str] | None = None,
+    check: bool = False,
+    check_target: str = "",
     jobs: str = "",
     runtime: str = "auto",
     locked: bool = False,
@@ -51,16 +55,20 @@ def build_dialect(
     """Build the TDM dialect or another MLIR project against the toolchain, and print its prefix."""
     from rocforge import dialect, recipes
     from rocforge.toolchain.build import build
+    from rocforge.toolchain.project import Project
 
     forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
     project = Path(path).expanduser().resolve() if path else dialect.TDM
     defines = dict(map(_name_and_value, define or ()))
     dialect.check_request(loaded, project, defines)
-    built = dialect.build(forge, build(forge, loaded), project, defines)
-    print(forge.store.link("dialect", loaded.link_name, built))
+    toolchain = build(forge, loaded)
+    link = dialect.link(forge, loaded, project, dialect.build(forge, toolchain, project, defines))
+    if check or check_target:
+        forge.reporter.note(Project(forge, toolchain, project, defines).check(check_target).strip())
+    print(link)
 
 
-@task(read_only=True, dialect="Print the dialect's prefix instead.")
+@task(read_only=True, dialect="Print the TDM dialect's prefix instead.")
 def prefix(context: Context, recipe: str = DEFAULT_RECIPE, dialect: bool = False) -> None:
     """Print the toolchain's prefix: a link that stays the same when it is rebuilt."""
     from rocforge import recipes, toolchain
@@ -94,7 +102,7 @@ def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
     loaded = recipes.load(recipe)
     toolchain = build(forge, loaded)
     built = dialect.build(forge, toolchain)
-    forge.store.link("dialect", loaded.link_name, built)
+    dialect.link(forge, loaded, dialect.TDM, built)
     return toolchain, built
 
 

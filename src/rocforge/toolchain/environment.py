@@ -6,17 +6,19 @@ from pathlib import Path
 from rocforge import hip
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
-from rocforge.toolchain import Toolchain, stable_link
+from rocforge.toolchain import Toolchain, bindings, stable_link
 
 
 def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
     toolchain = Toolchain(stable_link(forge, recipe))
     # The dialect's folder is named even before it exists, so that it works once it is built.
-    ours = [toolchain.prefix / "bin", forge.store.path("dialect", recipe.link_name) / "bin"]
-    inherited = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    others = [entry for entry in inherited if not Path(entry).is_relative_to(forge.store.root)]
+    prefixes = [toolchain.prefix, forge.store.path("dialect", recipe.link_name)]
     exports = {
-        "PATH": os.pathsep.join([*map(str, ours), *others]),
+        "PATH": _search_path(forge, [p / "bin" for p in prefixes], os.getenv("PATH", os.defpath)),
+        # Named even without bindings, so that those of another recipe are taken off.
+        "PYTHONPATH": _search_path(
+            forge, [p / bindings.PACKAGES for p in prefixes], os.getenv("PYTHONPATH", "")
+        ),
         "HIP_PLATFORM": hip.platform(forge.settings, recipe),
         "MLIR_DIR": str(toolchain.prefix / "lib/cmake/mlir"),
         "LLVM_DIR": str(toolchain.prefix / "lib/cmake/llvm"),
@@ -25,3 +27,10 @@ def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
     if not hip.users_rocm_path(forge.settings):
         exports["ROCM_PATH"] = str(toolchain.toolkit)
     return exports
+
+
+def _search_path(forge: Forge, ours: list[Path], inherited: str) -> str:
+    """`ours` takes the place of what an earlier `env` put there."""
+    entries = inherited.split(os.pathsep) if inherited else []
+    others = [entry for entry in entries if not Path(entry).is_relative_to(forge.store.root)]
+    return os.pathsep.join([*map(str, ours), *others])

@@ -1,0 +1,75 @@
+"""`rocforge init`."""
+
+import re
+import sys
+
+import pytest
+
+from rocforge import bundled, process, recipes, starter
+from rocforge.errors import UsageError
+from rocforge.toolchain.overlay import limits
+
+
+def init(folder, name=""):
+    return [p for p, text in starter.files(folder, name).items() if starter.write(p, text)]
+
+
+def test_the_starter_recipe_is_the_default_toolchain(tmp_path):
+    recipe, tasks = init(tmp_path / "My Project!")
+    assert (recipe.name, tasks.name) == ("my-project.yaml", "tasks.py")
+    assert recipes.load(str(recipe)).spec == recipes.load().spec
+
+
+def test_each_suggestion_in_the_recipe_loads(tmp_path):
+    recipe, _ = init(tmp_path)
+    text = recipe.read_text()
+    for start in ("patches:", "python:", "source:", "  - "):
+        text = text.replace(f"# {start}", start)
+    recipe.write_text(text)
+    spec = recipes.load(str(recipe)).spec
+    assert (spec.python, spec.base, spec.source[0].ref) == (True, None, "COMMIT")
+    assert spec.patches[-1] == str(tmp_path / "patches/my-fix.patch")
+
+
+@pytest.mark.parametrize("own", ["tasks.py", "tasks/__init__.py"])
+def test_nothing_is_overwritten_or_hidden(tmp_path, write, own):
+    file = write(own, "mine")
+    (recipe,) = init(tmp_path, "llvm")
+    recipe.write_text("edited")
+    assert init(tmp_path, "llvm") == []
+    assert (file.read_text(), recipe.read_text()) == ("mine", "edited")
+
+
+def test_bad_input_is_refused(tmp_path, write):
+    with pytest.raises(UsageError, match="cannot name a recipe"):
+        init(tmp_path, "../up")
+    with pytest.raises(UsageError, match="cannot write"):
+        init(write("a file", ""))
+
+
+def test_invoke_builds_and_checks_the_project_at_once(rocforge, forge, toolchain, write, tmp_path):
+    write(
+        "CMakeLists.txt",
+        """cmake_minimum_required(VERSION 3.20)
+        project(mine NONE)
+        add_custom_target(check COMMAND ${MLIR_DIR}/../../../bin/mlir-opt --version)""",
+    )
+    assert len(rocforge("init").stdout.splitlines()) == 2
+    assert "left as it is" in rocforge("init").stderr
+
+    def invoke(*arguments):
+        env = {"ROCFORGE_HOME": str(forge.settings.home)}
+        return process.run([sys.executable, "-m", "invoke", *arguments], cwd=tmp_path, env=env)
+
+    assert "LLVM version 22.1.8" in invoke("check").stderr
+    assert "export MLIR_DIR=" in invoke("env").stdout
+    assert "rocforge.smoke" in invoke("--list").stdout
+
+
+def test_the_manuals_recipes_pin_a_commit_and_overlay_it(write):
+    manual = (bundled.ROOT / "docs/downstream.md").read_text()
+    blocks = re.findall(r"```yaml\n# (\S+)\n(.*?)```", manual, re.DOTALL)
+    paths = [write(name, text) for name, text in blocks]
+    pinned, overlay = (recipes.load(str(path)) for path in paths)
+    assert (pinned.spec.base, overlay.spec.base.recipe) == (None, str(pinned.path))
+    limits.check_own_base(overlay, [], pinned, [])

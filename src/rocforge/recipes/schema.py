@@ -76,6 +76,7 @@ class RecipeSpec(Struct):
     targets: list[str] = field(default_factory=lambda: ["host", "AMDGPU"])
     rocm: RocmSpec = field(default_factory=RocmSpec)
     patches: list[str] = []
+    python: bool = False
     assertions: bool = False
     build_type: Literal["Release", "RelWithDebInfo", "Debug", "MinSizeRel"] = "Release"
     libraries: Literal["shared", "static"] = "shared"

@@ -5,7 +5,7 @@ Each imports what it needs when it runs, so that listing them and the quick ones
 
 from invoke.collection import Collection
 
-from rocforge.tasks import building, checking, inputs, launching, upkeep
+from rocforge.tasks import building, checking, inputs, launching, starting, upkeep
 
 namespace = Collection(
     inputs.recipes,
@@ -15,6 +15,7 @@ namespace = Collection(
     building.build_dialect,
     building.prefix,
     building.env,
+    starting.init,
     launching.smoke,
     launching.compile,
     launching.launch,

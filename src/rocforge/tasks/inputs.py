@@ -46,7 +46,7 @@ def fetch(
     """Download a recipe's source and base (about 430 MB), so that it builds offline."""
     from rocforge import sources
     from rocforge.recipes import load
-    from rocforge.toolchain import methods
+    from rocforge.toolchain import bindings, methods
     from rocforge.toolchain.base import locking
 
     forge, loaded = make_forge(context, locked=locked), load(recipe)
@@ -56,6 +56,9 @@ def fetch(
     source = sources.fetch(forge, loaded.spec.source)
     print(f"source: {source.spec} ({source.identity})")
     print(f"base: {len(methods.choose(forge, loaded).packages)} packages")
+    if python := bindings.Layer.find(loaded):
+        bindings.nanobind.fetch(forge, python.pin)
+        print(f"python: {python.pin}")
 
 
 @task()

@@ -1,4 +1,4 @@
-"""From a recipe to a toolchain: LLVM's binaries, then the ROCm layer, then the probes."""
+"""From a recipe to a toolchain: LLVM's binaries, then the layers, then the probes."""
 
 from pathlib import Path
 
@@ -7,14 +7,17 @@ from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.store import trees
 from rocforge.store.keys import key_of, tree_digest
-from rocforge.toolchain import Toolchain, methods, probes
+from rocforge.toolchain import Toolchain, bindings, c_api, methods, probes
 from rocforge.toolchain.methods import Method
 
 
 def inputs_of(method: Method) -> dict[str, object]:
     """All that shapes a toolchain, by name. Its key is made of these."""
+    python = bindings.Layer.find(method.recipe)
     return {
         **method.inputs,
+        "c_api": c_api.LOGIC_VERSION,
+        "python": python and python.inputs(),
         "rocm": method.layer.inputs(),
         "probes": [tree_digest(patch.probes) for patch in method.patches if patch.probes],
     }
@@ -30,8 +33,13 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
     key = key_of(inputs)
 
     def make(prefix: Path) -> None:
+        if python := bindings.Layer.find(recipe):
+            python.prepare(forge)
         trees.clone(method.ensure().prefix, prefix)
         toolchain = Toolchain(prefix)
+        c_api.add_to(toolchain)
+        if python:
+            python.add_to(forge, toolchain, method.source.tree, method.settings())
         method.layer.add_to(forge, toolchain, method.source.tree)
         results = probes.run(forge, toolchain, method.patches)
         results.require_success("probes")

@@ -11,7 +11,7 @@ SEALED = ("bases", "builds", "dialects", "hip", "overlays", "patched", "sources"
 # Work in any folder and cost a build, and so are worth a place in a shared cache.
 SHARED = ("bases", "builds", "overlays", "toolchains", "dialects")
 # Hold links with stable names. `packages` leads to unpacked packages outside the store.
-LINKS = ("dialect", "packages", "prefix")
+LINKS = ("dialect", "packages", "prefix", "project")
 # Too small to be worth collecting, or in use with no lock to show it.
 UNCOLLECTED = (*LINKS, "distcc", "ccache", "inventories", "rejected", "substitutes")
 
@@ -23,7 +23,7 @@ _SHA256 = "[0-9a-f]{64}"
 _KIND_AND_KEY = "[a-z]+-[0-9a-f]{20,64}"
 _NAMES = {
     **dict.fromkeys((*SEALED, "git", "substitutes", "work"), _KEY),
-    **dict.fromkeys(("downloads", "partial"), _SHA256),
+    **dict.fromkeys(("downloads", "nanobind", "partial"), _SHA256),
     **dict.fromkeys(("inventories", "rejected"), _KIND_AND_KEY),
     **dict.fromkeys(LINKS, ".*"),
     "ccache": "default",

@@ -46,7 +46,7 @@ def fetch(
     """Download a recipe's source and base (about 430 MB), so that it builds offline."""
     from rocforge import sources
     from rocforge.recipes import load
-    from rocforge.toolchain import methods
+    from rocforge.toolchain import bindings, methods
     from rocforge.toolchain.base import locking, packages
 
     forge, loaded = make_forge(context, locked=locked), load(recipe)
@@ -59,6 +59,9 @@ def fetch(
         forge, lambda: packages.files(forge, methods.choose(forge, loaded).packages)
     )
     print(f"base: {len(files)} packages")
+    if python := bindings.Layer.find(loaded):
+        bindings.nanobind.fetch(forge, python.pin)
+        print(f"python: {python.pin}")
 
 
 @task()

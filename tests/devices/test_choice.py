@@ -94,3 +94,11 @@ def test_hip_never_falls_back_to_the_emulator(machine, choose):
 def test_a_request_that_cannot_be_met(machine, request_, message):
     with pytest.raises(UsageError, match=message):
         Request(**request_)
+
+
+def test_a_container_gets_one_gpu_for_each_chip_in_use(machine):
+    machine(GFX942, GFX1250, GFX1250)
+    launches = [Launch("k", (1, 1, 1), (1, 1, 1), [])]
+    [gpu] = Request().gpus_for(launches)
+    assert list(map(str, gpu.device_files)) == ["/dev/kfd", "/dev/dri/renderD129"]
+    assert not Request("emulator").gpus_for(launches)

@@ -9,7 +9,7 @@ import pytest
 
 import rocforge
 from rocforge import process
-from rocforge.devices import Request
+from rocforge.devices import Request, hip_problem
 from rocforge.devices.interface import Skipped, UnusableDeviceError
 from rocforge.errors import BuildError
 from rocforge.forge import Forge
@@ -139,3 +139,8 @@ def test_mlir_runner_launches_a_tdm_kernel_through_the_rocm_runner(
     assert result.stderr == ""
     assert json.loads(text.partition("data =")[2]) == [[8, 9, 10, 0], [13, 14, 15, 0], [0, 0, 0, 0]]
     assert "hipModuleLaunchKernel corner" in stand_in()
+
+
+def test_a_probe_tells_whether_hip_can_use_a_gpu(stand_in):
+    assert hip_problem(Settings.load(), "0000:04:00.0") == ""
+    assert "does not see the GPU" in hip_problem(Settings.load(), "nowhere")

@@ -27,14 +27,14 @@ def test_every_format_says_that_a_pass_was_emulated():
         "PASS  copy  gfx1250, emulated",
         "1 passed, 0 failed, 0 skipped; emulated, not on a GPU",
     ]
-    assert json.loads(report.as_json("host"))["kernels"][0]["emulated"] is True
+    assert json.loads(report.as_json())["kernels"][0]["emulated"] is True
     assert "emulated" in ElementTree.fromstring(report.as_junit())[0][0].get("classname")
 
 
 def test_json_places_a_fault():
     fault = Fault(FaultKind.DEADLOCK, "stuck")
     fault.site = Site((1, 2, 3), 4, 0x100, "s_barrier_wait 0xffff")
-    report = json.loads(Report([result("pass"), result("fail", fault=fault)]).as_json("host"))
+    report = json.loads(Report([result("pass"), result("fail", fault=fault)]).as_json())
     passed, failed = report["kernels"]
     assert report["runtime"] == "host"
     assert passed.items() >= {"name": "copy", "status": "pass", "fault": None}.items()
@@ -59,3 +59,11 @@ def test_junit_survives_any_text():
     assert [suite.get(total) for total in ("tests", "failures", "skipped")] == ["2", "1", "1"]
     assert suite[0].get("name") == 'a<"b">&'
     assert suite[0].find("failure").text == "memref<4xf32> \ufffd[0m\nsecond line"
+
+
+def test_every_format_names_the_container():
+    report = Report([result("pass")], image="rocforge-runtime:1")
+    assert "container: rocforge-runtime:1; device: emulator" in report.as_text().splitlines()
+    named = {"runtime": "container", "image": "rocforge-runtime:1"}
+    assert json.loads(report.as_json()).items() >= named.items()
+    assert 'value="rocforge-runtime:1"' in report.as_junit()

@@ -1,7 +1,7 @@
 """The places where a kernel can run, and the choice between them."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -12,9 +12,10 @@ from rocforge.devices.emulator import EmulatorDevice
 from rocforge.devices.hip import HipDevice
 from rocforge.devices.interface import Device, Skipped
 from rocforge.emulator.options import IterateBounds, Options
-from rocforge.errors import UsageError, suggest
+from rocforge.errors import RocforgeError, UsageError, suggest
 from rocforge.forge import Forge
 from rocforge.kernels.launch import Launch
+from rocforge.settings import Settings
 
 NAMES = ("auto", "hip", "emulator")
 DEFAULT_TIMEOUT = 60.0
@@ -52,6 +53,24 @@ class Request:
             return shlex.split(self.launcher)
         except ValueError as error:
             raise UsageError(f"cannot read the launcher {self.launcher!r}: {error}") from None
+
+    def gpus_for(self, launches: Iterable[Launch]) -> list[topology.Gpu]:
+        """Those that `Chooser` would use: one for each chip. Without a GPU, no launch is read."""
+        gpus = topology.gpus()
+        if not gpus or self.name == "emulator" or self.emulator.on_transfer or self.launcher_argv:
+            return []
+        chips = {launch.chip for launch in launches if not launch.expect_fault}
+        matching = ([gpu for gpu in gpus if gpu.chip == chip] for chip in sorted(chips))
+        return [max(some, key=lambda gpu: gpu.is_accessible) for some in matching if some]
+
+
+def hip_problem(settings: Settings, bus: str) -> str:
+    """Why HIP cannot use the GPU at this address. Empty if it can."""
+    try:
+        HipDevice(installed_hip.runtime_libraries(settings), [bus], (), DEFAULT_TIMEOUT).probe()
+    except RocforgeError as error:
+        return str(error).removeprefix("HIP cannot be used: ").partition("\n")[0]
+    return ""
 
 
 class Chooser:

@@ -47,6 +47,13 @@ class HipDevice:
                 }
             )
 
+    def probe(self) -> None:
+        """Raises what `run` would if HIP cannot use the GPU."""
+        with tempfile.TemporaryDirectory(prefix="rocforge-hip-") as name:
+            request = {"libraries": self.libraries, "buses": self.buses}
+            Path(name, "request.json").write_text(json.dumps(request))
+            self._run_worker(Path(name))
+
     def _request(self, launch: Launch, files: dict[Buffer, str]) -> str:
         request = {
             "libraries": self.libraries,

@@ -67,6 +67,8 @@ def _allocate(hip: _Hip, size: int, straddle: int | None) -> int:
 def _launch(folder: Path, request: dict[str, Any]) -> None:
     hip = _Hip(request["libraries"])
     _select_gpu(hip, request["buses"])
+    if "kernel" not in request:  # only whether HIP can use the GPU was asked
+        return
     module, kernel, code = c_void_p(), c_void_p(), (folder / "code").read_bytes()
     hip.call("hipModuleLoadData", byref(module), code)
     hip.call("hipModuleGetFunction", byref(kernel), module, request["kernel"].encode())

@@ -15,8 +15,13 @@ class Gpu:
     bus: str  # its PCI address, by which HIP knows it too
     render_node: Path
 
+    @property
+    def device_files(self) -> dict[Path, Path]:
+        """What using it takes, by the path at which HIP looks for each."""
+        return {"/" / file.relative_to(ROOT): file for file in (ROOT / "dev/kfd", self.render_node)}
+
     def require_access(self) -> None:
-        for file in (ROOT / "dev/kfd", self.render_node):
+        for file in self.device_files.values():
             if not file.exists():
                 problem, hint = "is missing", f"in a container, pass it in with --device {file}"
             elif not os.access(file, os.R_OK | os.W_OK):

@@ -40,6 +40,7 @@ class KernelResult:
 @dataclass(frozen=True)
 class Report:
     results: Sequence[KernelResult]
+    image: str = ""  # of the container that the kernels ran in, if any
 
     @property
     def ok(self) -> bool:
@@ -59,18 +60,25 @@ class Report:
             summary += "; nothing passed"
         elif all(result.emulated for result in self.results if result.status == "pass"):
             summary += "; emulated, not on a GPU"
+        if self.image:
+            devices = ", ".join(sorted({result.device for result in self.results}))
+            lines.append(f"container: {self.image}; device: {devices}")
         return "\n".join([*lines, summary])
 
-    def as_json(self, runtime: str) -> str:
+    def as_json(self) -> str:
         kernels = [
             {**vars(result), "fault": result.fault.as_dict() if result.fault else None}
             for result in self.results
         ]
-        return json.dumps({"runtime": runtime, "kernels": kernels}, indent=2)
+        place = {"runtime": "container" if self.image else "host", "image": self.image or None}
+        return json.dumps({**place, "kernels": kernels}, indent=2)
 
     def as_junit(self) -> str:
         suites = ElementTree.Element("testsuites")
         suite = ElementTree.SubElement(suites, "testsuite", name="smoke")
+        if self.image:
+            properties = ElementTree.SubElement(suite, "properties")
+            ElementTree.SubElement(properties, "property", name="container", value=self.image)
         for result in self.results:
             device = f"{result.device}.emulated" if result.emulated else result.device
             case = _add_case(suite, f"smoke.{result.chip}.{device}", result.name, result.seconds)

@@ -1,18 +1,20 @@
 """Tasks that compile and run kernels."""
 
-import functools
-import sys
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from invoke.context import Context
 
-from rocforge.errors import BuildError, UsageError
+from rocforge import containers
+from rocforge.errors import BuildError
 from rocforge.forge import Forge
+from rocforge.tasks import needs
 from rocforge.tasks.building import build_both
 from rocforge.tasks.inputs import DEFAULT_RECIPE
-from rocforge.tasks.support import make_forge, task, whole_number
+from rocforge.tasks.kernel_flags import compiler_outputs, device_request, output_file
+from rocforge.tasks.support import make_forge, task
 
 if TYPE_CHECKING:
     from rocforge.devices import Request
@@ -22,7 +24,12 @@ if TYPE_CHECKING:
 _JUNIT_HELP = "Also write the results to this file as JUnit XML."
 
 
-@task(repeatable=["only"], only="Run just this kernel. May be repeated.", junit=_JUNIT_HELP)
+@task(
+    repeatable=["only"],
+    needs=needs.of_smoke,
+    only="Run just this kernel. May be repeated.",
+    junit=_JUNIT_HELP,
+)
 def smoke(
     context: Context,
     recipe: str = DEFAULT_RECIPE,
@@ -41,11 +48,12 @@ def smoke(
     """Build what is missing, then compile the smoke kernels, run them and check their results."""
     forge = make_forge(context, jobs, locked, runtime)
     request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds)
-    junit_path = _output_file(junit) if junit else None
+    junit_path = output_file(junit) if junit else None
     _publish(run_smoke_kernels(forge, recipe, only or (), request), json, junit_path)
 
 
 @task(
+    needs=needs.of_launch,
     file="A launch file, or a folder with a launch.yaml.",
     step_limit="Wave-instructions after which the emulator takes a workgroup for hung.",
     out="Save what the buffers hold afterwards in this folder, as argN.npy.",
@@ -76,18 +84,23 @@ def launch(
 
     forge = make_forge(context, runtime=runtime)
     request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit)
-    junit_path = _output_file(junit) if junit else None
+    junit_path = output_file(junit) if junit else None
     code_object, described = launch_file.load(Path(file).expanduser())
-    find_objdump = functools.partial(disassembler, forge, recipes.load(recipe))
+    loaded = recipes.load(recipe)
+
+    def find_objdump() -> Path:
+        return containers.prepared_tools().get("objdump") or disassembler(forge, loaded)
+
     done = run.run(
         described.kernel, code_object, described, devices.Chooser(forge, request, find_objdump)
     )
     for buffer, contents in done.outcome.contents.items() if out else ():
-        np.save(_output_file(f"{out}/arg{described.args.index(buffer)}.npy"), contents)
-    _publish(Report([done.result]), json, junit_path)
+        np.save(output_file(f"{out}/arg{described.args.index(buffer)}.npy"), contents)
+    _publish(Report([done.result], containers.current()), json, junit_path)
 
 
 @task(
+    needs=needs.of_compile,
     file="An MLIR file with one gpu.module.",
     out="The code object to write. Default: the file's name with .hsaco, in this folder.",
     chip="The chip to compile for. Default: the recipe's.",
@@ -111,40 +124,12 @@ def compile(
     forge, source = make_forge(context, runtime=runtime), Path(file).expanduser()
     chip = chip or recipes.load(recipe).spec.rocm.chip
     compiler.check_request(source, chip)
-    code_object = _output_file(out or f"{source.stem}.hsaco")
-    # The earliest form first, so that it is there to look at if a later one fails.
-    outputs = [
-        *([(code_object.with_suffix(".lowered.mlir"), compiler.to_lowered_ir)] if keep_ir else []),
-        *([(code_object.with_suffix(".s"), compiler.to_assembly)] if keep_asm else []),
-        (code_object, compiler.compile_kernel),
-    ]
-    if len({path.resolve() for path in [source, *dict(outputs)]}) <= len(outputs):
-        raise UsageError("one of these files would overwrite another", "choose another --out")
+    outputs = compiler_outputs(source, out, keep_ir, keep_asm)
     tools = _kernel_tools(forge, recipe)
     with forge.step(f"Compile {source.name}") as step:
         for path, make in outputs:
             path.write_bytes(make(step, source, tools, chip))
     print("\n".join(str(path) for path, _ in outputs))
-
-
-def device_request(
-    device: str,
-    launcher: str = "",
-    timeout: str = "",
-    trace_tdm: bool = False,
-    iterate_bounds: str = "blind",
-    step_limit: str = "",
-) -> "Request":
-    from rocforge import devices
-    from rocforge.emulator.options import IterateBounds, Options
-
-    options = Options(
-        step_limit=whole_number("step-limit", step_limit) if step_limit else Options.step_limit,
-        iterate_bounds=cast(IterateBounds, iterate_bounds),
-        on_transfer=functools.partial(print, file=sys.stderr) if trace_tdm else None,
-    )
-    seconds = whole_number("timeout", timeout) if timeout else devices.DEFAULT_TIMEOUT
-    return devices.Request(device, launcher, seconds, options)
 
 
 def run_smoke_kernels(
@@ -153,26 +138,23 @@ def run_smoke_kernels(
     from rocforge.kernels.smoke import run_smoke, select
 
     kernels = select(only)
-    return run_smoke(forge, kernels, _kernel_tools(forge, recipe), request)
+    report = run_smoke(forge, kernels, _kernel_tools(forge, recipe), request)
+    return dataclasses.replace(report, image=containers.current())
 
 
 def _kernel_tools(forge: Forge, recipe: str) -> "KernelTools":
     from rocforge.kernels.compile import KernelTools
+    from rocforge.toolchain import Toolchain
 
-    toolchain, dialect = build_both(forge, recipe)
+    if prepared := containers.prepared_tools():
+        toolchain, dialect = Toolchain(prepared["toolchain"]), prepared["dialect"]
+    else:
+        toolchain, dialect = build_both(forge, recipe)
     return KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
 
 
-def _output_file(name: str) -> Path:
-    path = Path(name).expanduser()
-    if path.is_dir():
-        raise UsageError(f"{name} is a folder", "name a file")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
-
-
 def _publish(report: "Report", as_json: bool, junit: Path | None) -> None:
-    print(report.as_json("host") if as_json else report.as_text())
+    print(report.as_json() if as_json else report.as_text())
     if junit:
         junit.write_text(report.as_junit(), encoding="utf-8")
     if not report.ok:

@@ -12,10 +12,14 @@ from invoke.exceptions import Exit
 from invoke.tasks import Task
 
 from rocforge import stopping
+from rocforge.containers.needs import Needs
 from rocforge.errors import RocforgeError, UsageError, suggest
 from rocforge.forge import Forge
 from rocforge.settings import Settings
-from rocforge.tasks import console
+from rocforge.tasks import console, forwarding
+from rocforge.tasks.forwarding import Flags
+
+RUNTIMES = ("auto", "host", "container")
 
 _COMMON_HELP = {
     "device": "Where kernels run: hip, emulator, or auto, which prefers a GPU of their chip.",
@@ -27,14 +31,23 @@ _COMMON_HELP = {
     "json": "Print the result as JSON.",
     "locked": "Fail if the mirror lacks a locked package, rather than take another revision.",
     "recipe": "A recipe's name or path. Default: llvm-22.",
-    "runtime": "Where the work is done: auto or host.",
+    "runtime": "Where the work is done: host, container, or auto, which is the host if it can.",
 }
 
 
 def task(
-    *, repeatable: Sequence[str] = (), read_only: bool = False, **flag_help: str
+    *,
+    repeatable: Sequence[str] = (),
+    read_only: bool = False,
+    forward: bool = True,
+    needs: Callable[[Flags], Needs] | None = None,
+    **flag_help: str,
 ) -> Callable[[Callable[..., None]], Task[Any]]:
-    """Declares a task. Each keyword is the help of the flag of that name."""
+    """Declares a task. Each keyword is the help of the flag of that name.
+
+    Unless `forward` is off, a task with a `runtime` flag may be run again in a container: in the
+    builder, or in the one for kernels if `needs` says what it takes there.
+    """
 
     def declare(body: Callable[..., None]) -> Task[Any]:
         @functools.wraps(body)
@@ -43,7 +56,10 @@ def task(
                 with stopping.interruptible():
                     if context.config.run.dry and not read_only:
                         raise UsageError("this task has no dry run", "leave out --dry")
-                    body(context, *args, **kwargs)
+                    call = inspect.signature(body).bind(context, *args, **kwargs)
+                    may_move = forward and "runtime" in flags
+                    if not (may_move and _ran_in_container(declared, call, needs)):
+                        body(context, *args, **kwargs)
             except RocforgeError as error:
                 hint = f"\nhint: {error.hint}" if error.hint else ""
                 raise Exit(f"error: {error}{hint}", error.exit_code) from None
@@ -54,18 +70,46 @@ def task(
 
         flags = list(inspect.signature(body).parameters)[1:]
         texts = {flag: (_COMMON_HELP | flag_help)[flag] for flag in flags}
-        return Task(guarded, help=texts, iterable=repeatable, auto_shortflags=False)
+        declared: Task[Any] = Task(guarded, help=texts, iterable=repeatable, auto_shortflags=False)
+        return declared
 
     return declare
+
+
+def _ran_in_container(
+    declared: Task[Any], call: inspect.BoundArguments, describe: Callable[[Flags], Needs] | None
+) -> bool:
+    from rocforge.tasks import namespace
+
+    call.apply_defaults()
+    context, flags = call.args[0], dict(list(call.arguments.items())[1:])
+    forge = make_forge(context, flags.get("jobs", ""), flags.get("locked", False), flags["runtime"])
+    needs = functools.cache(lambda: describe(flags) if describe else Needs())
+    if not forwarding.wants_container(forge, flags, needs):
+        return False
+    name = next(name for name in namespace.task_names if namespace[name] is declared)
+    given = {
+        f: value for f, value in flags.items() if value != call.signature.parameters[f].default
+    }
+    rest = command_after_dashes()
+    arguments = [name, *forwarding.spell(given), *(["--", *rest] if rest else [])]
+    if describe:
+        forwarding.run_kernels(forge, arguments, flags, needs())
+    else:
+        forwarding.run_build(forge, arguments, flags)
+    return True
+
+
+def command_after_dashes() -> list[str]:
+    """What follows `--`. Invoke joins it into one string, which loses its quoting."""
+    return sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
 
 
 def make_forge(
     context: Context, jobs: str = "", locked: bool = False, runtime: str = "auto"
 ) -> Forge:
-    if runtime == "container":
-        raise UsageError("this version of rocforge cannot use containers yet", "use --runtime host")
-    if runtime not in ("auto", "host"):
-        raise UsageError(f"there is no runtime {runtime}", suggest(runtime, ["auto", "host"]))
+    if runtime not in RUNTIMES:
+        raise UsageError(f"there is no runtime {runtime}", suggest(runtime, RUNTIMES))
     settings = dataclasses.replace(Settings.load(context.config.get("rocforge")), locked=locked)
     if jobs:
         settings = dataclasses.replace(settings, jobs=whole_number("jobs", jobs))

@@ -1,0 +1,104 @@
+"""Where work is done: on the host, or in a container."""
+
+import dataclasses
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from rocforge import host
+from rocforge.errors import UnavailableError, UsageError
+from rocforge.forge import Forge
+from rocforge.recipes import Recipe
+from rocforge.sources import mirror
+
+_OLDEST_GLIBC = (2, 36)
+
+
+@dataclass(frozen=True)
+class Choice:
+    runtime: Literal["host", "container"]
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Runtime: {self.runtime}, as {self.reason}"
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why the host cannot get or run the base."""
+
+    reason: str
+    way_out: str  # other than a container
+
+
+def decide(
+    wanted: str,
+    obstacle: Obstacle | None,
+    engine_problem: Callable[[], str],
+    gpu_problem: Callable[[], str] = lambda: "",
+    prefer_container: bool = False,
+) -> Choice:
+    """The problems are empty where there is none, and are asked for only if they matter."""
+    if wanted == "host":
+        return Choice("host", "--runtime asks for it")
+    if wanted == "auto" and not obstacle and not prefer_container:
+        return Choice("host", "it can get and run the base")
+    needed = "--runtime asks for it" if wanted == "container" else obstacle and obstacle.reason
+    if problem := engine_problem():
+        if not needed:
+            return Choice("host", "no container engine answers")
+        raise UsageError(
+            f"this needs a container, as {needed}, but {problem}",
+            "start Docker or Podman and name its socket in DOCKER_HOST, or "
+            + (obstacle.way_out if obstacle else "use --runtime host"),
+        )
+    if problem := gpu_problem():
+        if not needed:
+            return Choice("host", problem)
+        raise UsageError(
+            f"this needs a container, as {needed}, but {problem}",
+            "set ROCFORGE_BASE_IMAGE to a ROCm image that knows this GPU, or use --device emulator",
+        )
+    return Choice("container", needed or "an engine answers")
+
+
+def find_obstacle(forge: Forge, recipe: Callable[[], Recipe]) -> Obstacle | None:
+    """`recipe` is called only on a host without a mirror."""
+    if forge.settings.toolchain:  # a package says for itself what it needs
+        return None
+    if reason := glibc_problem():
+        return Obstacle(reason, "move to Debian 12, Ubuntu 24.04 or later")
+    if not (problem := mirror.problem(forge.settings)):
+        return None
+    # Elsewhere the packages may be a container's, and the host would build everything again.
+    if mirror.is_debian() and host.standard_libraries() and has_packages(forge, recipe()):
+        return None
+    return Obstacle(str(problem), problem.hint)
+
+
+def glibc_problem() -> str:
+    """Why the base's programs cannot run here. Empty if they can."""
+    library, version = platform.libc_ver()
+    if library == "glibc" and tuple(map(int, version.split(".")[:2])) >= _OLDEST_GLIBC:
+        return ""
+    found = f"glibc {version}" if library == "glibc" else "another C library"
+    return f"the base needs glibc 2.36 or later and this host has {found}"
+
+
+def has_packages(forge: Forge, recipe: Recipe) -> bool:
+    """Whether the store has all that this host would take from Debian for the recipe."""
+    from rocforge.toolchain import methods
+
+    try:
+        methods.choose(Forge(dataclasses.replace(forge.settings, offline=True)), recipe)
+    except UsageError as error:
+        return not isinstance(error, UnavailableError)  # the build itself reports the others
+    return True
+
+
+def engine_problem() -> str:
+    """Why no engine answers. Empty if one does."""
+    from rocforge.containers import engine
+
+    return engine.problem()

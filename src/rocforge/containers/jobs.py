@@ -1,0 +1,112 @@
+"""The three kinds of container: one that builds, one that runs kernels, and a shell."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from rocforge import bundled, host
+from rocforge.containers import choice, context, network
+from rocforge.containers.container import Job
+from rocforge.containers.mounts import Mounts
+from rocforge.errors import UnavailableError
+from rocforge.forge import Forge
+from rocforge.recipes import Recipe, load
+from rocforge.settings import Settings
+from rocforge.sources import mirror
+
+_BUILD_SECONDS = 24 * 3600  # a build from source takes hours
+# These describe the host's own files, or the container.
+_NOT_PASSED = {"ROCFORGE_BASE_IMAGE", "ROCFORGE_TOOLKIT", "ROCFORGE_VENV"}
+_WRITTEN = ("ROCFORGE_CACHE", "ROCFORGE_CCACHE_REMOTE")
+
+
+def building(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
+    """Has the host's network, and can write to the store."""
+    job = _with_own_code(_online(forge, image, argv, recipe))
+    job.mounts.enter(Path.cwd())
+    return dataclasses.replace(job, seconds=_BUILD_SECONDS)
+
+
+def kernels(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
+    """Has no network and no secrets, and can write only its logs."""
+    mounts = Mounts()
+    mounts.enter(Path.cwd())
+    mounts.read(forge.store.folder(), *_files_of(recipe))
+    mounts.read(*filter(None, [forge.settings.toolchain]))
+    mounts.write(forge.store.folder("logs"))
+    settings = {"ROCFORGE_HOME": str(forge.settings.home), "ROCFORGE_OFFLINE": "1"}
+    return _with_own_code(Job(image, argv, settings, mounts))
+
+
+def shell(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
+    """As for a build, but with our input, a writable working directory, and no time limit."""
+    job = _online(forge, image, argv, recipe)
+    job.mounts.enter(Path.cwd(), writable=True)
+    terminal = {name: os.environ[name] for name in ["TERM"] if name in os.environ}
+    return dataclasses.replace(
+        job, environment={**job.environment, **terminal}, seconds=None, interactive=True
+    )
+
+
+def _online(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
+    settings = _settings(forge.settings)
+    if not choice.has_packages(forge, recipe):  # asking apt can take a second
+        with contextlib.suppress(UnavailableError):
+            settings["ROCFORGE_DEBIAN_MIRROR"] = mirror.find(forge.settings).archive
+    mounts = Mounts()
+    mounts.read(*_files_of(recipe))
+    mounts.write(forge.store.folder())
+    for name, value in settings.items():
+        if name in _WRITTEN and (folder := _local_folder(value)):
+            with contextlib.suppress(OSError):  # the command reports a cache that it cannot use
+                folder.mkdir(parents=True, exist_ok=True)
+            mounts.write(folder)
+        elif name != "ROCFORGE_HOME" and value.startswith(("/", "file:")):
+            mounts.read(*filter(None, [_local_folder(value)]))
+    files, variables = network.settings()
+    environment = settings | variables | network.proxies()
+    return Job(
+        image, argv, environment, mounts, files, network=True, memory=host.memory() * 9 // 10
+    )
+
+
+def _with_own_code(job: Job) -> Job:
+    """Mounted, so that an edit needs no new image. A link keeps its neighbours off the path."""
+    own = context.own_files()
+    job.mounts.read(*own.values())
+    python = {"PYTHONPATH": str(network.FOLDER), "PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"}
+    return dataclasses.replace(
+        job,
+        environment={**job.environment, **python},
+        files={**job.files, "rocforge": own["rocforge"]},
+    )
+
+
+def _settings(settings: Settings) -> dict[str, str]:
+    """As variables, whether they came from variables or from Invoke's configuration."""
+    variables = {name: text for name, text in os.environ.items() if name.startswith("ROCFORGE_")}
+    for name, value in vars(settings).items():
+        if name not in ("jobs", "locked", "rocm_path") and value not in (None, ""):
+            variable = "HIP_PLATFORM" if name == "hip_platform" else f"ROCFORGE_{name.upper()}"
+            variables[variable] = str(int(value) if isinstance(value, bool) else value)
+    return {name: text for name, text in variables.items() if name not in _NOT_PASSED}
+
+
+def _local_folder(setting: str) -> Path | None:
+    if setting.startswith("file:"):
+        return Path("/", unquote(setting.removeprefix("file:")).lstrip("/"))
+    return None if "://" in setting else Path(setting).expanduser()
+
+
+def _files_of(recipe: Recipe) -> Iterator[Path]:
+    """Those that may lie outside the working directory."""
+    yield from [*recipe.files, recipe.lock_path]
+    for name in ("recipes", "patches", "kernels"):
+        yield from bundled.search_path(name)
+    named = [*recipe.spec.patches, *(s.path or s.git for s in recipe.spec.source)]
+    yield from (Path(name) for name in named if name.startswith("/"))
+    if recipe.spec.base and (below := recipe.spec.base.recipe) not in ("", str(recipe.path)):
+        yield from _files_of(load(below).from_source())

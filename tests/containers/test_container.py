@@ -1,0 +1,113 @@
+"""Against a real engine."""
+
+import os
+import signal
+import stat
+import time
+from pathlib import Path
+
+import pytest
+
+from rocforge.containers import container, lifeline, private_engine
+from rocforge.containers.container import Job
+from rocforge.containers.engine import Engine
+from rocforge.containers.mounts import Mounts
+from rocforge.errors import BuildError, UnavailableError
+
+
+@pytest.fixture
+def run(forge, engine, image):
+    return lambda script, **job: container.run(
+        forge, engine, Job(image, ["sh", "-c", script], **job)
+    )
+
+
+def containers_of(engine, client, **filters):
+    label = f"{lifeline.LABEL}.pid={client.pid}"
+    return engine.api.containers(all=True, filters={"label": label, **filters})
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_both_streams_and_the_exit_code_pass_through(run, capfd):
+    assert run("echo out; echo err >&2; exit 42") == 42
+    assert capfd.readouterr() == ("out\n", "err\n")
+
+
+def test_it_runs_as_the_caller_without_privileges_or_network(run, engine, tmp_path, capfd):
+    mounts = Mounts()
+    (tmp_path / "out").mkdir()
+    mounts.enter(tmp_path)
+    mounts.write(tmp_path / "out")
+    script = "touch input out/made /etc/made; ls /sys/class/net; cat /proc/self/status"
+    assert run(script, mounts=mounts) == 0
+    output, errors = capfd.readouterr()
+    assert errors.count("Read-only file system") == 2
+    assert (tmp_path / "out/made").stat().st_uid == os.getuid()
+    assert "eth" not in output.partition("Name:")[0]
+    assert "CapEff:\t0000000000000000" in output
+    assert "NoNewPrivs:\t1" in output
+
+
+def test_a_hang_is_killed_and_named(run):
+    with pytest.raises(BuildError, match="hang: the container had not ended after 1 s"):
+        run("sleep 600", seconds=1)
+
+
+def test_a_kill_for_memory_is_named(run):
+    with pytest.raises(BuildError, match=r"ran out of memory at its limit of 0\.1 GB"):
+        run("python -c 'b\"x\" * 300_000_000'", memory=100_000_000)
+
+
+def test_sigterm_removes_the_container(engine, start_client):
+    client = start_client()
+    assert containers_of(engine, client)
+    client.terminate()
+    assert client.wait() == 128 + signal.SIGTERM
+    assert not containers_of(engine, client)
+
+
+def test_after_sigkill_it_stops_by_itself_and_the_next_run_removes_it(engine, start_client, run):
+    client = start_client()
+    client.kill()
+    client.wait()
+    wait_until(lambda: not containers_of(engine, client, status="running"))
+    assert run("true") == 0
+    assert not containers_of(engine, client)
+
+
+def test_an_engine_that_goes_away_is_named(forge, engine, images, start_client, tmp_path):
+    """In a second engine, which is shut down."""
+    base = images.base["Id"]
+    with pytest.MonkeyPatch.context() as patch:
+        try:
+            with private_engine.started(forge, tmp_path / "data") as address:
+                patch.setenv("DOCKER_HOST", address)
+                with Engine() as doomed:
+                    list(doomed.api.load_image(engine.api.get_image(base)))
+                    client = start_client(base)
+                    [found] = containers_of(doomed, client)
+                    pid = doomed.api.inspect_container(found["Id"])["State"]["Pid"]
+        except UnavailableError as error:
+            pytest.skip(f"no second engine: {error}")
+    assert client.wait() == 1
+    assert "went away" in client.stderr.read()
+    wait_until(lambda: not Path(f"/proc/{pid}").exists())
+
+
+def test_devices_come_with_their_groups_by_number(run, engine, tmp_path, monkeypatch, capfd):
+    if os.geteuid() or engine.is_rootless:
+        pytest.skip("only root can make stand-in device files")
+    devices = {Path("/dev/kfd"): tmp_path / "kfd", Path("/dev/dri/renderD129"): tmp_path / "render"}
+    for group, file in enumerate(devices.values(), start=4321):
+        os.mknod(file, stat.S_IFCHR, os.makedev(1, 5))  # a stand-in: another /dev/zero
+        os.chown(file, 1234, group)
+        file.chmod(0o660)
+    script = "id -G; ls /dev/dri; head -c1 /dev/kfd /dev/dri/* >/dev/kfd"
+    assert run(script, devices=devices) == 0
+    assert capfd.readouterr().out.split() == ["0", "4321", "4322", "renderD129"]

@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from rocforge import recipes
+from rocforge.containers import jobs, mounts
+from rocforge.containers.mounts import Mounts
+from rocforge.errors import UsageError
+from rocforge.tasks import forwarding
+
+MIRROR = "http://mirror.invalid/debian"
+
+
+def access(seen: Mounts, path: Path):
+    """How a container gets this path: from the nearest mount above it."""
+    binds = {Path(bind["Target"]): bind["ReadOnly"] for bind in seen.binds()}
+    nearest = next((folder for folder in (path, *path.parents) if folder in binds), None)
+    return nearest and ("read" if binds[nearest] else "write")
+
+
+def test_a_build_gets_the_settings_and_the_folders_that_they_name(new_forge, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROCFORGE_CACHE_TOKEN", "secret")
+    monkeypatch.setenv("ROCM_PATH", "/opt/rocm-of-the-host")
+    (tmp_path / "package").mkdir()
+    cache, package = tmp_path / "a cache", tmp_path / "package"
+    forge = new_forge(cache=cache.as_uri(), toolchain=package, debian_mirror=MIRROR)
+    job = jobs.building(forge, "image", [], recipes.load())
+    assert job.network
+    assert job.environment["ROCFORGE_CACHE_TOKEN"] == "secret"
+    assert job.environment["ROCFORGE_DEBIAN_MIRROR"] == MIRROR
+    assert "ROCM_PATH" not in job.environment
+    rights = [access(job.mounts, path) for path in (forge.store.root, cache, package, Path.cwd())]
+    assert rights == ["write", "write", "read", "read"]
+
+
+def test_kernels_get_no_network_no_token_and_write_only_logs(new_forge, monkeypatch):
+    monkeypatch.setenv("ROCFORGE_CACHE_TOKEN", "secret")
+    forge = new_forge()
+    job = jobs.kernels(forge, "image", [], recipes.load())
+    assert not job.network
+    assert "secret" not in job.environment.values()
+    writable = [bind["Target"] for bind in job.mounts.binds() if not bind["ReadOnly"]]
+    assert writable == [str(forge.store.root / "logs")]
+
+
+def test_a_recipes_files_are_mounted_wherever_they_are(new_forge, write):
+    patch = write("elsewhere/fix.patch", "")
+    parent = write("shared/parent.yaml", f"extends: llvm-22\npatches: [{patch}]\n")
+    recipe = recipes.load(str(write("mine/child.yaml", f"extends: {parent}\n")))
+    seen = jobs.kernels(new_forge(), "image", [], recipe).mounts
+    assert [access(seen, path) for path in (patch, parent, recipe.path)] == ["read"] * 3
+    assert access(seen, write("shared/private", "")) is None
+
+
+def test_the_hosts_system_folders_never_hide_the_images():
+    seen = Mounts()
+    seen.enter(Path("/"))
+    assert not seen.binds()
+    with pytest.raises(UsageError, match="/usr cannot be mounted"):
+        seen.read(Path("/usr"))
+
+
+def test_an_output_that_was_not_written_is_not_left(tmp_path, write):
+    files = [tmp_path / "new/written", tmp_path / "unwritten", write("old", "")]
+    with mounts.placeholders(files):
+        files[0].write_text("result")
+    assert [file.exists() for file in files] == [True, False, True]
+
+
+def test_flags_are_spelled_as_they_would_be_typed():
+    flags = {"only": ["a b", "c"], "trace_tdm": True, "junit": "", "define": None}
+    assert forwarding.spell(flags) == ["--only=a b", "--only=c", "--trace-tdm"]

@@ -33,7 +33,7 @@ class Engine:
         except (docker.errors.DockerException, ValueError, *LOST) as error:
             raise NoEngineError(
                 f"no container engine answers at {self.address}: {_root_cause(error)}",
-                "start Docker or Podman and name its socket in DOCKER_HOST, or use --runtime host",
+                "start Docker or Podman and name its socket in DOCKER_HOST",
             ) from None
         self.api.timeout = _CALL_SECONDS
 

@@ -87,6 +87,7 @@ def rocforge(tmp_path):
     def run(*arguments, **variables):
         env = {k: v for k, v in os.environ.items() if k not in ("ROCM_PATH", "HIP_PLATFORM")}
         env |= {"ROCFORGE_HOME": str(tmp_path / "a home"), "ROCFORGE_OFFLINE": "1"}
+        env["DOCKER_HOST"] = f"unix://{tmp_path}/no-engine"
         result = subprocess.run(
             [sys.executable, "-m", "rocforge", *map(str, arguments)],
             cwd=tmp_path,

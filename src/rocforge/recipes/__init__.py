@@ -1,5 +1,6 @@
 """Finds recipes by name or path, and resolves what they extend."""
 
+import dataclasses
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ class Recipe:
     path: Path
     spec: RecipeSpec
     lock_path: Path  # beside the file that names the base
+    files: tuple[Path, ...] = ()  # its own, and those that it extends
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Recipe:
         return self.path.parent == bundled.ROOT / "recipes"
 
     def from_source(self) -> "Recipe":
-        return Recipe(self.path, msgspec.structs.replace(self.spec, base=None), self.lock_path)
+        return dataclasses.replace(self, spec=msgspec.structs.replace(self.spec, base=None))
 
 
 def available() -> dict[str, Path]:
@@ -51,12 +53,12 @@ def available() -> dict[str, Path]:
 
 def load(name_or_path: str = DEFAULT) -> Recipe:
     path = _find(name_or_path, Path.cwd())
-    data, base_file = _resolve(path, extended_by=[])
+    data, base_file, files = _resolve(path, extended_by=[])
     spec = msgspec.convert(data, RecipeSpec, strict=False)
     for key in ("llvm", "source"):
         if not getattr(spec, key):
             raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
-    return Recipe(path, spec, base_file.with_suffix(".lock"))
+    return Recipe(path, spec, base_file.with_suffix(".lock"), tuple(files))
 
 
 def load_bundled() -> Recipe:
@@ -102,8 +104,8 @@ def _find(reference: str, folder: Path, asked_by: Path | None = None) -> Path:
     raise UsageError(f"{context}there is no recipe {reference}", suggest(reference, available()))
 
 
-def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path]:
-    """The merged data, and the file that its base comes from."""
+def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path, list[Path]]:
+    """The merged data, the file that its base comes from, and all the files that were read."""
     if path in extended_by:
         cycle = " -> ".join(file.name for file in [*extended_by, path])
         raise UsageError(f"{extended_by[-1]}: extends forms a cycle: {cycle}", "remove one of them")
@@ -115,11 +117,11 @@ def _resolve(path: Path, extended_by: list[Path]) -> tuple[dict[str, Any], Path]
         data["compiler"] = str(path.parent / Path(data["compiler"]).expanduser())
     parent = data.pop("extends", None)
     if not parent:
-        return data, path
-    inherited, base_file = _resolve(_find(parent, path.parent, path), [*extended_by, path])
+        return data, path, [*extended_by, path]
+    inherited, base_file, files = _resolve(_find(parent, path.parent, path), [*extended_by, path])
     if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
         inherited.pop("base", None)  # a base is named whole, and belongs to its source
-    return _merge(inherited, data), path if "base" in data else base_file
+    return _merge(inherited, data), path if "base" in data else base_file, files
 
 
 def _anchor_paths(data: dict[str, Any], folder: Path) -> None:

@@ -5,7 +5,7 @@ Each imports what it needs when it runs, so that listing them and the quick ones
 
 from invoke.collection import Collection
 
-from rocforge.tasks import building, checking, inputs, launching, upkeep
+from rocforge.tasks import building, checking, containers, inputs, launching, upkeep
 
 namespace = Collection(
     inputs.recipes,
@@ -20,6 +20,8 @@ namespace = Collection(
     launching.launch,
     checking.test,
     checking.check_llvm,
+    containers.image,
+    containers.shell,
     upkeep.lint,
     upkeep.clean,
     upkeep.bench,

@@ -73,9 +73,12 @@ def prefix(context: Context, recipe: str = DEFAULT_RECIPE, dialect: bool = False
 def env(context: Context, recipe: str = DEFAULT_RECIPE) -> None:
     """Print the lines that make the tools work in a shell: eval "$(rocforge env)"."""
     from rocforge import recipes
+    from rocforge.containers import choice
     from rocforge.toolchain import environment
 
     forge = make_forge(context)
+    if not forge.settings.toolchain and (problem := choice.glibc_problem()):
+        raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
     exports = environment.variables(forge, recipes.load(recipe))
     if "ROCM_PATH" not in exports:
         forge.reporter.note(

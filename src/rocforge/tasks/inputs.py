@@ -41,7 +41,11 @@ def recipes(context: Context, show: str = "", json: bool = False) -> None:
 
 @task(update_lock="First rewrite the recipe's lock file from what the mirror has today.")
 def fetch(
-    context: Context, recipe: str = DEFAULT_RECIPE, locked: bool = False, update_lock: bool = False
+    context: Context,
+    recipe: str = DEFAULT_RECIPE,
+    locked: bool = False,
+    update_lock: bool = False,
+    runtime: str = "auto",
 ) -> None:
     """Download a recipe's source and base (about 430 MB), so that it builds offline."""
     from rocforge import sources

@@ -41,14 +41,18 @@ def clean(context: Context, all: bool = False) -> None:
     print(f"Removed {removed} entries from {store.root}")
 
 
-@task(only="Just `builds`, which takes about 6 minutes, or `emulator`, which takes under one.")
+@task(only="Just `builds`, which takes about 6 minutes, or `emulator` or `containers`: one.")
 def bench(context: Context, only: str = "", json: bool = False) -> None:
     """Measure cold, idle and incremental builds in an empty store, and the emulator."""
     import dataclasses
 
-    from rocforge.bench import builds, emulator
+    from rocforge.bench import builds, containers, emulator
 
-    parts = {"builds": builds.measure, "emulator": emulator.measure}
+    parts = {
+        "builds": builds.measure,
+        "emulator": emulator.measure,
+        "containers": containers.measure,
+    }
     if only not in ("", *parts):
         raise UsageError(f"there is no benchmark {only}", suggest(only, parts))
     forge = make_forge(context)

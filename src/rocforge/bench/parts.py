@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from rocforge.bench import Measurement, builds, cache, emulator, source, tools
+from rocforge.bench import Measurement, builds, cache, containers, emulator, source, tools
 from rocforge.errors import UsageError, suggest
 from rocforge.forge import Forge
 
@@ -21,6 +21,7 @@ def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
         "source": against_the_overlay,
         "tools": tools.measure,
         "cache": cache.measure,
+        "containers": containers.measure,
         "emulator": emulator.measure,
     }
     for name in set(only) - parts.keys():

@@ -8,6 +8,7 @@ from invoke.collection import Collection
 from rocforge.tasks import (
     building,
     checking,
+    containers,
     inputs,
     launching,
     pipeline,
@@ -30,6 +31,8 @@ namespace = Collection(
     launching.launch,
     checking.test,
     checking.check_llvm,
+    containers.image,
+    containers.shell,
     sharing.package,
     sharing.cache,
     pipeline.ci,

@@ -96,6 +96,18 @@ def test_every_kind_of_ref_resolves_to_a_commit(new_forge, repository):
         assert sources.fetch(new_forge(offline=True), [spec(ref)]).identity == commit
 
 
+def test_a_part_may_lie_deep_in_any_kind_of_source(new_forge, repository, write, tmp_path):
+    forge, folder = new_forge(), tmp_path / "a repo"
+    write("a repo/mlir/b.td", "unwanted")
+    for source in (
+        sources.fetch(forge, [repository[0]("main")]),
+        sources.fetch(forge, [SourceSpec(path=str(folder))]),
+        tarball(tmp_path / "t", {"mlir/a.td": "second", "mlir/b.td": "unwanted"}),
+    ):
+        tree = sources.unpack(forge, source, ["mlir/a.td", "llvm/absent.td"])
+        assert contents(tree) == {"mlir/a.td": "second"}
+
+
 def test_an_unknown_ref_is_named(new_forge, repository):
     with pytest.raises(UnavailableError, match="cannot fetch v2"):
         sources.fetch(new_forge(), [repository[0]("v2")])

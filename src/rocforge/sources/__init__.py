@@ -41,9 +41,10 @@ def identity(forge: Forge, specs: Sequence[SourceSpec]) -> str:
 
 
 def unpack(forge: Forge, source: Source, parts: Iterable[str], without: Iterable[str] = ()) -> Path:
-    """A stored tree with those of these top-level files and folders that the source has."""
-    wanted = sorted(set(parts))
-    unwanted = sorted(folder for folder in without if folder.partition("/")[0] in wanted)
+    """A stored tree with those of these files and folders that the source has."""
+    named = set(parts)
+    wanted = sorted(part for part in named if not _is_below(part, named))
+    unwanted = sorted(folder for folder in without if _is_below(folder, wanted))
 
     def make(tree: Path) -> None:
         with forge.step("Unpack the source") as step:
@@ -56,6 +57,10 @@ def unpack(forge: Forge, source: Source, parts: Iterable[str], without: Iterable
         trees.seal(tree)
 
     return forge.store.ensure("sources", key_of(source.identity, wanted, *unwanted), make)
+
+
+def _is_below(name: str, folders: Iterable[str]) -> bool:
+    return any(name.startswith(f"{folder}/") for folder in folders)
 
 
 def _fetch_one(forge: Forge, spec: SourceSpec) -> Source:
@@ -87,9 +92,8 @@ def _unpack_into(
     if source.spec.git:
         git.unpack(step, source.location, source.identity, parts, tree, without)
     elif source.spec.path:
-        left_out = tuple(f"{folder}/" for folder in without)
         for name in trees.walk(source.location):
-            if name.partition("/")[0] in parts and not name.startswith(left_out):
+            if (name in parts or _is_below(name, parts)) and not _is_below(name, without):
                 copy = trees.vacate(tree / name)
                 shutil.copy(source.location / name, copy, follow_symlinks=False)
     else:

@@ -1,5 +1,6 @@
 """Commits of a git repository, fetched into a bare copy in the store."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +12,21 @@ from rocforge.progress import Step
 from rocforge.sources import archive, downloads
 from rocforge.store.keys import key_of
 
+# For work on rocforge's own repositories, whose result a user's settings must not change.
+NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
+IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "rocforge"), ("EMAIL", "rocforge@localhost"))
+}
+_EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
 
 def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
     """The bare copy, and the commit that `ref` names. Offline, that is what it named last."""
+    whole = forge.store.path("git", _history_key(url))
+    if re.fullmatch(r"[0-9a-f]{40}", ref) and whole.exists() and _commit(whole, ref) == ref:
+        return whole, ref
     key = key_of(url)
     repository = forge.store.ensure("git", key, _create)
     local_ref = f"refs/rocforge/{key_of(ref)}"
@@ -31,7 +44,7 @@ def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
         result = git_fetch(1, f"+{ref}:{local_ref}")
         commit = "" if result.exit_code else _commit(repository, local_ref)
         if not commit and is_hash:  # a server cannot be asked for a short hash
-            git_fetch(2**31 - 1, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+            git_fetch(2**31 - 1, *_EVERYTHING)
             if commit := _commit(repository, ref):
                 step.run(_git(repository, "update-ref", local_ref, commit))
         if not commit:
@@ -42,6 +55,34 @@ def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
     return repository, commit
 
 
+def history(forge: Forge, url: str, refs: Sequence[str]) -> tuple[Path, list[str]]:
+    """A copy with all commits, and those that `refs` name. `fetch` keeps a shallow one."""
+    key = _history_key(url)
+    repository = forge.store.ensure("git", key, _create)
+    problem = "ROCFORGE_OFFLINE is set"
+    if not forge.settings.offline:
+        with forge.store.lock("git", key), forge.step("Fetch the history with git") as step:
+
+            def git_fetch(*refspecs: str) -> process.Result:
+                command = _git(repository, "fetch", "--update-shallow", "--", url, *refspecs)
+                return step.run(command, env={"GIT_TERMINAL_PROMPT": "0"}, check=False)
+
+            result = git_fetch(*_EVERYTHING, "+refs/remotes/*:refs/remotes/*")
+            if result.exit_code:
+                reason = result.stderr.strip().partition("\n")[0]
+                raise UnavailableError(f"cannot fetch {url}: {reason}", "check the recipe's git")
+            git_fetch("+HEAD:refs/rocforge/HEAD")
+            step.run(_git(repository, "symbolic-ref", "HEAD", "refs/rocforge/HEAD"))
+            for ref in refs:
+                if re.fullmatch(r"[0-9a-f]{40}", ref) and not _commit(repository, ref):
+                    git_fetch(f"+{ref}:refs/rocforge/{ref}")  # on no branch, as in a pull request
+        problem = "it is no commit, tag or branch there"
+    commits = [_commit(repository, ref) for ref in refs]
+    for ref in (ref for ref, commit in zip(refs, commits, strict=True) if not commit):
+        raise UnavailableError(f"cannot find {ref} in {url}: {problem}")
+    return repository, commits
+
+
 def unpack(
     step: Step,
     repository: Path,
@@ -50,7 +91,8 @@ def unpack(
     target: Path,
     without: Sequence[str] = (),
 ) -> None:
-    listed = step.run(_git(repository, "ls-tree", "-z", "--name-only", commit)).stdout.split("\0")
+    listing = _git(repository, "ls-tree", "-z", "-t", "--name-only", commit, "--", *parts)
+    listed = step.run(listing, log_output=False).stdout.split("\0")
     if present := [part for part in parts if part in listed]:
         tarball = target / ".export.tar"
         export = ["-c", "core.autocrlf=false", "archive", "--prefix=tree/", f"--output={tarball}"]
@@ -58,6 +100,10 @@ def unpack(
         step.run(_git(repository, *export, commit, "--", *present, *left_out))
         archive.unpack(step, tarball, present, target)
         tarball.unlink()
+
+
+def _history_key(url: str) -> str:
+    return key_of(url, "history")
 
 
 def _create(folder: Path) -> None:
@@ -69,5 +115,6 @@ def _git(repository: Path, *arguments: str) -> list[str]:
 
 
 def _commit(repository: Path, ref: str) -> str:
-    command = _git(repository, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
-    return process.run(command, check=False).stdout.strip()
+    arguments = ["rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}"]
+    result = process.run(_git(repository, *arguments), check=False)
+    return "" if result.exit_code else result.stdout.strip()

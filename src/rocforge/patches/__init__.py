@@ -1,42 +1,39 @@
-"""Finds a recipe's patches: folders with a patch.yaml, or plain patch files."""
+"""Finds a recipe's patches: folders with a patch.yaml, plain patch files, or work trees."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
 
 from rocforge import bundled, documents
 from rocforge.errors import UsageError, suggest
+from rocforge.patches import diffs, spec, worktree
+from rocforge.patches.spec import PatchSpec, VariantSpec
 from rocforge.recipes import Recipe
 
-FORMAT = 1
 
-
-class PatchSpec(Struct):
-    """What a patch.yaml may hold."""
-
-    purpose: str
-    versions: dict[str, str]  # LLVM's major version -> the patch file for it
-    schema: int = FORMAT
-    upstream: str = ""
-    tests: list[str] = []  # below mlir/test; `check-llvm` runs them too
-
-    def __post_init__(self) -> None:
-        documents.check_format(self.schema, FORMAT)
+@dataclass(frozen=True)
+class Variant:
+    spec: VariantSpec
+    diff: bytes = b""  # empty where the variant is a verdict
 
 
 @dataclass(frozen=True)
 class Patch:
     name: str
-    diff: bytes | None  # None if it has no variant for this LLVM
+    path: Path
+    variants: tuple[Variant, ...]
     purpose: str = ""
     probes: Path | None = None
     tests: tuple[str, ...] = ()
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.diff or b"").hexdigest()
+        """Covers every variant, as only the source can tell which one is used."""
+        if self.path.is_file():
+            return hashlib.sha256(self.variants[0].diff).hexdigest()
+        return hashlib.sha256(msgspec.json.encode(self.variants)).hexdigest()
 
 
 def load(recipe: Recipe) -> list[Patch]:
@@ -44,44 +41,54 @@ def load(recipe: Recipe) -> list[Patch]:
     for path in paths:
         if paths.count(path) > 1:
             raise UsageError(f"{recipe.path} lists the patch {path.name} twice", "keep one")
-    return [
-        _from_folder(path, recipe.spec.major) if path.is_dir() else Patch(path.stem, _read(path))
-        for path in paths
-    ]
+    return [read(path) for path in paths]
+
+
+def read(path: Path) -> Patch:
+    if worktree.is_one(path):
+        return _from_work_tree(worktree.WorkTree(path))
+    if path.is_dir():
+        return _from_folder(path)
+    return Patch(path.stem, path, (Variant(VariantSpec(patch=path.name), diffs.read(path)),))
+
+
+def available() -> dict[str, Path]:
+    """Patch folders by name. The working directory's hide the bundled ones."""
+    folders = reversed(bundled.search_path("patches"))
+    return {file.parent.name: file.parent for f in folders for file in f.glob(f"*/{spec.FILE}")}
 
 
 def _find(reference: str, recipe: Recipe) -> Path:
     if Path(reference).is_absolute():
         return Path(reference)
-    folders = reversed(bundled.search_path("patches"))
-    known = {file.parent.name: file.parent for f in folders for file in f.glob("*/patch.yaml")}
-    if reference not in known:
+    if reference not in (known := available()):
         raise UsageError(f"{recipe.path}: there is no patch {reference}", suggest(reference, known))
     return known[reference]
 
 
-def _from_folder(folder: Path, major: str) -> Patch:
-    spec = documents.load(folder / "patch.yaml", PatchSpec)
-    variant = spec.versions.get(major)
+def _from_folder(folder: Path) -> Patch:
+    described = documents.load(folder / spec.FILE, PatchSpec)
     probes = folder / "probes"
+    for name in (name for variant in described.variants for name in variant.probes or ()):
+        if not (probes / name).exists():
+            raise UsageError(
+                f"{folder / spec.FILE} names the probe {name}, which is not in {probes}"
+            )
     return Patch(
         name=folder.name,
-        diff=_read(folder / variant) if variant else None,
-        purpose=spec.purpose,
+        path=folder,
+        variants=tuple(
+            Variant(v, diffs.read(folder / v.patch) if v.patch else b"") for v in described.variants
+        ),
+        purpose=described.purpose,
         probes=probes if probes.is_dir() else None,
-        tests=tuple(spec.tests),
+        tests=tuple(described.tests),
     )
 
 
-def _read(path: Path) -> bytes:
-    """The diff, without what an editor or a checkout on Windows did to it."""
-    try:
-        diff = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    except OSError as error:
-        raise UsageError(
-            f"cannot read the patch {path}: {error.strerror}",
-            "a relative path starts at the file that holds it",
-        ) from None
-    if diff.count(b"\r\n") == diff.count(b"\n"):
-        diff = diff.replace(b"\r\n", b"\n")
-    return diff if diff.endswith(b"\n") else diff + b"\n"
+def _from_work_tree(tree: worktree.WorkTree) -> Patch:
+    """The patch as it stands there. Its probes are left out, as they describe the saved one."""
+    record = tree.record()
+    diff = tree.diff(record.base, tree.snapshot())
+    how = VariantSpec(patch="edits") if diff else VariantSpec(not_applicable="it is empty so far")
+    return Patch(record.name, tree.root, (Variant(how, diff),), tests=tuple(record.tests))

@@ -1,51 +1,78 @@
 """Applies patches in order to a clone of the source, and tells how each one fared."""
 
-import os
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from rocforge import process, sources
+from rocforge import sources
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
-from rocforge.patches import Patch
-from rocforge.store import trees
+from rocforge.patches import Patch, Variant, applying, diffs, landed
+from rocforge.patches.applying import Conflict
+from rocforge.patches.diffs import Commit
+from rocforge.store import Store, trees
 from rocforge.store.keys import key_of
 
-_LOGIC_VERSION = 1
-_PARTS_THAT_MLIR_NEEDS = {"cmake", "mlir"}
+_LOGIC_VERSION = 2
+# Variants often ask for an intrinsic. Were those not always there, such a patch would cost a
+# second unpacking.
+_USUAL_PARTS = {"cmake", "mlir", "llvm/include/llvm/IR"}
 _LARGE_TEST_SUITES = ("clang/test", "lld/test", "llvm/test")  # four fifths of the files
 
-# Inside a repository `git apply` silently skips files, and a user's settings change its result.
-_PLAIN_GIT = {
-    "GIT_DIR": os.devnull,
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "LC_ALL": "C",
-}
+
+class ConflictError(UsageError):
+    """A patch does not fit the source."""
 
 
 class PatchState(msgspec.Struct):
     name: str
     status: Literal["applies", "upstream", "conflicts", "not-applicable"]
     detail: str = ""
+    variant: str = ""  # the patch file that applies or conflicts
+    conflicts: list[Conflict] = []
+    commits_upstream: int = 0  # at the start of a mailbox
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A patch, and the form of it that is meant for one tree."""
+
+    patch: Patch
+    state: PatchState
+
+    @property
+    def variant(self) -> Variant:
+        return next(v for v in self.patch.variants if v.spec.patch == self.state.variant)
+
+    @property
+    def commits(self) -> list[Commit]:
+        return diffs.commits(self.variant.diff)[self.state.commits_upstream :]
 
 
 @dataclass(frozen=True)
 class PatchedSource:
     pristine: Path
     tree: Path
-    states: list[PatchState]
+    choices: list[Choice]
+
+    @property
+    def states(self) -> list[PatchState]:
+        return [choice.state for choice in self.choices]
+
+    @property
+    def applied(self) -> list[Choice]:
+        return [choice for choice in self.choices if choice.state.status == "applies"]
 
     def require_no_conflicts(self) -> None:
         for state in self.states:
             if state.status == "conflicts":
-                raise UsageError(
+                raise ConflictError(
                     f"the patch {state.name} does not apply: {state.detail}",
-                    "rebase it on this source and the patches before it, or take it off the recipe",
+                    "rebase it with `rocforge patch.edit`, or take it off the recipe",
                 )
 
 
@@ -54,61 +81,66 @@ def apply(
 ) -> PatchedSource:
     """A patch that conflicts is left out whole, so that the later ones still get a verdict.
 
-    The tree has MLIR, what the patches touch, and the `needed` folders.
+    The tree has MLIR, what the patches touch or ask about, and the `needed` folders.
     """
     names = [*needed, *(name for patch in patches for name in touched_files(patch))]
-    parts = _PARTS_THAT_MLIR_NEEDS | {name.partition("/")[0] for name in names}
-    unused = [s for s in _LARGE_TEST_SUITES if not any(name.startswith(s) for name in names)]
+    asked = [n for p in patches for v in p.variants for n in (*v.spec.has, *v.spec.lacks)]
+    parts = {*_USUAL_PARTS, *asked, *(name.partition("/")[0] for name in names)}
+    unused = [s for s in _LARGE_TEST_SUITES if not any(n.startswith(s) for n in names + asked)]
     pristine = sources.unpack(forge, source, parts, without=unused)
 
     def make(entry: Path) -> None:
         with forge.step("Apply the patches"):
             trees.clone(pristine, entry / "tree")
-            states = [_apply_one(patch, entry / "tree") for patch in patches]
+            states = [_apply_one(forge.store, patch, entry / "tree") for patch in patches]
             trees.seal(entry / "tree")
         (entry / "states.json").write_bytes(msgspec.json.encode(states))
 
     key = key_of(_LOGIC_VERSION, pristine.name, [(p.name, p.sha256) for p in patches])
     entry = forge.store.ensure("patched", key, make)
     states = msgspec.json.decode((entry / "states.json").read_bytes(), type=list[PatchState])
-    return PatchedSource(pristine, entry / "tree", states)
+    return PatchedSource(pristine, entry / "tree", list(map(Choice, patches, states)))
 
 
 def touched_files(patch: Patch) -> list[str]:
-    """The files that a patch changes, with both names of one that it renames."""
-    if patch.diff is None:
-        return []
-    names: set[str] = set()
-    for direction in ([], ["--reverse"]):
-        result = _git_apply(patch.diff, Path("/"), "--numstat", "-z", *direction)
-        if result.exit_code:
-            raise UsageError(
-                f"{patch.name} is not a valid patch: {_problems(result)}",
-                "make it with `git diff` or `git format-patch` at the root of llvm-project",
-            )
-        names.update(row.split("\t", 2)[2] for row in result.stdout.split("\0") if row)
-    for name in names:
-        if name.startswith("/") or ".." in PurePosixPath(name).parts:
-            raise UsageError(f"the patch {patch.name} names {name}, which is outside the source")
-    return sorted(names)
+    """The files that any of its variants changes."""
+    each = [diffs.commits(variant.diff) for variant in patch.variants if variant.diff]
+    if not all(each):
+        raise UsageError(
+            f"{patch.name} is not a valid patch: it holds no diff",
+            "make it with `git diff` or `git format-patch` at the root of llvm-project",
+        )
+    return applying.files_of(patch.name, [c for commits in each for c in commits]) if each else []
 
 
-def _apply_one(patch: Patch, tree: Path) -> PatchState:
-    if patch.diff is None:
-        return PatchState(patch.name, "not-applicable", "it has no variant for this LLVM version")
-    result = _git_apply(patch.diff, tree)
-    if not result.exit_code:
-        return PatchState(patch.name, "applies")
-    if not _git_apply(patch.diff, tree, "--reverse", "--check").exit_code:
-        return PatchState(patch.name, "upstream", "the source already has this change")
-    return PatchState(patch.name, "conflicts", _problems(result))
+def _apply_one(store: Store, patch: Patch, tree: Path) -> PatchState:
+    """The first variant that fits decides. If it conflicts, any other that fits may still serve."""
+    fitting = [variant for variant in patch.variants if variant.spec.fits(tree)]
+    if not fitting:
+        return PatchState(patch.name, "not-applicable", "none of its variants is for this source")
+    if reason := fitting[0].spec.upstream:
+        return PatchState(patch.name, "upstream", reason)
+    if reason := fitting[0].spec.not_applicable:
+        return PatchState(patch.name, "not-applicable", reason)
+    failures = []
+    for variant in (variant for variant in fitting if variant.diff):
+        state = _apply_variant(store, patch.name, variant, tree)
+        if state.status != "conflicts":
+            return state
+        failures.append(state)
+    return failures[0]
 
 
-def _git_apply(diff: bytes, tree: Path, *options: str) -> process.Result:
-    command = ["git", "apply", "--whitespace=nowarn", *options]
-    return process.run(command, cwd=tree, env=_PLAIN_GIT, stdin=[diff], check=False)
-
-
-def _problems(result: process.Result) -> str:
-    lines = (line for line in result.stderr.splitlines() if not line.endswith("does not apply"))
-    return "; ".join(line.removeprefix("error: ") for line in lines)
+def _apply_variant(store: Store, name: str, variant: Variant, tree: Path) -> PatchState:
+    commits, file = diffs.commits(variant.diff), variant.spec.patch
+    pending = list(itertools.dropwhile(lambda c: landed.has_landed(c.diff, tree), commits))
+    conflicts = applying.try_out(store, name, pending, tree) if pending else []
+    if not pending or (conflicts and not applying.try_out(store, name, commits, tree, True)):
+        return PatchState(name, "upstream", "the source already has this change")
+    upstream = len(commits) - len(pending)
+    if conflicts:
+        detail = "; ".join(map(str, conflicts))
+        return PatchState(name, "conflicts", detail, file, conflicts, upstream)
+    applying.apply(name, pending, tree)
+    detail = f"{upstream} of its {len(commits)} commits upstream already" if upstream else ""
+    return PatchState(name, "applies", detail, file, commits_upstream=upstream)

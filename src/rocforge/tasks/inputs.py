@@ -4,7 +4,7 @@ import json as json_module
 
 from invoke.context import Context
 
-from rocforge.errors import UsageError
+from rocforge.errors import BuildError, UsageError
 from rocforge.tasks.support import make_forge, table, task
 
 DEFAULT_RECIPE = "llvm-22"
@@ -58,8 +58,10 @@ def fetch(
     print(f"base: {len(methods.choose(forge, loaded).packages)} packages")
 
 
-@task()
-def patches(context: Context, recipe: str = DEFAULT_RECIPE, json: bool = False) -> None:
+@task(check="Exit 1 if a patch conflicts. Without this, any report is a success.")
+def patches(
+    context: Context, recipe: str = DEFAULT_RECIPE, json: bool = False, check: bool = False
+) -> None:
     """Say for each of a recipe's patches whether it applies. Needs only the source."""
     import msgspec
 
@@ -70,8 +72,10 @@ def patches(context: Context, recipe: str = DEFAULT_RECIPE, json: bool = False) 
     listed = patches.load(loaded)
     states = stack.apply(forge, sources.fetch(forge, loaded.spec.source), listed).states
     rows = [
-        msgspec.structs.asdict(state) | {"purpose": patch.purpose}
+        msgspec.to_builtins(state) | {"purpose": patch.purpose}
         for patch, state in zip(listed, states, strict=True)
     ]
     lines = [[row["name"], row["status"], row["detail"] or row["purpose"]] for row in rows]
     print(json_module.dumps(rows, indent=2) if json else table(lines))
+    if check and (names := [state.name for state in states if state.status == "conflicts"]):
+        raise BuildError(f"conflicts in {', '.join(names)}", "see `rocforge patch.edit`")

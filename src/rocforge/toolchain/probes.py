@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 
 from rocforge.forge import Forge
-from rocforge.patches import Patch
+from rocforge.patches.stack import Choice
 from rocforge.toolchain import Toolchain, lit
 
 _CONFIG = """\
@@ -18,12 +18,16 @@ config.environment["ROCM_PATH"] = os.environ["ROCM_PATH"]
 """
 
 
-def run(forge: Forge, toolchain: Toolchain, patches: Sequence[Patch]) -> lit.Results:
-    folders = {patch.name: patch.probes for patch in patches if patch.probes and patch.diff}
-    if not folders:
+def run(forge: Forge, toolchain: Toolchain, applied: Sequence[Choice]) -> lit.Results:
+    if not any(choice.patch.probes and choice.variant.spec.probes != [] for choice in applied):
         return lit.Results([], [], {})
     with forge.step("Run the probes") as step, lit.stage(toolchain) as stage:
-        for name, folder in folders.items():
-            shutil.copytree(folder, stage.tests / name, copy_function=shutil.copyfile)
+        names: list[str] = []
+        for choice in applied:
+            patch, chosen = choice.patch, choice.variant.spec.probes
+            if patch.probes:
+                copy = stage.tests / patch.name
+                shutil.copytree(patch.probes, copy, copy_function=shutil.copyfile)
+                names += [f"{patch.name}/{name}" for name in (["."] if chosen is None else chosen)]
         (stage.tests / "lit.cfg.py").write_text(_CONFIG)
-        return stage.run(step, forge.settings.jobs)
+        return stage.run(step, forge.settings.jobs, names)

@@ -1,5 +1,6 @@
 """Rearranges unpacked Debian packages into one prefix that names no absolute path."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -20,6 +21,12 @@ _HOST_LIBRARIES = {
     "LibXml2::LibXml2": "libxml2.so.2",
 }
 
+# LLVM 19 exports MLIR's tools as its own, so mlir/ could not define them again.
+_MLIR_TOOL = re.compile(
+    r"^# (?:Create imported target |Import target \")(?:mlir|tblgen)-.*\n(?:.+\n)+", re.MULTILINE
+)
+_UNLESS_BUILDING_MLIR = r"if(NOT MLIR_STANDALONE_BUILD)\n\g<0>endif()\n"
+
 _LIT = """\
 #!/usr/bin/env python3
 import pathlib
@@ -37,6 +44,8 @@ if __name__ == "__main__":
 
 def into_prefix(step: Step, root: Path, major: str, prefix: Path) -> None:
     llvm = root / f"usr/lib/llvm-{major}"
+    if (llvm / "build/utils/lit").is_dir() and not (llvm / "utils").exists():  # LLVM 19
+        (llvm / "build/utils").rename(llvm / "utils")
     # A loop of links, and exports of libraries that are not among the packages.
     for unwanted in ("build", "lib/cmake/clang"):
         shutil.rmtree(llvm / unwanted, ignore_errors=True)
@@ -52,6 +61,8 @@ def adapt_for_building(prefix: Path) -> None:
     for reference, soname in _HOST_LIBRARIES.items():
         text = text.replace(reference, f"${{_IMPORT_PREFIX}}/lib/{soname}")
     exports.write_text(text)
+    for file in exports.parent.glob("LLVMExports*.cmake"):
+        file.write_text(_MLIR_TOOL.sub(_UNLESS_BUILDING_MLIR, file.read_text()))
 
     add_lit_scripts(prefix)
     for driver in ("clang", "clang++"):  # the host need not have a linker

@@ -1,0 +1,106 @@
+"""Applies one patch to a tree, whole or not at all, and says where it conflicts."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from rocforge import process
+from rocforge.errors import UsageError
+from rocforge.patches import diffs, spec
+from rocforge.patches.diffs import Commit
+from rocforge.sources import git
+from rocforge.store import Store, trees
+
+
+class Conflict(Struct):
+    file: str
+    problem: str
+    line: int = 0  # as the patch has it
+    hunk: int = 0  # counted from 1 in that file
+    commit: str = ""  # its subject, in a mailbox of several
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.problem}" + (f' in "{self.commit}"' if self.commit else "")
+
+
+def files_of(name: str, commits: Sequence[Commit]) -> list[str]:
+    """The files that these commits change, with both names of one that is renamed."""
+    names: set[str] = set()
+    for direction in ([], ["--reverse"]):
+        diff = b"".join(commit.diff for commit in commits)
+        result = _git_apply(diff, Path("/"), "--numstat", "-z", *direction)
+        if result.exit_code:
+            raise UsageError(
+                f"{name} is not a valid patch: {_first_error(result)}",
+                "make it with `git diff` or `git format-patch` at the root of llvm-project",
+            )
+        names.update(row.split("\t", 2)[2] for row in result.stdout.split("\0") if row)
+    for file in filter(spec.leaves_its_folder, names):
+        raise UsageError(f"the patch {name} names {file}, which is outside the source")
+    return sorted(names)
+
+
+def try_out(
+    store: Store, name: str, commits: Sequence[Commit], tree: Path, reverse: bool = False
+) -> list[Conflict]:
+    """On a copy of the files concerned. Returns the conflicts of the first commit that has any."""
+    with store.scratch() as copy:
+        for file in files_of(name, commits):
+            if not (tree / file).parent.resolve().is_relative_to(tree.resolve()):
+                raise UsageError(f"the patch {name} names {file}, which is outside the source")
+            if (tree / file).is_file() or (tree / file).is_symlink():
+                trees.share(tree / file, trees.vacate(copy / file))
+        for commit in reversed(commits) if reverse else commits:
+            options = ["--reject", *(["--reverse"] if reverse else []), *leniency(commit, copy)]
+            result = _git_apply(commit.diff, copy, *options)
+            if result.exit_code:
+                subject = commit.message.partition("\n")[0] if len(commits) > 1 else ""
+                return _conflicts(commit, subject, result)
+    return []
+
+
+def apply(name: str, commits: Sequence[Commit], tree: Path) -> None:
+    for commit in commits:
+        result = _git_apply(commit.diff, tree, *leniency(commit, tree))
+        if result.exit_code:
+            raise UsageError(f"cannot apply the patch {name}: {_first_error(result)}")
+
+
+def leniency(commit: Commit, tree: Path) -> list[str]:
+    """In a checkout made with core.autocrlf=true, no line is quite as the patch has it."""
+    paths = (tree / file.old for file in diffs.files(commit.diff))
+    has_crlf = any(path.is_file() and b"\r\n" in path.read_bytes() for path in paths)
+    return ["--ignore-whitespace"] if has_crlf and b"\r\n" not in commit.diff else []
+
+
+def _conflicts(commit: Commit, subject: str, result: process.Result) -> list[Conflict]:
+    starts = {file.old: [hunk.line for hunk in file.hunks] for file in diffs.files(commit.diff)}
+    # Git quotes the lines that it looked for, which may look like errors themselves.
+    output = re.sub(r"(?s)error: while searching for:.*?\n(?=error: patch f)", "", result.stderr)
+    found = []
+    for error in re.findall(r"(?m)^error: (.*)", output):
+        if failed := re.fullmatch(r"patch failed: (.*):(\d+)", error):
+            file, line = failed[1], int(failed[2])
+            lines = starts.get(file, [])
+            hunk = lines.index(line) + 1 if line in lines else 0
+            problem = f"hunk {hunk} of {len(lines)} does not fit" if hunk else "does not fit"
+            found.append(Conflict(file, problem, line, hunk, subject))
+        else:
+            file, _, problem = error.rpartition(": ")
+            found.append(Conflict(file or "the tree", problem, commit=subject))
+    return found or [Conflict("the tree", _first_error(result), commit=subject)]
+
+
+def _git_apply(diff: bytes, tree: Path, *options: str) -> process.Result:
+    # Inside a repository, `git apply` silently skips files.
+    env = git.NO_SETTINGS | {"GIT_DIR": os.devnull}
+    command = ["git", "apply", "--whitespace=nowarn", *options]
+    return process.run(command, cwd=tree, env=env, stdin=[diff], check=False)
+
+
+def _first_error(result: process.Result) -> str:
+    return result.stderr.strip().partition("\n")[0].removeprefix("error: ")

@@ -1,0 +1,243 @@
+"""patch.edit and patch.save on a source of two small files."""
+
+import shutil
+
+import pytest
+import yaml
+
+from rocforge import bundled, patches, recipes, sources
+from rocforge.errors import UsageError
+from rocforge.patches import diffs, editing, stack
+from rocforge.patches.editing import files, saving
+
+SOURCE = "".join(f"line {n}\n" for n in range(1, 21))
+HEADER = "--- a/mlir/a.txt\n+++ b/mlir/a.txt\n"
+LOW = f"Why low\n\n{HEADER}@@ -2,3 +2,3 @@\n line 2\n-line 3\n+low\n line 4\n"
+HIGH = (
+    f"Why high\n\n{HEADER}@@ -9,5 +9,5 @@\n line 9\n line 10\n-line 11\n+high\n line 12\n line 13\n"
+)
+
+
+class Project:
+    def __init__(self, forge, root):
+        self.forge, self.root = forge, root
+
+    def edit(self, name):
+        recipe = recipes.load("mine")
+        folder = editing.default_folder(self.forge, recipe, name)
+        return editing.open_tree(self.forge, recipe, name, folder)
+
+    def save(self, tree):
+        return [str(p.relative_to(self.root)) for p in saving.save(self.forge, tree).written]
+
+    def patched(self, recipe="mine"):
+        loaded = recipes.load(str(recipe))
+        source = sources.fetch(self.forge, loaded.spec.source)
+        return stack.apply(self.forge, source, patches.load(loaded))
+
+    def changed_lines(self, recipe="mine"):
+        lines = (self.patched(recipe).tree / "mlir/a.txt").read_text().splitlines()
+        return [line for line in lines if not line.startswith("line")]
+
+
+@pytest.fixture
+def project(new_forge, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write("gitconfig", "[core]\nautocrlf = true\n")))
+    write("source/mlir/a.txt", SOURCE)
+    write("source/mlir/b.txt", "b\n")
+    write("low.patch", LOW)
+    write("patches/high/llvm-22.patch", HIGH)
+    write("patches/high/patch.yaml", "purpose: x\nvariants:\n  - patch: llvm-22.patch # keep\n")
+    recipe = "llvm: 22\nsource: {path: ../source}\npatches: [../low.patch, high] # keep\n"
+    write("recipes/mine.yaml", recipe)
+    return Project(new_forge(), tmp_path)
+
+
+def change(path, old, new):
+    path.write_text(path.read_text().replace(f"{old}\n", f"{new}\n"))
+
+
+def test_the_tree_has_the_stack_up_to_the_patch_and_saving_it_changes_nothing(project, git):
+    tree = project.edit("low")
+    assert git(tree.root, "log", "--format=%s").splitlines() == ["Why low", "The recipe's source"]
+    assert (tree.root / "mlir/a.txt").read_bytes() == SOURCE.replace("line 3", "low").encode()
+    assert (git(tree.root, "status", "--short"), project.save(tree)) == ("", [])
+
+
+def test_every_kind_of_edit_survives_reopening_and_is_built_and_saved(project, git):
+    tree = project.edit("low")
+    change(tree.root / "mlir/a.txt", "line 18", "committed")
+    git(tree.root, "commit", "-am", "Work in progress")
+    change(tree.root / "mlir/a.txt", "line 20", "uncommitted")
+    (tree.root / "mlir/b.txt").unlink()
+    (tree.root / "mlir/new é.bin").write_bytes(b"\0\xff")
+    (tree.root / "mlir/latin.txt").write_bytes(b"\xe9\r\n")
+    before = git(tree.root, "status", "--short"), git(tree.root, "log")
+
+    expected = ["low", "high", "committed", "uncommitted"]
+    assert project.changed_lines(project.edit("low").root / "edit.yaml") == expected
+    assert project.save(tree) == ["low.patch"]  # high still applies, so it keeps its bytes
+    assert project.changed_lines() == expected
+    saved = project.patched().tree / "mlir"
+    assert {path.name: path.read_bytes() for path in saved.iterdir() if path.name != "a.txt"} == {
+        "new é.bin": b"\0\xff",
+        "latin.txt": b"\xe9\r\n",
+    }
+    assert (project.root / "low.patch").read_bytes().startswith(b"Why low\n\ndiff --git")
+    assert (git(tree.root, "status", "--short"), git(tree.root, "log")) == before
+
+
+def test_what_the_tree_never_had_of_the_source_is_not_saved_as_deleted(project, write):
+    write("source/lld/kept.txt", "kept\n")
+    tree = project.edit("low")
+    (tree.root / "lld").mkdir()
+    for text in ("first", "second"):
+        (tree.root / "lld/new.txt").write_text(text)
+        project.save(tree)
+    saved = {path.name: path.read_text() for path in project.patched().tree.glob("lld/*")}
+    assert saved == {"kept.txt": "kept\n", "new.txt": "second"}
+
+
+def test_a_patch_above_is_refreshed(project):
+    tree = project.edit("low")
+    change(tree.root / "mlir/a.txt", "line 9", "near")
+    assert project.save(tree) == ["low.patch", "patches/high/llvm-22.patch"]
+    assert project.changed_lines() == ["low", "near", "high"]
+    assert (project.root / "patches/high/llvm-22.patch").read_text().startswith("Why high\n")
+
+
+def test_a_patch_above_that_conflicts_is_kept_and_can_be_rebased(project):
+    low = project.edit("low")
+    change(low.root / "mlir/a.txt", "line 11", "taken")
+    assert project.save(low) == ["low.patch"]
+    assert (project.root / "patches/high/llvm-22.patch").read_text() == HIGH
+    assert project.patched().states[1].status == "conflicts"
+
+    high = project.edit("high")
+    with pytest.raises(UsageError, match=r"still has CONFLICTS\.rej, mlir/a\.txt\.rej"):
+        project.save(high)
+    change(high.root / "mlir/a.txt", "taken", "taken and high")
+    for reject in high.root.rglob("*.rej"):
+        reject.unlink()
+    assert project.save(high) == ["patches/high/llvm-22.patch"]
+    assert project.changed_lines() == ["low", "taken and high"]
+
+
+def test_a_patch_that_is_rebased_for_another_release_gets_another_variant(project):
+    change(project.root / "source/mlir/a.txt", "line 11", "line eleven")
+    change(project.root / "recipes/mine.yaml", "llvm: 22", "llvm: 23")
+    tree = project.edit("high")
+    change(tree.root / "mlir/a.txt", "line eleven", "high")
+    for reject in tree.root.rglob("*.rej"):
+        reject.unlink()
+    assert project.save(tree) == ["patches/high/llvm-23.patch", "patches/high/patch.yaml"]
+    assert (project.root / "patches/high/llvm-22.patch").read_text() == HIGH
+    assert project.changed_lines() == ["low", "high"]
+
+
+def test_a_new_patch_joins_the_recipe_and_keeps_its_commits(project, git):
+    tree = project.edit("extra")
+    assert project.changed_lines(tree.root / "edit.yaml") == ["low", "high"]
+    with pytest.raises(UsageError, match="would be empty"):
+        project.save(tree)
+    for number, word in ((16, "first"), (17, "second")):
+        change(tree.root / "mlir/a.txt", f"line {number}", word)
+        git(tree.root, "commit", "-am", f"Add {word}\n\nBecause.")
+    assert project.save(tree)[-1] == "recipes/mine.yaml"
+    assert "[../low.patch, high, extra] # keep" in (project.root / "recipes/mine.yaml").read_text()
+
+    shutil.rmtree(tree.root)
+    tree = project.edit("extra")
+    change(tree.root / "mlir/a.txt", "second", "third")
+    project.save(tree)
+    assert project.changed_lines() == ["low", "high", "first", "third"]
+    commits = diffs.commits((project.root / "patches/extra/llvm-22.patch").read_bytes())
+    assert [(commit.message, commit.author) for commit in commits] == [
+        (f"Add {word}\n\nBecause.", "Zoë Test <test@example.invalid>")
+        for word in ("first", "second")
+    ]
+
+
+def test_edits_are_merged_with_what_changed_meanwhile_and_a_clean_tree_follows(project, git):
+    high, low = project.edit("high"), project.edit("low")
+    change(high.root / "mlir/a.txt", "line 19", "unsaved")
+    (high.root / "mlir/new.txt").write_text("new\n")
+    change(low.root / "mlir/a.txt", "line 9", "near")
+    project.save(low)
+
+    assert "near" not in (project.edit("high").root / "mlir/a.txt").read_text()
+    assert "unsaved edits" in project.forge.reporter.warnings[-1]
+    project.save(high)
+    assert project.changed_lines() == ["low", "near", "high", "unsaved"]
+    reopened = (project.edit("high").root / "mlir/a.txt").read_text()
+    assert reopened == (project.patched().tree / "mlir/a.txt").read_text()
+    assert (git(high.root, "status", "--short"), project.save(high)) == ("", [])
+
+
+def test_a_patch_file_that_someone_else_changed_is_not_overwritten(project):
+    tree = project.edit("low")
+    change(tree.root / "mlir/a.txt", "low", "mine")
+    change(project.root / "low.patch", "+low", "+theirs")
+    with pytest.raises(UsageError, match="Nothing was saved"):
+        project.save(tree)
+    assert project.changed_lines() == ["theirs", "high"]
+    assert "mine\n" in (tree.root / "mlir/a.txt").read_text()
+
+
+def test_what_an_installed_rocforge_bundles_is_saved_as_the_users_own(project, monkeypatch):
+    wheel = project.root / "wheel"
+    wheel.mkdir()
+    for folder in ("patches", "recipes", "source", "low.patch"):
+        (project.root / folder).rename(wheel / folder)
+    monkeypatch.setattr(bundled, "ROOT", wheel)
+    monkeypatch.setattr(bundled, "CHECKOUT", None)
+    before = {path: path.read_bytes() for path in wheel.rglob("*") if path.is_file()}
+
+    for name, line in (("high", "line 16"), ("extra", "line 20"), ("extra", "line 19")):
+        tree = project.edit(name)
+        change(tree.root / "mlir/a.txt", line, name)
+        project.save(tree)
+    assert project.changed_lines() == ["low", "high", "high", "extra", "extra"]
+    assert {path: path.read_bytes() for path in wheel.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "extends: x",
+        "extends: x\r\npatches:\r\n  - a # why\r\n  # more\r\n\r\ncmake: {}\r\n",
+        "patches:\n- a\nextends: x\n",
+        "\ufeffpatches: a\n",
+        "patches: [a,]\n",
+        '{"extends": "x"}',
+    ],
+)
+def test_a_recipe_in_any_style_takes_another_patch(write, text):
+    recipe = recipes.Recipe(write("r.yaml", text), recipes.RecipeSpec(patches=["a"]), None)
+    written = files.add_to_recipe(recipe, "new").read_bytes().decode()
+    assert yaml.safe_load(written) == yaml.safe_load(text) | {"patches": ["a", "new"]}
+    assert written.count("#") == text.count("#")
+
+
+def test_bad_requests(project, write):
+    with pytest.raises(UsageError, match="cannot be the name"):
+        project.edit("../up")
+    with pytest.raises(UsageError, match="not an empty folder"):
+        editing.open_tree(project.forge, recipes.load("mine"), "low", project.root / "source")
+    with pytest.raises(UsageError, match="work tree of low, not of high"):
+        editing.require(project.edit("low").root, "high")
+    write("source/mlir/a.txt", SOURCE.replace("line 3", "low"))
+    with pytest.raises(UsageError, match="low is upstream"):
+        project.edit("low")
+
+
+def test_the_tasks(project, rocforge):
+    assert rocforge("patch.save", "low", "--recipe", "mine").returncode == 2
+    opened = rocforge("patch.edit", "low", "--recipe", "mine", "--dir", "my tree")
+    assert opened.stdout == f"{project.root / 'my tree'}\n"
+    change(project.root / "my tree/mlir/a.txt", "line 11", "taken")
+    saved = rocforge("patch.save", "low", "--dir", "my tree")
+    assert (saved.returncode, saved.stdout) == (2, f"{project.root / 'low.patch'}\n")
+    assert "high does not apply: mlir/a.txt:9: hunk 1 of 1" in saved.stderr
+    assert rocforge("patches", "--recipe", "mine", "--check").returncode == 1

@@ -7,7 +7,7 @@
 #include "TDM/Passes.h"
 
 #include "TDM/TDMDialect.h"
-#include "llvm/TargetParser/TargetParser.h"
+#include "TDM/TargetParser.h"
 
 namespace mlir::tdm {
 #define GEN_PASS_DEF_CHECKCHIPPASS

@@ -18,6 +18,22 @@ namespace mlir::tdm {
 using namespace mlir;
 using namespace mlir::vector;
 
+/// LLVM 23 splits these patterns into three sets.
+template <typename Strategy>
+using SingleSet = decltype(populateVectorMultiReductionLoweringPatterns(
+    std::declval<RewritePatternSet &>(), Strategy()));
+
+template <typename Strategy>
+static void populateReductions(RewritePatternSet &patterns, Strategy strategy) {
+  if constexpr (llvm::is_detected<SingleSet, Strategy>::value) {
+    populateVectorMultiReductionLoweringPatterns(patterns, strategy);
+  } else {
+    populateVectorMultiReductionReorderPatterns(patterns, strategy);
+    populateVectorMultiReductionFlatteningPatterns(patterns, strategy);
+    populateVectorMultiReductionUnrollingPatterns(patterns, strategy);
+  }
+}
+
 namespace {
 struct LowerVectorsPass : tdm::impl::LowerVectorsPassBase<LowerVectorsPass> {
   void runOnOperation() override {
@@ -33,8 +49,7 @@ struct LowerVectorsPass : tdm::impl::LowerVectorsPassBase<LowerVectorsPass> {
     populateVectorMaskMaterializationPatterns(
         patterns, /*force32BitVectorIndices=*/false);
     populateVectorMaskOpLoweringPatterns(patterns);
-    populateVectorMultiReductionLoweringPatterns(
-        patterns, VectorMultiReductionLowering::InnerReduction);
+    populateReductions(patterns, VectorMultiReductionLowering::InnerReduction);
     populateVectorRankReducingFMAPattern(patterns);
     populateVectorShapeCastLoweringPatterns(patterns);
     populateVectorStepLoweringPatterns(patterns);

@@ -8,6 +8,7 @@
 
 #include "TDM/AtomPasses.h"
 #include "TDM/LoopPasses.h"
+#include "TDM/TargetParser.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
@@ -17,7 +18,6 @@
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 using namespace mlir;
 

@@ -50,7 +50,7 @@ struct TransferLowering : ConvertOpToLLVMPattern<SourceOp> {
       groups.push_back(LLVM::ZeroOp::create(b, groups[1].getType()));
 
     auto transfer = TargetOp::create(b, TypeRange(), groups);
-    transfer.setCachePolicy(op.getCachePolicy());
+    transfer.setCachePolicyAttr(b.getI32IntegerAttr(op.getCachePolicy()));
     rewriter.eraseOp(op);
     return success();
   }
@@ -93,7 +93,8 @@ struct ConvertTDMToROCDLPass
 };
 
 struct TDMToLLVMInterface : ConvertToLLVMPatternInterface {
-  using ConvertToLLVMPatternInterface::ConvertToLLVMPatternInterface;
+  explicit TDMToLLVMInterface(Dialect *dialect)
+      : ConvertToLLVMPatternInterface(dialect) {}
 
   void loadDependentDialects(MLIRContext *context) const final {
     context->loadDialect<LLVM::LLVMDialect, ROCDL::ROCDLDialect>();

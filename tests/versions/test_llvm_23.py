@@ -68,14 +68,15 @@ def generate_headers(work, command, files):
         made |= read
 
 
-def errors(forge, commands):
+def require_no_errors(forge, commands):
     def check(command):
         result = process.run(
             [*command, "-fsyntax-only"], env=cmake.clang_environment(), check=False
         )
         return result.stderr if result.exit_code else ""
 
-    return "".join(process.in_parallel(check, commands, forge.settings.jobs))
+    errors = "".join(process.in_parallel(check, commands, forge.settings.jobs))
+    assert not errors, errors
 
 
 def include_options(work):
@@ -93,7 +94,7 @@ def test_the_files_that_the_patches_touch_compile(forge, method, work, compiler)
     generate_headers(work, command, files)
     generated = work.build / "tools/mlir/include/mlir/Dialect/LLVMIR/ROCDLOps.cpp.inc"
     assert "one of {1, 2, 4, 12, 16}" in generated.read_text()
-    assert errors(forge, [[*command, file] for file in files]) == ""
+    require_no_errors(forge, [[*command, file] for file in files])
 
 
 def test_the_dialect_compiles(forge, work, compiler, tmp_path):
@@ -116,6 +117,6 @@ def test_the_dialect_compiles(forge, work, compiler, tmp_path):
     generate_headers(work, [compiler.cxx, "-std=c++17", *own, *include_options(work)], sources)
     for header in commands.keys() - sources:  # the precompiled one
         process.run(commands[header], cwd=tmp_path)
-    assert errors(forge, [commands[file] for file in sources]) == ""
+    require_no_errors(forge, [commands[file] for file in sources])
     ops = work.build / "tools/mlir/include/mlir/Dialect/LLVMIR/ROCDLOps.h.inc"
     assert "getDgroup4()" in ops.read_text()  # so the five-group form is what was compiled

@@ -16,13 +16,25 @@ from rocforge.toolchain.source import options as llvm_options
 TDM = bundled.ROOT / "dialect"
 
 _LOGIC_VERSION = 1
+_FIRST_RELEASE_WITH_TDM = 22
 _ABI_SWITCHES = ("LLVM_ENABLE_ASSERTIONS", "LLVM_ENABLE_RTTI")
+
+
+def require_tdm(recipe: Recipe) -> None:
+    if int(recipe.spec.major) < _FIRST_RELEASE_WITH_TDM:
+        raise UsageError(
+            f"the TDM dialect and the smoke kernels do not apply to {recipe.name}: they need the "
+            f"gfx1250 tensor ops of LLVM {_FIRST_RELEASE_WITH_TDM}, and it is {recipe.spec.llvm}",
+            "build-llvm, check-llvm and build-dialect --path do work with it",
+        )
 
 
 def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
     """Refuses what cannot work, before anything is built."""
     if not (project / "CMakeLists.txt").is_file():
         raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
+    if project == TDM:
+        require_tdm(recipe)
     built_with = llvm_options.of(recipe.spec)
     for name in _ABI_SWITCHES:
         if name in defines and cmake.is_true(defines[name]) != cmake.is_true(built_with[name]):

@@ -11,7 +11,7 @@ from rocforge.toolchain.build import build
 
 pytestmark = pytest.mark.long
 
-GRID = "gpu.module @m { func.func @f() -> index { %0 = gpu.grid_dim x  return %0 : index } }"
+GRID = "gpu.module @m { func.func @f() -> index { %0 = gpu.grid_dim z  return %0 : index } }"
 LOWERING = "mlir/lib/Conversion/GPUToROCDL/LowerGpuOpsToROCDLOps.cpp"
 
 
@@ -29,10 +29,9 @@ def test_an_edit_is_built_as_it_stands_and_again_once_saved(forge, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     tree = editing.open_tree(forge, recipes.load(), "block-grid-dims", tmp_path / "tree")
     text = (tree.root / LOWERING).read_text()
-    edited = "  if (!upper)\n    upper = isBlock ? kMaxBlockSize : 4241;\n"
-    (tree.root / LOWERING).write_text(
-        text.replace("  if (isBlock && !upper)\n    upper = kMaxBlockSize;\n", edited)
-    )
+    place = "  if (isBlock && !upper)\n"
+    added = "  if (dim == gpu::Dimension::z && !upper)\n    upper = 4241;\n"
+    (tree.root / LOWERING).write_text(text.replace(place, added + place))
     assert "<i64, 1, 4242>" in lowered(forge, tree.root / "edit.yaml")
     assert "<i64, 1, 4242>" not in lowered(forge, "llvm-22")
 

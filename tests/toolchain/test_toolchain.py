@@ -9,7 +9,7 @@ from elftools.elf.elffile import ELFFile
 from rocforge import patches, process, recipes
 from rocforge.forge import Forge
 from rocforge.store import trees
-from rocforge.toolchain import Toolchain, check, cmake, probes
+from rocforge.toolchain import Toolchain, check, cmake, methods, probes
 from rocforge.toolchain.build import build
 from rocforge.toolchain.overlay import limits
 
@@ -18,7 +18,8 @@ HOST_LIBRARIES = r"linux-vdso|/lib64/ld-linux|lib(c|m|dl|rt|resolv|pthread|gcc_s
 
 @pytest.mark.parametrize("patch", patches.load(recipes.load()), ids=lambda patch: patch.name)
 def test_every_probe_fails_unpatched_and_passes_patched(forge, base, toolchain, patch):
-    unpatched, patched = probes.run(forge, base, [patch]), probes.run(forge, toolchain, [patch])
+    chosen = [c for c in methods.choose(forge, recipes.load()).source.applied if c.patch == patch]
+    unpatched, patched = probes.run(forge, base, chosen), probes.run(forge, toolchain, chosen)
     assert patched.passed
     assert (list(unpatched.failed), patched.failed) == (patched.passed, {})
 

@@ -1,6 +1,6 @@
 // RUN: mlir-opt --convert-gpu-to-rocdl=chipset=gfx942 %s | FileCheck %s
-// RUN: mlir-opt --convert-gpu-to-rocdl=chipset=gfx942 --gpu-module-to-binary %s \
-// RUN:   | FileCheck %s --check-prefix=BINARY
+// RUN: mlir-opt --convert-gpu-to-rocdl=chipset=gfx942 --reconcile-unrealized-casts \
+// RUN:   --gpu-module-to-binary %s | FileCheck %s --check-prefix=BINARY
 
 // BINARY: gpu.binary @kernels {{.*}}"\7FELF
 gpu.module @kernels [#rocdl.target<chip = "gfx942">] {

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rocforge.errors import UsageError
 from rocforge.progress import Step
+from rocforge.sources import xz
 
 _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     b"\xfd7zXZ": lzma.LZMAFile,
@@ -50,7 +51,7 @@ def _blocks(step: Step, tarball: Path) -> Iterator[bytes]:
         openers = (opener for mark, opener in _DECOMPRESSORS.items() if magic.startswith(mark))
         stream = next(openers, lambda plain: plain)(file)
         try:
-            while block := stream.read(1 << 20):
+            for block in xz.in_parallel(file) or iter(lambda: stream.read(1 << 20), b""):
                 step.set_count(file.tell() // 10**6, megabytes)
                 yield block
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:

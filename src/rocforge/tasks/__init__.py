@@ -5,12 +5,14 @@ Each imports what it needs when it runs, so that listing them and the quick ones
 
 from invoke.collection import Collection
 
-from rocforge.tasks import building, checking, inputs, launching, upkeep
+from rocforge.tasks import building, checking, inputs, launching, patching, upkeep
 
 namespace = Collection(
     inputs.recipes,
     inputs.fetch,
     inputs.patches,
+    patching.patch,
+    patching.bisect,
     building.build_llvm,
     building.build_dialect,
     building.prefix,

@@ -92,6 +92,7 @@ def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
     from rocforge.toolchain.build import build
 
     loaded = recipes.load(recipe)
+    dialect.require_tdm(loaded)
     toolchain = build(forge, loaded)
     built = dialect.build(forge, toolchain)
     forge.store.link("dialect", loaded.link_name, built)

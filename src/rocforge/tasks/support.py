@@ -79,6 +79,11 @@ def whole_number(flag: str, text: str) -> int:
     return int(text)
 
 
+def command_after_dashes() -> list[str]:
+    """Invoke joins what follows `--` into one string, which loses its quoting."""
+    return sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+
+
 def echo(line: str) -> None:
     """An `on_line` that passes a child's output on."""
     sys.stdout.write(line)

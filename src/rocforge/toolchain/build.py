@@ -33,7 +33,7 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
         trees.clone(method.ensure().prefix, prefix)
         toolchain = Toolchain(prefix)
         method.layer.add_to(forge, toolchain, method.source.tree)
-        results = probes.run(forge, toolchain, method.patches)
+        results = probes.run(forge, toolchain, method.source.applied)
         results.require_success("probes")
         toolchain.record(key=key, inputs=inputs, probes=results.passed)
         trees.seal(prefix)

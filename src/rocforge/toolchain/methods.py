@@ -87,7 +87,7 @@ class Method(ABC):
         Toolchain(prefix).record(
             source={"identity": self.inputs["source"]},
             patches=[
-                msgspec.structs.asdict(state) | {"sha256": patch.sha256}
+                msgspec.to_builtins(state) | {"sha256": patch.sha256}
                 for patch, state in zip(self.patches, self.source.states, strict=True)
             ],
         )

@@ -67,7 +67,8 @@ def _require_standard_library(work: Workspace) -> None:
 
 
 def _build_missing_generators(work: Workspace, graph: Graph) -> None:
-    tools = [f"bin/{name}" for name in GENERATORS if not work.base.tool(name).exists()]
+    missing = (f"bin/{name}" for name in GENERATORS if not work.base.tool(name).exists())
+    tools = [tool for tool in missing if tool in graph.links]  # older releases have fewer
     units = [name for tool in tools for name in graph.inputs(tool) if name in graph.compiles]
     objects = compile_objects(work, "Compile the generators that the base lacks", graph, units)
     with work.forge.step("Link those generators") as step:

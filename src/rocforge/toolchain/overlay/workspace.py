@@ -34,6 +34,13 @@ _ESCAPE_DEPFILE = r""" || exit
 for last; do :; done
 case $last in *.d) sed -i 's| \([^/]\)|\\ \1|g' "$last" ;; esac"""
 
+# LLVM 19 searches the base first, whose unpatched headers and .td files would hide the source's.
+# It also scatters its archives.
+_AS_IN_LATER_RELEASES = """\
+include_directories(include "${CMAKE_BINARY_DIR}/include")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+"""
+
 _OPTIONS: cmake.Options = {
     "CMAKE_BUILD_TYPE": "Release",
     "CMAKE_C_FLAGS_RELEASE": "-O1 -DNDEBUG",
@@ -118,6 +125,9 @@ class Workspace:
             **_OPTIONS,
             "LLVM_NATIVE_TOOL_DIR": self.root / "generators",
         }
+        if "include_directories(BEFORE" not in (self.source / "mlir/CMakeLists.txt").read_text():
+            (self.root / "first.cmake").write_text(_AS_IN_LATER_RELEASES)
+            options["CMAKE_PROJECT_INCLUDE"] = self.root / "first.cmake"
         with self.forge.step("Configure MLIR") as step:
             cmake.configure(step, self.source / "mlir", self.build, options)
             # What an earlier patch generated must not be found by an #include.

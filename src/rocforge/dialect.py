@@ -19,12 +19,24 @@ TDM = bundled.ROOT / "dialect"
 
 _RECORD = "share/rocforge/built-with.json"
 _RECORD_FORMAT = 1
+_FIRST_RELEASE_WITH_TDM = 22
+
+
+def require_tdm(recipe: Recipe) -> None:
+    if int(recipe.spec.major) < _FIRST_RELEASE_WITH_TDM:
+        raise UsageError(
+            f"the TDM dialect and the smoke kernels do not apply to {recipe.name}: they need the "
+            f"gfx1250 tensor ops of LLVM {_FIRST_RELEASE_WITH_TDM}, and it is {recipe.spec.llvm}",
+            "build-llvm, check-llvm and build-dialect --path do work with it",
+        )
 
 
 def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
     """Refuses what cannot work, before anything is built."""
     if not (project / "CMakeLists.txt").is_file():
         raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
+    if project == TDM:
+        require_tdm(recipe)
     way_out = "leave it out: the project inherits the toolchain's setting"
     abi.require_same(defines, llvm_options.of(recipe.spec), way_out)
     if defines.get("HIP_PLATFORM", "amd") != "amd":

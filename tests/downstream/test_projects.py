@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from rocforge.store import upkeep
 from rocforge import dialect, process, recipes
 from rocforge.errors import BuildError, UsageError
 from rocforge.forge import Forge
@@ -110,7 +111,7 @@ def test_the_check_target_runs_even_when_the_build_is_stored(new_forge, toolchai
         add_custom_target(check-mine-part COMMAND false)"""
     )
     dialect.build(forge, toolchain, source)
-    forge.store.clear("work")
+    upkeep.clear(forge.store, ["work"])
     work = Project(forge, toolchain, source, {})
     assert work.check() == "all of it\n"
     with pytest.raises(BuildError, match="check-mine-part"):

@@ -103,6 +103,7 @@ def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
     from rocforge.toolchain.build import build
 
     loaded = recipes.load(recipe)
+    dialect.require_tdm(loaded)
     toolchain = build(forge, loaded)
     built = dialect.build(forge, toolchain)
     dialect.link(forge, loaded, dialect.TDM, built)

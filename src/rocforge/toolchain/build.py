@@ -53,7 +53,7 @@ def _ensure(forge: Forge, recipe: Recipe) -> Path:
         if python:
             python.add_to(forge, toolchain, method.source.tree, method.settings())
         method.layer.add_to(forge, toolchain, method.source.tree)
-        results = probes.run(forge, toolchain, method.patches)
+        results = probes.run(forge, toolchain, method.source.applied)
         results.require_success("probes")
         toolchain.record(key=key, inputs=inputs, probes=results.passed)
         trees.seal(prefix)

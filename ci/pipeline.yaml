@@ -22,6 +22,12 @@ steps:
     run: rocforge smoke --runtime container --recipe {recipe} --junit {junit}
     needs: engine
 
+  # In place of the two above: all but pytest runs in containers.
+  - name: container-tests
+    run: rocforge test --skip-fast --gpu --runtime container --recipe {recipe} --junit {junit}
+    needs: engine
+    default: false
+
   - name: gpu-smoke
     run: rocforge smoke --device hip --recipe {recipe} --junit {junit}
     default: false

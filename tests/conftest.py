@@ -28,6 +28,14 @@ def _stop_builds_on_sigterm():
         yield
 
 
+@pytest.fixture(autouse=True)
+def _no_engine_unless_asked(monkeypatch, tmp_path):
+    """No test looks at the machine's own engine."""
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    for name in ("DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "ROCFORGE_CONTAINER"):
+        monkeypatch.delenv(name, raising=False)
+
+
 class Recorder(Reporter):
     def __init__(self):
         self.steps, self.notes, self.warnings = [], [], []
@@ -87,7 +95,7 @@ def rocforge(tmp_path):
     def run(*arguments, **variables):
         env = {k: v for k, v in os.environ.items() if k not in ("ROCM_PATH", "HIP_PLATFORM")}
         env |= {"ROCFORGE_HOME": str(tmp_path / "a home"), "ROCFORGE_OFFLINE": "1"}
-        env["DOCKER_HOST"] = f"unix://{tmp_path}/no-engine"
+        env["DOCKER_HOST"] = f"unix://{tmp_path}/none"  # also once a test has an engine
         result = subprocess.run(
             [sys.executable, "-m", "rocforge", *map(str, arguments)],
             cwd=tmp_path,

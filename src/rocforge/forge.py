@@ -25,7 +25,9 @@ class Forge:
     def __init__(self, settings: Settings, reporter: Reporter | None = None) -> None:
         self.settings = settings
         self.reporter = reporter or Reporter()
-        self.store = Store(settings.home, self.reporter.note, self.reporter.warn, self._from_cache)
+        self.store = Store(
+            settings.home, self.reporter.note, self.reporter.warn, self._from_cache, settings.dry
+        )
         self._logs = self.store.path("logs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
         self._step_numbers = itertools.count(1)
 

@@ -1,6 +1,7 @@
 """What this machine offers: cores, memory, disk, and the build tools that come from PyPI."""
 
 import os
+import platform
 import re
 import shutil
 import sysconfig
@@ -11,6 +12,7 @@ from rocforge.errors import UsageError
 
 BYTES_PER_JOB = 2_500_000_000
 
+_OLDEST_GLIBC = (2, 36)
 _PROC = Path("/proc")
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -31,6 +33,15 @@ def memory() -> int:
     limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([physical, *(limit for (limit,) in limits)])
+
+
+def glibc_problem() -> str:
+    """Why the base's programs cannot run here. Empty if they can."""
+    library, version = platform.libc_ver()
+    if library == "glibc" and tuple(map(int, version.split(".")[:2])) >= _OLDEST_GLIBC:
+        return ""
+    found = f"glibc {version}" if library == "glibc" else "another C library"
+    return f"the base needs glibc 2.36 or later and this host has {found}"
 
 
 def standard_libraries() -> list[str]:

@@ -32,6 +32,7 @@ class Step:
         self.title = title
         self.total = total
         self.done = 0
+        self.cpu_seconds = 0.0  # of its commands
         self.log_path = Path(log.name)
         self._share_done = 0.0
         self._log = log
@@ -104,6 +105,8 @@ class Step:
 
         self.log(f"$ {process.quote(argv, cwd, env)}\n")
         result = process.run(argv, cwd=cwd, env=env, stdin=stdin, on_line=follow, check=False)
+        with self._lock:
+            self.cpu_seconds += result.cpu_seconds
         if not log_output:
             self.log(result.stderr)
         self.log(

@@ -25,6 +25,7 @@ class Settings:
     workers: str = ""  # as DISTCC_HOSTS has them
     ccache: bool = True
     locked: bool = False
+    dry: bool = False  # the store may be read, but not changed
     jobs: int = field(default_factory=host.default_jobs)
 
     @classmethod

@@ -12,14 +12,6 @@ from rocforge.errors import UnavailableError
 from rocforge.forge import Forge
 
 
-@pytest.fixture(autouse=True)
-def _no_engine_unless_asked(monkeypatch, tmp_path):
-    """No test looks at the machine's own engine."""
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
-    for name in ("DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "ROCFORGE_CONTAINER"):
-        monkeypatch.delenv(name, raising=False)
-
-
 @pytest.fixture(scope="package")
 def engine_address(forge):
     if shared := os.environ.get(private_engine.SHARED):

@@ -5,11 +5,10 @@ import os
 
 import pytest
 
-from rocforge.store import upkeep
 from rocforge import dialect, process, recipes
 from rocforge.errors import BuildError, UsageError
 from rocforge.forge import Forge
-from rocforge.store import trees
+from rocforge.store import trees, upkeep
 from rocforge.toolchain import Toolchain, environment
 from rocforge.toolchain.project import Project
 

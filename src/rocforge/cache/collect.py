@@ -87,7 +87,9 @@ def _linked(store: Store) -> set[Path]:
     """What the links lead to, and the toolchains from which linked dialects load libraries."""
     links = [link for link in upkeep.entries(store, layout.LINKS) if link.name[0] != "."]
     linked = {link.resolve() for link in links}
-    for link in (link for link in links if link.parent.name in ("dialect", "project") and link.is_dir()):
+    for link in (
+        link for link in links if link.parent.name in ("dialect", "project") and link.is_dir()
+    ):
         for elf in needs.binaries(link, trees.walk(link)):
             for section in (s for s in elf.iter_sections() if isinstance(s, DynamicSection)):
                 for tag in section.iter_tags():

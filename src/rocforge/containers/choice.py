@@ -1,7 +1,6 @@
 """Where work is done: on the host, or in a container."""
 
 import dataclasses
-import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -11,8 +10,6 @@ from rocforge.errors import UnavailableError, UsageError
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe
 from rocforge.sources import mirror
-
-_OLDEST_GLIBC = (2, 36)
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ def find_obstacle(forge: Forge, recipe: Callable[[], Recipe]) -> Obstacle | None
     """`recipe` is called only on a host without a mirror."""
     if forge.settings.toolchain:  # a package says for itself what it needs
         return None
-    if reason := glibc_problem():
+    if reason := host.glibc_problem():
         return Obstacle(reason, "move to Debian 12, Ubuntu 24.04 or later")
     if not (problem := mirror.problem(forge.settings)):
         return None
@@ -75,15 +72,6 @@ def find_obstacle(forge: Forge, recipe: Callable[[], Recipe]) -> Obstacle | None
     if mirror.is_debian() and host.standard_libraries() and has_packages(forge, recipe()):
         return None
     return Obstacle(str(problem), problem.hint)
-
-
-def glibc_problem() -> str:
-    """Why the base's programs cannot run here. Empty if they can."""
-    library, version = platform.libc_ver()
-    if library == "glibc" and tuple(map(int, version.split(".")[:2])) >= _OLDEST_GLIBC:
-        return ""
-    found = f"glibc {version}" if library == "glibc" else "another C library"
-    return f"the base needs glibc 2.36 or later and this host has {found}"
 
 
 def has_packages(forge: Forge, recipe: Recipe) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -27,10 +28,12 @@ class Engine:
     def __init__(self) -> None:
         self.address = os.environ.get("DOCKER_HOST") or "the default socket"
         try:
+            if self.address.startswith("unix:///"):  # the SDK leaks a socket that leads nowhere
+                Path(self.address.removeprefix("unix://")).stat()
             self.api = docker.APIClient(
                 version="auto", timeout=_ANSWER_SECONDS, **kwargs_from_env()
             )
-        except (docker.errors.DockerException, ValueError, *LOST) as error:
+        except (docker.errors.DockerException, OSError, ValueError, *LOST) as error:
             raise NoEngineError(
                 f"no container engine answers at {self.address}: {_root_cause(error)}",
                 "start Docker or Podman and name its socket in DOCKER_HOST",

@@ -1,13 +1,12 @@
 """Runs a pipeline's steps, and leaves their logs and reports in one folder."""
 
-import contextlib
-import os
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocforge import process
+from rocforge.containers import choice
 from rocforge.errors import UsageError
 from rocforge.pipeline import Job, reports
 from rocforge.pipeline.display import Display
@@ -81,16 +80,4 @@ class Run:
 def _lack(job: Job, settings: Settings) -> str:
     if job.needs == "cache" and (not settings.cache or settings.offline):
         return "ROCFORGE_OFFLINE is set" if settings.cache else "ROCFORGE_CACHE is not set"
-    if job.needs == "engine" and not _engine_answers():
-        return f"no container engine answers at {os.environ.get('DOCKER_HOST', 'the usual socket')}"
-    return ""
-
-
-def _engine_answers() -> bool:
-    import docker
-
-    try:
-        with contextlib.closing(docker.from_env(timeout=10)) as client:
-            return bool(client.ping())
-    except (docker.errors.DockerException, OSError):
-        return False
+    return choice.engine_problem() if job.needs == "engine" else ""

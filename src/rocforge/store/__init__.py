@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rocforge.errors import UsageError
+from rocforge.errors import UnavailableError, UsageError
 from rocforge.store import layout, locks, trees, trouble
 
 if TYPE_CHECKING:
@@ -32,8 +32,10 @@ class Store:
         on_wait: Callable[[str], None] = lambda _: None,
         on_damage: Callable[[str], None] = lambda _: None,
         supplier: Supplier = lambda *_: None,
+        is_frozen: bool = False,
     ) -> None:
         self.root = home / f"store-{FORMAT}"
+        self.is_frozen = is_frozen
         self.holds = locks.Holds()
         self._on_wait = on_wait
         self._on_damage = on_damage
@@ -51,6 +53,8 @@ class Store:
     def folder(self, *parts: str) -> Path:
         """A plain folder, created if need be."""
         folder = self.root.joinpath(*parts)
+        if self.is_frozen:
+            raise UnavailableError(f"a dry run cannot write to {folder}", "leave out --dry")
         try:
             with self.writing():
                 folder.mkdir(parents=True, exist_ok=True)
@@ -75,8 +79,9 @@ class Store:
                 self._on_damage(f"{entry} is damaged and must be replaced: {damage}")
             self._known_damaged.add(entry)
             return False
-        with contextlib.suppress(OSError):
-            os.utime(entry)  # its last use
+        if not self.is_frozen:
+            with contextlib.suppress(OSError):
+                os.utime(entry)  # its last use
         return True
 
     def ensure(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
@@ -118,7 +123,7 @@ class Store:
             files, has_changed = inventory.take(entry), True
         else:
             damage, has_changed = inventory.check(entry, files, thorough)
-        if has_changed and (thorough or not damage):
+        if has_changed and (thorough or not damage) and not self.is_frozen:
             with contextlib.suppress(OSError):
                 inventory.save(record, files)
         self.inventories[entry] = files

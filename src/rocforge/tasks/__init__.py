@@ -39,6 +39,7 @@ namespace = Collection(
     sharing.package,
     sharing.cache,
     pipeline.ci,
+    upkeep.doctor,
     upkeep.lint,
     upkeep.clean,
     upkeep.bench,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from invoke.context import Context
 
+from rocforge import host
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
 from rocforge.tasks.inputs import DEFAULT_RECIPE
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
     from rocforge.toolchain import Toolchain
 
 
-@task(from_source="Build all of LLVM rather than an overlay: over an hour of CPU time, and 8 GB.")
+@task(
+    builds="toolchain",
+    from_source="Build all of LLVM rather than an overlay: over an hour of CPU time, and 8 GB.",
+)
 def build_llvm(
     context: Context,
     recipe: str = DEFAULT_RECIPE,
@@ -35,6 +39,7 @@ def build_llvm(
 
 
 @task(
+    builds="dialect",
     repeatable=["define"],
     path="An out-of-tree MLIR project. Default: the TDM dialect.",
     define="A CMake option, as NAME=VALUE. May be repeated.",
@@ -81,11 +86,10 @@ def prefix(context: Context, recipe: str = DEFAULT_RECIPE, dialect: bool = False
 def env(context: Context, recipe: str = DEFAULT_RECIPE) -> None:
     """Print the lines that make the tools work in a shell: eval "$(rocforge env)"."""
     from rocforge import recipes
-    from rocforge.containers import choice
     from rocforge.toolchain import environment
 
     forge = make_forge(context)
-    if not forge.settings.toolchain and (problem := choice.glibc_problem()):
+    if not forge.settings.toolchain and (problem := host.glibc_problem()):
         raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
     exports = environment.variables(forge, recipes.load(recipe))
     if "ROCM_PATH" not in exports:

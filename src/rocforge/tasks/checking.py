@@ -20,6 +20,7 @@ from rocforge.tasks.support import echo, make_forge, task
 
 
 @task(
+    builds="dialect",
     forward=False,
     fast="Only the tests that need no toolchain. Takes seconds.",
     skip_fast="Leave out what --fast runs.",
@@ -76,7 +77,11 @@ def test(
         raise BuildError("tests failed")
 
 
-@task(repeatable=["only"], only="A file or folder below mlir/test, or . for all. May be repeated.")
+@task(
+    builds="toolchain",
+    repeatable=["only"],
+    only="A file or folder below mlir/test, or . for all. May be repeated.",
+)
 def check_llvm(
     context: Context,
     recipe: str = DEFAULT_RECIPE,

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rocforge.progress import Reporter, Step
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_WORTH_A_TABLE = 20.0
+_ROWS = 6
+
+_finished: list[tuple[float, float, str]] = []  # wall and CPU seconds, and the title
 
 
 def reporter() -> Reporter:
@@ -27,6 +32,25 @@ def status(step: Step) -> str:
     return f"{count}, about {duration(step.remaining)} left" if step.remaining else count
 
 
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def where_the_time_went() -> str:
+    """The longest of the steps since the last call. Empty if all were quick."""
+    steps = sorted(_finished, reverse=True)
+    _finished.clear()
+    total = sum(wall for wall, _, _ in steps)
+    if total < _SECONDS_WORTH_A_TABLE or len(steps) < 2:
+        return ""
+    if len(rest := steps[_ROWS:]) > 1:
+        summed = sum(step[0] for step in rest), sum(step[1] for step in rest)
+        steps[_ROWS:] = [(*summed, f"{len(rest)} other steps")]
+    rows = [[f"{wall / total:.0%}", duration(wall), duration(cpu), t] for wall, cpu, t in steps]
+    return table([["share", "wall", "CPU", "step"], *rows])
+
+
 class PlainReporter(Reporter):
     def __init__(self) -> None:
         self._last_line = 0.0
@@ -39,6 +63,7 @@ class PlainReporter(Reporter):
             self.note(f"{step.title}: {status(step)}")
 
     def finished(self, step: Step, succeeded: bool) -> None:
+        _finished.append((step.elapsed, step.cpu_seconds, step.title))
         count = f"{step.total}/{step.total} " if step.total and succeeded else ""
         outcome = "done in" if succeeded else "stopped after"
         self.note(f"{step.title}: {count}{outcome} {duration(step.elapsed)}")

@@ -5,7 +5,8 @@ import json as json_module
 from invoke.context import Context
 
 from rocforge.errors import BuildError, UsageError
-from rocforge.tasks.support import make_forge, table, task
+from rocforge.tasks.console import table
+from rocforge.tasks.support import make_forge, task
 
 DEFAULT_RECIPE = "llvm-22"
 

@@ -25,6 +25,7 @@ _JUNIT_HELP = "Also write the results to this file as JUnit XML."
 
 
 @task(
+    builds="dialect",
     repeatable=["only"],
     needs=needs.of_smoke,
     only="Run just this kernel. May be repeated.",
@@ -100,6 +101,7 @@ def launch(
 
 
 @task(
+    builds="dialect",
     needs=needs.of_compile,
     file="An MLIR file with one gpu.module.",
     out="The code object to write. Default: the file's name with .hsaco, in this folder.",

@@ -7,8 +7,9 @@ from invoke.context import Context
 
 from rocforge import bundled
 from rocforge.errors import BuildError, UsageError
+from rocforge.tasks.console import table
 from rocforge.tasks.inputs import DEFAULT_RECIPE
-from rocforge.tasks.support import echo, make_forge, table, task
+from rocforge.tasks.support import echo, make_forge, task
 
 
 @task(

@@ -18,4 +18,10 @@ class _Rocforge(Program):
 
 
 def main() -> None:
-    _Rocforge(name="rocforge", binary="rocforge", version=__version__, namespace=namespace).run()
+    _Rocforge(
+        name="rocforge",
+        binary="rocforge",
+        binary_names=["rocforge"],
+        version=__version__,
+        namespace=namespace,
+    ).run()

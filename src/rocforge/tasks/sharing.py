@@ -10,8 +10,9 @@ from invoke.collection import Collection
 from invoke.context import Context
 
 from rocforge.errors import UsageError
+from rocforge.tasks.console import table
 from rocforge.tasks.inputs import DEFAULT_RECIPE
-from rocforge.tasks.support import make_forge, table, task
+from rocforge.tasks.support import make_forge, task
 
 if TYPE_CHECKING:
     from rocforge.recipes import Recipe
@@ -22,7 +23,9 @@ _FROM_SOURCE_HELP = "Take the recipe as `build-llvm --from-source` does."
 
 
 @task(
-    out="The .tar.zst to write, or a folder for it. Default: dist.", from_source=_FROM_SOURCE_HELP
+    builds="toolchain",
+    out="The .tar.zst to write, or a folder for it. Default: dist.",
+    from_source=_FROM_SOURCE_HELP,
 )
 def package(
     context: Context,
@@ -31,6 +34,7 @@ def package(
     from_source: bool = False,
     jobs: str = "",
     locked: bool = False,
+    runtime: str = "auto",
 ) -> None:
     """Write the toolchain as a .tar.zst, with a manifest, an SBOM and a checksum beside it."""
     from rocforge import packaging
@@ -56,6 +60,7 @@ def push(
     force: bool = False,
     path: str = "",
     from_source: bool = False,
+    runtime: str = "auto",
 ) -> None:
     """Send what the store has of a recipe to ROCFORGE_CACHE. Builds nothing."""
     from rocforge.cache import transfer
@@ -78,6 +83,7 @@ def pull(
     path: str = "",
     from_source: bool = False,
     locked: bool = False,
+    runtime: str = "auto",
 ) -> None:
     """Take a recipe's toolchain and dialect from ROCFORGE_CACHE, or fail. Builds nothing."""
     from rocforge.cache import transfer
@@ -94,6 +100,7 @@ def key(
     from_source: bool = False,
     json: bool = False,
     locked: bool = False,
+    runtime: str = "auto",
 ) -> None:
     """Print the key of a recipe's toolchain on this host. Builds nothing."""
     from rocforge.cache import transfer
@@ -105,7 +112,12 @@ def key(
 
 
 @task(from_source=_FROM_SOURCE_HELP)
-def why(context: Context, recipe: str = DEFAULT_RECIPE, from_source: bool = False) -> None:
+def why(
+    context: Context,
+    recipe: str = DEFAULT_RECIPE,
+    from_source: bool = False,
+    runtime: str = "auto",
+) -> None:
     """Say which inputs have changed since the nearest toolchain in the store."""
     from rocforge.cache.why import explain
 

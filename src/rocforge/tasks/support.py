@@ -16,7 +16,8 @@ from rocforge.containers.needs import Needs
 from rocforge.errors import RocforgeError, UsageError, suggest
 from rocforge.forge import Forge
 from rocforge.settings import Settings
-from rocforge.tasks import console, forwarding
+from rocforge.tasks import console, dry_run, forwarding
+from rocforge.tasks.dry_run import Builds
 from rocforge.tasks.forwarding import Flags
 
 RUNTIMES = ("auto", "host", "container")
@@ -39,11 +40,15 @@ def task(
     *,
     repeatable: Sequence[str] = (),
     read_only: bool = False,
+    builds: Builds = "",
     forward: bool = True,
     needs: Callable[[Flags], Needs] | None = None,
     **flag_help: str,
 ) -> Callable[[Callable[..., None]], Task[Any]]:
     """Declares a task. Each keyword is the help of the flag of that name.
+
+    Under --dry, only a `read_only` task runs. Of the others, the plan is printed, starting with
+    what the task `builds` first.
 
     Unless `forward` is off, a task with a `runtime` flag may be run again in a container: in the
     builder, or in the one for kernels if `needs` says what it takes there.
@@ -54,12 +59,15 @@ def task(
         def guarded(context: Context, *args: object, **kwargs: object) -> None:
             try:
                 with stopping.interruptible():
-                    if context.config.run.dry and not read_only:
-                        raise UsageError("this task has no dry run", "leave out --dry")
                     call = inspect.signature(body).bind(context, *args, **kwargs)
+                    call.apply_defaults()
                     may_move = forward and "runtime" in flags
-                    if not (may_move and _ran_in_container(declared, call, needs)):
+                    if context.config.run.dry and not read_only:
+                        print(dry_run.plan(*_forge_and_flags(call), builds, body.__doc__ or ""))
+                    elif not (may_move and _ran_in_container(declared, call, needs)):
                         body(context, *args, **kwargs)
+                        if builds and (times := console.where_the_time_went()):
+                            print(f"\n{times}", file=sys.stderr)
             except RocforgeError as error:
                 hint = f"\nhint: {error.hint}" if error.hint else ""
                 raise Exit(f"error: {error}{hint}", error.exit_code) from None
@@ -76,14 +84,18 @@ def task(
     return declare
 
 
+def _forge_and_flags(call: inspect.BoundArguments) -> tuple[Forge, Flags]:
+    context, flags = call.args[0], dict(list(call.arguments.items())[1:])
+    shared = {name: flags[name] for name in ("jobs", "locked", "runtime") if name in flags}
+    return make_forge(context, **shared), flags
+
+
 def _ran_in_container(
     declared: Task[Any], call: inspect.BoundArguments, describe: Callable[[Flags], Needs] | None
 ) -> bool:
     from rocforge.tasks import namespace
 
-    call.apply_defaults()
-    context, flags = call.args[0], dict(list(call.arguments.items())[1:])
-    forge = make_forge(context, flags.get("jobs", ""), flags.get("locked", False), flags["runtime"])
+    forge, flags = _forge_and_flags(call)
     needs = functools.cache(lambda: describe(flags) if describe else Needs())
     if not forwarding.wants_container(forge, flags, needs):
         return False
@@ -127,8 +139,3 @@ def echo(line: str) -> None:
     """An `on_line` that passes a child's output on."""
     sys.stdout.write(line)
     sys.stdout.flush()
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -7,7 +7,9 @@ from invoke.context import Context
 
 from rocforge import bundled, host, process
 from rocforge.errors import BuildError, UsageError
-from rocforge.tasks.support import echo, make_forge, table, task
+from rocforge.tasks.console import table
+from rocforge.tasks.inputs import DEFAULT_RECIPE
+from rocforge.tasks.support import echo, make_forge, task
 
 
 @task(fix="Rewrite the files where a tool knows how.")
@@ -33,17 +35,37 @@ def lint(context: Context, fix: bool = False) -> None:
         raise BuildError(f"lint failed: {', '.join(failed)}", "`rocforge lint --fix` mends some")
 
 
-@task(all="Also remove the downloads, toolchains and dialects.")
+@task(read_only=True, all="Also remove the downloads, toolchains and dialects.")
 def clean(context: Context, all: bool = False) -> None:
     """Remove the build folders and logs. The next change to a patch then costs a full overlay."""
     from rocforge.store import layout, upkeep
 
     forge = make_forge(context)
     kinds = layout.KINDS if all else ["logs", "partial", "staging", "work"]
+    if context.config.run.dry:
+        print(*(f"would remove {entry}" for entry in upkeep.entries(forge.store, kinds)), sep="\n")
+        return
     removed, in_use = upkeep.clear(forge.store, kinds)
     for entry in in_use:
         forge.reporter.note(f"Left {entry}, which a running rocforge uses")
     print(f"Removed {removed} entries from {forge.store.root}")
+
+
+@task(read_only=True, verify="Read every stored file, not only those whose size or time changed.")
+def doctor(
+    context: Context, recipe: str = DEFAULT_RECIPE, verify: bool = False, json: bool = False
+) -> None:
+    """Check the host, ROCm, the GPU, the engine and the store, and say what would be used."""
+    import dataclasses
+
+    from rocforge import doctor, recipes
+
+    findings = doctor.examine(make_forge(context), recipes.load(recipe), verify)
+    rows = [[f.status, f.topic, f.text + (f.hint and f"; {f.hint}")] for f in findings]
+    as_data = [dataclasses.asdict(finding) for finding in findings]
+    print(json_module.dumps(as_data, indent=2) if json else table(rows))
+    if topics := [finding.topic for finding in findings if finding.status == "problem"]:
+        raise UsageError(f"something is wrong with: {', '.join(dict.fromkeys(topics))}")
 
 
 @task(

@@ -30,7 +30,7 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
         f"Recipe {recipe.name}, HIP_PLATFORM={hip.platform(forge.settings, recipe)}"
     )
     if forge.settings.toolchain:
-        from rocforge.packaging import unpacked
+        from rocforge.toolchain import unpacked
 
         entry = unpacked.adopt(forge, forge.settings.toolchain, recipe)
     else:

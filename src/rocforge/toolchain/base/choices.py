@@ -31,7 +31,7 @@ def recall(forge: Forge, pinned: Sequence[Package]) -> list[Package]:
 def remember(forge: Forge, pinned: Sequence[Package], selected: Sequence[Package]) -> None:
     record, content = forge.store.path(KIND, key(pinned)), msgspec.json.encode(selected)
     with contextlib.suppress(OSError):  # a read-only store works without it
-        if not record.exists() or record.read_bytes() != content:
+        if not forge.store.is_frozen and (not record.exists() or record.read_bytes() != content):
             trees.write_whole(record, content)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from rocforge import host
 from rocforge.errors import UnavailableError, UsageError
 from rocforge.forge import Forge
 from rocforge.recipes import Recipe, lock
@@ -18,7 +19,6 @@ from rocforge.toolchain.base import choices
 T = TypeVar("T")
 
 HIP = ("libamdhip64-dev", "libamdhip64-5")  # for the ROCm runner, where there is no ROCm
-_OLDEST_GLIBC = (2, 36)
 
 
 class WithdrawnError(UnavailableError):
@@ -116,14 +116,13 @@ def _can_stand_in(choice: Sequence[Package], pinned: Sequence[Package], recipe: 
 
 
 def _require_suitable_host() -> None:
-    library, version = platform.libc_ver()
-    glibc = tuple(map(int, version.split(".")[:2])) if library == "glibc" else ()
-    if platform.machine() != "x86_64" or glibc < _OLDEST_GLIBC:
+    if platform.machine() != "x86_64":
         raise UsageError(
-            "the base needs x86-64 Linux with glibc 2.36 or later, "
-            f"and this is {platform.machine()} with {library or 'another C library'} {version}",
-            "run rocforge in a Debian 12 or 13 container",
+            f"Debian's packages are for x86-64, and this is {platform.machine()}",
+            "build from source, with `compiler: gcc` in the recipe",
         )
+    if problem := host.glibc_problem():
+        raise UsageError(problem, "use --runtime container")
 
 
 def _are_stored(forge: Forge, selected: Sequence[Package]) -> bool:

@@ -1,0 +1,91 @@
+"""The tasks and flags that say what would happen, and what did."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from rocforge import doctor, preview, recipes
+from rocforge.devices import topology
+from rocforge.errors import UsageError
+from rocforge.tasks import console, namespace
+
+
+def test_a_dry_run_prints_the_plan_and_changes_nothing(rocforge, tmp_path):
+    result = rocforge("--dry", "smoke", ROCFORGE_OFFLINE="0")
+    assert result.returncode == 0
+    assert [line[:5] for line in result.stdout.splitlines()] == ["to do"] * 4 + ["then "]
+    assert "an overlay on Debian's llvm-toolchain-22" in result.stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_plan_is_refused_where_the_build_would_be(new_forge, write):
+    recipe = recipes.load(str(write("r.yaml", "extends: llvm-22\nassertions: true")))
+    with pytest.raises(UsageError, match="cannot build an overlay"):
+        preview.stages(new_forge(), recipe)
+
+
+def test_a_plan_knows_what_is_stored(forge, dialect, write):
+    from rocforge.dialect import TDM
+
+    assert [stage.is_stored for stage in preview.stages(forge, recipes.load(), TDM)] == [True] * 4
+    fewer = recipes.load(str(write("r.yaml", "extends: llvm-22\nrocm: {chip: gfx1036}")))
+    assert [stage.is_stored for stage in preview.stages(forge, fewer)] == [True, True, False]
+
+
+@pytest.fixture
+def examine(new_forge, tmp_path, monkeypatch):
+    monkeypatch.setattr(topology, "ROOT", tmp_path / "machine")
+
+    def examine(**settings):
+        forge = new_forge(debian_mirror="file:/unused", **settings)
+        return {finding.topic: finding for finding in doctor.examine(forge, recipes.load())}
+
+    return examine
+
+
+def test_the_doctor_says_what_would_be_used_and_why(examine, tmp_path):
+    found = examine()
+    assert found["device"].text == "the emulator, as this machine has no gfx1250"
+    assert found["build"].text.startswith("an overlay on Debian's")
+    assert (found["engine"].status, found["store"].status) == ("note", "ok")
+    assert not (tmp_path / "a home").exists()
+
+
+def test_the_doctor_finds_each_problem_and_goes_on(examine, write):
+    """The GPU is a stand-in: a kfd topology with no device files."""
+    write("machine/sys/class/kfd/kfd/topology/nodes/1/properties", "gfx_target_version 120500\n")
+    write(f"a home/store-1/downloads/{'a' * 64}/file", "not what its name says")
+    found = examine(hip_platform="nvidia")
+    assert {found[topic].status for topic in ("device", "store", "rocm")} == {"problem"}
+    assert "dev/kfd is missing" in found["device"].text
+
+
+def test_a_problem_makes_the_doctor_exit_2(rocforge):
+    result = rocforge("doctor", "--json", HIP_PLATFORM="nvidia")
+    assert result.returncode == 2
+    assert "rocm" in [row["topic"] for row in json.loads(result.stdout) if row["hint"]]
+
+
+def test_the_table_of_times_has_the_longest_steps_first(capsys):
+    console.where_the_time_went()
+    for seconds in range(1, 10):
+        step = SimpleNamespace(title=f"s{seconds}", elapsed=seconds, cpu_seconds=1.0, total=0)
+        console.PlainReporter().finished(step, succeeded=True)
+    lines = console.where_the_time_went().splitlines()
+    assert lines[1].split() == ["20%", "9.0", "s", "1.0", "s", "s9"]
+    assert lines[-1].split() == ["13%", "6.0", "s", "3.0", "s", "3", "other", "steps"]
+    assert console.where_the_time_went() == ""
+
+
+def test_every_task_and_flag_has_help():
+    for name in namespace.task_names:
+        assert namespace[name].__doc__, name
+        assert all(flag.help for flag in namespace[name].get_arguments()), name
+
+
+def test_the_shell_completes_tasks_and_flags(rocforge):
+    assert "rocforge --complete" in rocforge("--print-completion-script", "bash").stdout
+    assert "cache.gc" in rocforge("--complete", "--", "rocforge").stdout.split()
+    flags = rocforge("--complete", "--", "rocforge", "build-llvm", "--").stdout.split()
+    assert "--from-source" in flags

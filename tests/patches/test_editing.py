@@ -10,6 +10,8 @@ from rocforge.errors import UsageError
 from rocforge.patches import diffs, editing, stack
 from rocforge.patches.editing import files, saving
 
+pytestmark = pytest.mark.integration  # hundreds of git processes: too slow for --fast
+
 SOURCE = "".join(f"line {n}\n" for n in range(1, 21))
 HEADER = "--- a/mlir/a.txt\n+++ b/mlir/a.txt\n"
 LOW = f"Why low\n\n{HEADER}@@ -2,3 +2,3 @@\n line 2\n-line 3\n+low\n line 4\n"

@@ -22,11 +22,15 @@ gpu.module @kernels [#rocdl.target<chip = "gfx1250", flags = {no_wave64}>] {
 """
 
 
-@pytest.mark.parametrize("name", namespace.task_names)
-def test_every_task_and_flag_has_help(name):
-    task = namespace[name]
-    assert task.__doc__
-    assert all(argument.help for argument in task.get_arguments())
+def test_every_task_and_flag_has_help():
+    """In a process of its own, as Invoke hands out a task's help only once."""
+    script = """
+from rocforge.tasks import namespace
+for name in namespace.task_names:
+    print(bool(namespace[name].__doc__ and all(a.help for a in namespace[name].get_arguments())))
+"""
+    answers = process.run([sys.executable, "-c", script]).stdout.split()
+    assert answers == ["True"] * len(namespace.task_names)
 
 
 def test_invoke_finds_the_same_tasks():
@@ -65,7 +69,6 @@ def test_recipes_are_listed_and_shown_in_a_form_that_loads(rocforge, write):
         (["smoke", "--runtime", "cloud"], {}, "no runtime cloud"),
         (["compile", "absent.mlir"], {}, "is not a file"),
         (["compile", __file__, "--out", __file__], {}, "would overwrite"),
-        (["--dry", "clean"], {}, "no dry run"),
     ],
 )
 def test_bad_input_exits_2_with_a_way_out(rocforge, tmp_path, arguments, variables, message):

@@ -8,7 +8,7 @@ import pytest
 from rocforge import doctor, preview, recipes
 from rocforge.devices import topology
 from rocforge.errors import UsageError
-from rocforge.tasks import console, namespace
+from rocforge.tasks import console
 
 
 def test_a_dry_run_prints_the_plan_and_changes_nothing(rocforge, tmp_path):
@@ -76,12 +76,6 @@ def test_the_table_of_times_has_the_longest_steps_first(capsys):
     assert lines[1].split() == ["20%", "9.0", "s", "1.0", "s", "s9"]
     assert lines[-1].split() == ["13%", "6.0", "s", "3.0", "s", "3", "other", "steps"]
     assert console.where_the_time_went() == ""
-
-
-def test_every_task_and_flag_has_help():
-    for name in namespace.task_names:
-        assert namespace[name].__doc__, name
-        assert all(flag.help for flag in namespace[name].get_arguments()), name
 
 
 def test_the_shell_completes_tasks_and_flags(rocforge):

@@ -113,7 +113,7 @@ def test_what_the_overlay_assumes_of_the_base_is_true(base):
 
 def test_the_manifest_names_what_went_in(toolchain):
     manifest, recipe = toolchain.manifest(), recipes.load()
-    assert manifest["source"]["sha256"] == recipe.spec.source[0].sha256
+    assert manifest["source"]["identity"] == recipe.spec.source[0].sha256
     assert [(p["name"], p["sha256"]) for p in manifest["patches"]] == [
         (patch.name, patch.sha256) for patch in patches.load(recipe)
     ]

@@ -43,7 +43,8 @@ def clean(context: Context, all: bool = False) -> None:
     forge = make_forge(context)
     kinds = layout.KINDS if all else ["logs", "partial", "staging", "work"]
     if context.config.run.dry:
-        print(*(f"would remove {entry}" for entry in upkeep.entries(forge.store, kinds)), sep="\n")
+        for entry in upkeep.entries(forge.store, kinds):
+            print(f"would remove {entry}")
         return
     removed, in_use = upkeep.clear(forge.store, kinds)
     for entry in in_use:

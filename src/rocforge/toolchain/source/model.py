@@ -20,7 +20,6 @@ class Target(Struct):
     sources: list[str]
     includes: list[str]
     options: list[str]
-    has_own_header: bool = False  # LLVM 23 precompiles some itself
 
 
 def request(build: Path) -> None:
@@ -61,5 +60,4 @@ def _targets(data: dict[str, Any], root: Path) -> Iterator[Target]:
             *(part["fragment"] for part in usual.get("compileCommandFragments", [])),
             *(f"-D{macro['define']}" for macro in usual.get("defines", [])),
         ],
-        has_own_header=any("precompileHeaders" in group for group in groups),
     )

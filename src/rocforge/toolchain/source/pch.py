@@ -76,7 +76,7 @@ def choose(
     graph = _Includes()
     alike: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
     members: dict[str, list[int]] = {}
-    for target in (target for target in targets if not target.has_own_header):
+    for target in targets:
         reads = [
             functools.reduce(
                 int.__or__, (graph.read_by(f, includes[f], target.includes) for f in u)

@@ -22,7 +22,7 @@ def mode(recipe: Recipe) -> str:
     """How the recipe's binaries come about, and why."""
     base = recipe.spec.base
     if not base:
-        return f"a build from source, as {recipe.name} names no base"
+        return "a build from source, as there is no base"
     below = f"Debian's {base.apt}" if base.apt else f"the source build of {Path(base.recipe).stem}"
     return f"an overlay on {below}, which {recipe.name} names as its base"
 

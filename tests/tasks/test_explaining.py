@@ -1,6 +1,7 @@
 """The tasks and flags that say what would happen, and what did."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -83,3 +84,14 @@ def test_the_shell_completes_tasks_and_flags(rocforge):
     assert "cache.gc" in rocforge("--complete", "--", "rocforge").stdout.split()
     flags = rocforge("--complete", "--", "rocforge", "build-llvm", "--").stdout.split()
     assert "--from-source" in flags
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_no_color(no_color, is_coloured, monkeypatch, capsys):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": no_color}.items():
+        monkeypatch.setenv(name, value)
+    step = SimpleNamespace(title="Build", total=2, elapsed=0.0, cpu_seconds=0.0)
+    reporter = console.LiveReporter()
+    reporter.started(step)
+    reporter.finished(step, succeeded=True)
+    assert bool(re.search(r"\x1b\[(3|9)\d", capsys.readouterr().err)) == is_coloured

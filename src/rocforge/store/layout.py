@@ -22,7 +22,9 @@ _KEY = "[0-9a-f]{20}"
 _SHA256 = "[0-9a-f]{64}"
 _KIND_AND_KEY = "[a-z]+-[0-9a-f]{20,64}"
 _NAMES = {
-    **dict.fromkeys((*SEALED, "bisections", "engines", "git", "nanobind", "substitutes", "work"), _KEY),
+    **dict.fromkeys(
+        (*SEALED, "bisections", "engines", "git", "nanobind", "substitutes", "work"), _KEY
+    ),
     **dict.fromkeys(("downloads", "partial"), _SHA256),
     **dict.fromkeys(("inventories", "rejected"), _KIND_AND_KEY),
     **dict.fromkeys(LINKS, ".*"),

@@ -6,6 +6,7 @@ import pytest
 from rocforge import process
 from rocforge.sources import mirror
 from rocforge.sources.apt import private_apt
+from rocforge.store.keys import key_of
 
 PACKAGES = ["ccache", "distcc", "libavahi-client3", "libavahi-common3", "libdbus-1-3", "libpopt0"]
 
@@ -32,7 +33,7 @@ def launchers(forge):
             )
             script.chmod(0o755)
 
-    return forge.store.ensure("test-programs", f"launchers-{suite}", fetch) / "path"
+    return forge.store.ensure("engines", key_of(suite, PACKAGES), fetch) / "path"
 
 
 @pytest.fixture

@@ -22,7 +22,8 @@ def commands(page):
     for kind, text in BLOCK.findall(page.read_text()):
         if kind == "sh":
             for found in re.findall(r"(?:^|[ (])(?:\./run|rocforge) ([^|>)\n]*)", text, re.M):
-                yield shlex.split(found.partition(" -- ")[0].removesuffix("\\"), comments=True)
+                words = found.partition(" -- ")[0].removesuffix("\\")
+                yield shlex.split(re.sub(r"[][]", "", words), comments=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -21,7 +21,8 @@ endif()
 
 
 def add_to(toolchain: Toolchain) -> None:
-    exports = (toolchain.prefix / "lib/cmake/mlir/MLIRTargets.cmake").read_text()
+    file = toolchain.prefix / "lib/cmake/mlir/MLIRTargets.cmake"
+    exports = file.read_text() if file.exists() else ""  # a recipe need not have MLIR
     missing = [name for name in _WANTED.findall(exports) if f"(obj.{name} " not in exports]
     if missing:
         targets = "".join(_extract(toolchain, name) for name in missing)

@@ -105,7 +105,7 @@ def test_a_run_in_which_every_kernel_is_skipped_fails(smoke, machine, stand_in):
 def test_a_launcher_needs_no_gpu_and_its_results_are_emulated(smoke, machine):
     kernels = select(["tdm-gemm", "tdm-kloop-carry", "tdm-kloop-no-carry"])
     report = smoke(kernels, Request("hip", launcher="env 'A B=c' nice"))
-    *passed, faulting = json.loads(report.as_json("host"))["kernels"]
+    *passed, faulting = json.loads(report.as_json())["kernels"]
     assert [(k["status"], k["device"], k["emulated"]) for k in passed] == 2 * [
         ("pass", "hip", True)
     ]

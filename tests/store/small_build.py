@@ -5,7 +5,8 @@ from pathlib import Path
 
 from rocforge import dialect, sources, stopping
 from rocforge.forge import Forge
-from rocforge.patches import Patch, stack
+from rocforge.patches import Patch, Variant, stack
+from rocforge.patches.spec import VariantSpec
 from rocforge.recipes.schema import SourceSpec
 from rocforge.settings import Settings
 from rocforge.tasks.console import PlainReporter
@@ -23,7 +24,8 @@ PATCH = b"""\
 def main(url, sha256, toolchain):
     forge = Forge(Settings.load(), PlainReporter())
     source = sources.fetch(forge, [SourceSpec(url=url, sha256=sha256)])
-    patched = stack.apply(forge, source, [Patch("hundred", PATCH)])
+    patch = Patch("hundred", Path("hundred"), (Variant(VariantSpec(patch="hundred"), PATCH),))
+    patched = stack.apply(forge, source, [patch])
     patched.require_no_conflicts()
     built = dialect.build(forge, Toolchain(Path(toolchain)), patched.tree / "mlir")
     link = forge.store.link("dialect", "small", built)

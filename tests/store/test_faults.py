@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import tarfile
 from pathlib import Path
 
@@ -182,10 +183,10 @@ def test_a_full_disk_is_named_and_the_next_run_recovers(in_namespace, write, siz
 def test_a_read_only_store_serves_what_it_has_and_is_named_for_the_rest(
     in_namespace, forge, dialect, write
 ):
-    write("project/CMakeLists.txt", "")
+    write("project/CMakeLists.txt", f"# In no store: {time.time_ns()}")
     smoke, refused = in_namespace(
         """
-        mount --bind -o ro "$ROCFORGE_HOME" "$ROCFORGE_HOME"
+        mount --bind -o ro "$ROCFORGE_HOME/store-1" "$ROCFORGE_HOME/store-1" || exit
         rocforge smoke --only tdm-copy-2d --device emulator
         rocforge build-dialect --path project
         """,

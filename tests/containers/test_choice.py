@@ -91,4 +91,4 @@ def test_without_an_engine_a_container_is_refused_with_the_way_out(rocforge):
     result = rocforge("build-llvm", "--runtime", "container")
     assert result.returncode == 2
     assert "no container engine answers at unix://" in result.stderr
-    assert "use --runtime host" in result.stderr
+    assert "hint: start Docker or Podman" in result.stderr

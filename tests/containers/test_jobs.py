@@ -1,9 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from rocforge import recipes
-from rocforge.containers import jobs, mounts
+from rocforge.containers import jobs, mounts, prepared
 from rocforge.containers.mounts import Mounts
 from rocforge.errors import UsageError
 from rocforge.tasks import forwarding
@@ -65,6 +66,28 @@ def test_an_output_that_was_not_written_is_not_left(tmp_path, write):
     with mounts.placeholders(files):
         files[0].write_text("result")
     assert [file.exists() for file in files] == [True, False, True]
+
+
+def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
+    forge, asked = new_forge(), []
+    recipe = recipes.load(str(write("r.yaml", "extends: llvm-22\npatches: [fix.patch]\n")))
+
+    def build():
+        asked.append(True)
+        return json.dumps(
+            {n: str(forge.store.folder(n + "s", "a")) for n in ("toolchain", "dialect")}
+        )
+
+    def asks(patch, image="builder:1"):
+        write("fix.patch", patch)
+        asked.clear()
+        assert prepared.tools(forge, recipe, image, build)["dialect"].endswith("dialects/a")
+        return bool(asked)
+
+    assert [asks("A"), asks("A"), asks("B"), asks("A")] == [True, False, True, False]
+    assert asks("A", image="builder:2")
+    forge.store.clear("dialects")
+    assert asks("A")
 
 
 def test_flags_are_spelled_as_they_would_be_typed():

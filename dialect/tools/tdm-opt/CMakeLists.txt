@@ -9,5 +9,9 @@ mlir_target_link_libraries(tdm-opt PRIVATE
   MLIRToLLVMIRTranslationRegistration
 )
 set_target_properties(tdm-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${LLVM_RUNTIME_OUTPUT_INTDIR}")
+# An RPATH that is replaced on install leaves a gap as long as the build's path in the binary.
+if(CMAKE_INSTALL_RPATH MATCHES "ORIGIN")
+  set_target_properties(tdm-opt PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+endif()
 
 install(TARGETS tdm-opt)

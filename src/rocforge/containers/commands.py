@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocforge import containers
-from rocforge.containers import container, jobs, mounts
+from rocforge.containers import container, jobs, mounts, prepared
 from rocforge.containers.engine import Engine
 from rocforge.containers.images import Images
 from rocforge.containers.needs import Needs
@@ -44,8 +44,15 @@ class Commands(contextlib.ExitStack):
         settings = self._forge.settings
         flags = [f"--recipe={self._recipe.path}", f"--jobs={settings.jobs}"]
         flags += ["--locked"] if settings.locked else []
-        job = self._building([_INSIDE, "build" if everything else "disassembler", *flags])
-        return dict(json.loads(container.output_of(self._forge, self._engine, job)))
+
+        def ask(step: str) -> str:
+            job = self._building([_INSIDE, step, *flags])
+            return container.output_of(self._forge, self._engine, job)
+
+        if not everything:
+            return dict(json.loads(ask("disassembler")))
+        image = self.images.stage("builder")
+        return prepared.tools(self._forge, self._recipe, image, lambda: ask("build"))
 
     def run_lit_tests(self) -> None:
         job = self._building([_INSIDE, "lit", f"--recipe={self._recipe.path}"])

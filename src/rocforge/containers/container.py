@@ -92,9 +92,13 @@ class ContainerFailed(BuildError):
 def _create(engine: Engine, name: str, job: Job, folder: Path, terminal: bool) -> None:
     # By number, as the image does not know the host's groups, or gives their names other numbers.
     groups = sorted({str(device.stat().st_gid) for device in job.devices.values()})
-    own_folder = docker.types.Mount(str(network.FOLDER), str(folder), "bind", read_only=True)
+    own = {str(network.FOLDER): folder}
+    own |= {f"/etc/{name}": folder / name for name in ("passwd", "group") if name in job.files}
+    binds = [
+        docker.types.Mount(t, str(source), "bind", read_only=True) for t, source in own.items()
+    ]
     config = engine.api.create_host_config(
-        mounts=[own_folder, *job.mounts.binds()],
+        mounts=[*binds, *job.mounts.binds()],
         tmpfs=job.mounts.temporary(),
         read_only=not job.interactive,
         devices=[f"{outside}:{inside}:rw" for inside, outside in job.devices.items()],

@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from rocforge import bundled
+from rocforge.store.keys import file_digest, key_of, tree_digest
 
 DOCKER = bundled.ROOT / "docker"
 LOCK = bundled.ROOT / "requirements.txt"
@@ -39,6 +40,11 @@ def own_files() -> dict[str, Path]:
     in_checkout = {f"rocforge/data/{name}": bundled.ROOT / name for name in data}
     package = Path(bundled.__file__).resolve().parent
     return {"rocforge": package, **(in_checkout if bundled.CHECKOUT else {})}
+
+
+def own_digest() -> str:
+    paths = own_files().values()
+    return key_of([tree_digest(path) if path.is_dir() else file_digest(path) for path in paths])
 
 
 def requirements() -> dict[str, str]:

@@ -14,7 +14,7 @@ from rocforge.containers.engine import Engine
 from rocforge.errors import UnavailableError
 from rocforge.forge import Forge
 from rocforge.sources import mirror
-from rocforge.store.keys import file_digest, key_of, tree_digest
+from rocforge.store.keys import file_digest, key_of
 from rocforge.toolchain import Toolchain
 
 _LOGIC_VERSION = 1
@@ -35,8 +35,6 @@ class Images:
 
     def dev(self, recipe: str, toolchain: Toolchain, dialect: Path, fresh: bool = False) -> str:
         """The two keep their places in a store, as the dialect's RPATH is relative."""
-        own = context.own_files()
-        digests = [tree_digest(p) if p.is_dir() else file_digest(p) for p in own.values()]
         stored = {
             f"store/toolchains/{toolchain.key}": toolchain.prefix,
             f"store/dialects/{dialect.name}": dialect,
@@ -47,8 +45,8 @@ class Images:
             "toolchain": toolchain.key,
             "toolchain.packages": json.dumps({p["name"]: p["version"] for p in base}),
         }
-        key = key_of(self._key, recipe, list(stored), digests)
-        return self._ensure("dev", key, own | stored, labels, fresh)
+        key = key_of(self._key, recipe, list(stored), context.own_digest())
+        return self._ensure("dev", key, context.own_files() | stored, labels, fresh)
 
     def mark_latest(self, tag: str) -> None:
         """A name that stays the same, for devcontainer.json. rocforge itself never uses it."""

@@ -46,8 +46,18 @@ def shell(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
     job = _online(forge, image, argv, recipe)
     job.mounts.enter(Path.cwd(), writable=True)
     terminal = {name: os.environ[name] for name in ["TERM"] if name in os.environ}
+    # The caller's ids get a name, which prompts, git and ssh want.
+    home, uid, gid = job.mounts.variables()["HOME"], os.getuid(), os.getgid()
+    names = {
+        "passwd": f"root:x:0:0::{home}:/bin/bash\ndev:x:{uid}:{gid}::{home}:/bin/bash\n",
+        "group": f"root:x:0:\ndev:x:{gid}:\n",
+    }
     return dataclasses.replace(
-        job, environment={**job.environment, **terminal}, seconds=None, interactive=True
+        job,
+        environment={**job.environment, **terminal},
+        files={**job.files, **names},
+        seconds=None,
+        interactive=True,
     )
 
 

@@ -21,10 +21,11 @@ LABEL = "rocforge.client"
 
 # An engine in a virtual machine does not see the lock, and so goes without a watcher.
 _WATCH = """
-flock --nonblock "$0" true || { flock "$0" true; kill $$; sleep 5; kill -9 $$; } >&- 2>&- &
+file=$1; shift
+flock --nonblock "$file" true || { flock "$file" true; kill $$; sleep 5; kill -9 $$; } >&- 2>&- &
 exec "$@"
 """
-ENTRYPOINT = ["sh", "-c", _WATCH, str(network.FOLDER / "lifeline")]
+ENTRYPOINT = ["sh", "-c", _WATCH, "sh", str(network.FOLDER / "lifeline")]
 
 
 @contextlib.contextmanager

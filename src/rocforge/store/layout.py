@@ -23,7 +23,8 @@ _SHA256 = "[0-9a-f]{64}"
 _KIND_AND_KEY = "[a-z]+-[0-9a-f]{20,64}"
 _NAMES = {
     **dict.fromkeys(
-        (*SEALED, "bisections", "engines", "git", "nanobind", "substitutes", "work"), _KEY
+        (*SEALED, "bisections", "engines", "git", "nanobind", "prepared", "substitutes", "work"),
+        _KEY,
     ),
     **dict.fromkeys(("downloads", "partial"), _SHA256),
     **dict.fromkeys(("inventories", "rejected"), _KIND_AND_KEY),

@@ -31,13 +31,15 @@ class Project:
         platform = {"HIP_PLATFORM": toolchain.manifest()["rocm"]["hip_platform"]}
         python_options, python_environment = bindings.for_project(toolchain)
         self._environment = platform | python_environment
+        # Build folders and installed projects lie equally deep in the store.
+        way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path("work", "any"))
         self._options: cmake.Options = {
             **toolchain.cmake_options(),
             **self._abi,
             **platform,
             **python_options,
             "CMAKE_BUILD_TYPE": "Release",
-            "CMAKE_INSTALL_RPATH": "$ORIGIN/../lib",
+            "CMAKE_INSTALL_RPATH": f"$ORIGIN/../lib;$ORIGIN/../{way_to_llvm}/lib",
             "CMAKE_PROJECT_TOP_LEVEL_INCLUDES": _REPORT_ABI,
             "LLVM_EXTERNAL_LIT": toolchain.tool("lit"),
             "MLIR_DIR": toolchain.prefix / "lib/cmake/mlir",

@@ -86,7 +86,7 @@ def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
 
     assert [asks("A"), asks("A"), asks("B"), asks("A")] == [True, False, True, False]
     assert asks("A", image="builder:2")
-    forge.store.clear("dialects")
+    forge.store.path("dialects", "a").rmdir()
     assert asks("A")
 
 

@@ -22,7 +22,7 @@ def tools(forge: Forge, recipe: Recipe, image: str, build: Callable[[], str]) ->
         return dict(json.loads(build()))
     record = forge.store.path("prepared", key)
     found: dict[str, str] = json.loads(record.read_text()) if record.exists() else {}
-    if found and all(Path(folder).exists() for folder in found.values()):
+    if found and all(forge.store.has(*Path(folder).parts[-2:]) for folder in found.values()):
         for name, kind in _LINKS.items():  # as a build would have
             forge.store.link(kind, recipe.link_name, Path(found[name]))
         return found

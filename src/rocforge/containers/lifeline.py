@@ -22,7 +22,9 @@ LABEL = "rocforge.client"
 # An engine in a virtual machine does not see the lock, and so goes without a watcher.
 _WATCH = """
 file=$1; shift
-flock --nonblock "$file" true || { flock "$file" true; kill $$; sleep 5; kill -9 $$; } >&- 2>&- &
+if ! flock --nonblock "$file" true; then
+  { flock "$file" true; kill $$; sleep 5; kill -9 $$; } >&- 2>&- &
+fi
 exec "$@"
 """
 ENTRYPOINT = ["sh", "-c", _WATCH, "sh", str(network.FOLDER / "lifeline")]

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from rocforge import process, stopping
@@ -65,6 +65,9 @@ def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
                 time.sleep(0.1)
             if not daemon.done():
                 os.kill(int((state / "pid").read_text()), signal.SIGTERM)
+            wait([daemon])
+            # dockerd leaves this behind once a container has used the host's network.
+            step.run(["umount", "--quiet", state / "exec/netns/default"], check=False)
 
 
 def _unpack(forge: Forge, root: Path) -> None:

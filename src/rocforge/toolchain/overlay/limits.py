@@ -11,7 +11,7 @@ from rocforge.recipes.schema import RecipeSpec, SourceSpec
 from rocforge.toolchain import cmake
 from rocforge.toolchain.source import options
 
-_SOURCE_BUILD_CPU_HOURS = 4_500 / 3600  # see docs/performance.md
+_SOURCE_BUILD_CPU_SECONDS = 17_000 / 2.5  # a plain build, over what the tuning is meant to save
 
 BASE_SWITCHES = {
     "BUILD_SHARED_LIBS": False,
@@ -40,10 +40,10 @@ _FIXED_FOLDERS = {
 
 
 def refusal(reason: str) -> UsageError:
-    minutes = _SOURCE_BUILD_CPU_HOURS * 60 / host.cores()
+    minutes = _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
     return UsageError(
         f"cannot build an overlay: {reason}",
-        f"build from source, which takes about {minutes:.0f} minutes on {host.cores()} cores: "
+        f"build from source, which takes an estimated {minutes:.0f} minutes on {host.cores()} cores: "
         "pass --from-source to build-llvm, or put `base: null` in the recipe",
     )
 

@@ -73,6 +73,8 @@ def _compose(path: Path) -> yaml.Node:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
+        if "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+            hint = hint or "it has a no-break space, as from a web page: use a plain one"
         raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}", hint) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not text", "save it as UTF-8") from None

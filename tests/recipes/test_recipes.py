@@ -89,6 +89,7 @@ BOMB = "extends: llvm-22\nsource: [&a {path: a}" + ", *a" * 30_000 + "]"
         ("source: [{git: a, path: b}]", "exactly one of", ""),
         ("source: [{git: a}]", "git and ref go together", ""),
         ("llvm: [22]", "llvm cannot be a list", ""),
+        ("schema:\xa01\nllvm: 22", "mine.yaml:2: not valid YAML", "no-break space"),
         ("- llvm", "the file cannot be a list", ""),
         ("schema: 2\nextends: llvm-22", "schema 2 is unknown", ""),
         ("llvm: 22.1.8", "source is missing", "extends"),

@@ -8,8 +8,8 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 import tarfile
+import time
 from pathlib import Path
 
 import pytest

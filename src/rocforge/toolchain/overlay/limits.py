@@ -43,7 +43,7 @@ def refusal(reason: str) -> UsageError:
     minutes = _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
     return UsageError(
         f"cannot build an overlay: {reason}",
-        f"build from source, which takes an estimated {minutes:.0f} minutes on {host.cores()} cores: "
+        f"build from source, in an estimated {minutes:.0f} minutes on {host.cores()} cores: "
         "pass --from-source to build-llvm, or put `base: null` in the recipe",
     )
 

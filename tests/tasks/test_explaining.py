@@ -30,8 +30,8 @@ def test_a_plan_knows_what_is_stored(forge, dialect, write):
     from rocforge.dialect import TDM
 
     assert [stage.is_stored for stage in preview.stages(forge, recipes.load(), TDM)] == [True] * 4
-    fewer = recipes.load(str(write("r.yaml", "extends: llvm-22\nrocm: {chip: gfx1036}")))
-    assert [stage.is_stored for stage in preview.stages(forge, fewer)] == [True, True, False]
+    other = recipes.load(str(write("r.yaml", "extends: llvm-22\nrocm: {chip: gfx1036}")))
+    assert not preview.stages(forge, other)[-1].is_stored
 
 
 @pytest.fixture

@@ -1,0 +1,3 @@
+schema: 1
+extends: pin
+base: {recipe: pin}

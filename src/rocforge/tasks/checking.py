@@ -6,7 +6,7 @@ from pathlib import Path
 
 from invoke.context import Context
 
-from rocforge import bundled, containers, process
+from rocforge import bundled, containers, host, process
 from rocforge.containers.needs import Needs
 from rocforge.errors import BuildError, UsageError
 from rocforge.forge import Forge
@@ -17,6 +17,8 @@ from rocforge.tasks.inputs import DEFAULT_RECIPE
 from rocforge.tasks.kernel_flags import device_request
 from rocforge.tasks.launching import run_smoke_kernels
 from rocforge.tasks.support import echo, make_forge, task
+
+_MAX_WORKERS = 8  # each collects all tests
 
 
 @task(
@@ -65,8 +67,10 @@ def test(
         }
         selection = " and ".join(term for term, applies in terms.items() if applies)
         report_to = [f"--junitxml={Path(junit).expanduser().absolute()}"] if junit else []
+        # The other tests share one store and one engine, and keep the cores busy themselves.
+        workers = [f"-n{min(host.cores(), _MAX_WORKERS)}"] if fast else []
         result = process.run(
-            [sys.executable, "-u", "-m", "pytest", "-m", selection, *report_to],
+            [sys.executable, "-u", "-m", "pytest", "-m", selection, *workers, *report_to],
             cwd=bundled.CHECKOUT,
             env={"ROCFORGE_HOME": str(forge.settings.home), **containers.mark("")},
             on_line=echo,

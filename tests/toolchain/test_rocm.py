@@ -10,6 +10,12 @@ from rocforge.toolchain import Toolchain, base, rocm
 from rocforge.toolchain.base import packages
 from rocforge.toolchain.methods import OnDebian
 
+KERNEL = """
+gpu.module @m [#rocdl.target<chip = "gfx1250", flags = {no_wave64}>] {
+  llvm.func @k() attributes {rocdl.kernel} { llvm.return }
+}
+"""
+
 
 @pytest.mark.parametrize(
     "layout", ["amdgcn", "lib/llvm/amdgcn", "lib/llvm/lib/clang/22/lib/amdgcn"]
@@ -26,7 +32,8 @@ def test_our_own_toolkit_is_not_taken_for_the_users_rocm(write, tmp_path):
     assert hip.users_rocm_path(Settings(tmp_path / "home", rocm_path=toolkit)) is None
 
 
-def test_the_users_rocm_gets_a_layer_of_its_own(forge, toolchain, new_forge, write, tmp_path):
+@pytest.mark.parametrize("layout", ["amdgcn", "lib/llvm/amdgcn"])
+def test_the_users_rocm_gets_a_layer_of_its_own(forge, new_forge, write, tmp_path, layout):
     """Debian's real HIP plays the user's ROCm, with bitcode that this LLVM cannot read."""
     recipe = recipes.load()
     method = OnDebian(forge, recipe)
@@ -37,7 +44,7 @@ def test_the_users_rocm_gets_a_layer_of_its_own(forge, toolchain, new_forge, wri
         tmp_path / "my rocm",
     )
     for name in ("ockl", "ocml", "oclc_isa_version_1250"):
-        write(f"my rocm/usr/amdgcn/bitcode/{name}.bc", "from a later LLVM")
+        write(f"my rocm/usr/{layout}/bitcode/{name}.bc", "from a later LLVM")
     settings = dataclasses.replace(forge.settings, rocm_path=tmp_path / "my rocm/usr")
     with_rocm = Forge(settings, new_forge().reporter)
 
@@ -55,3 +62,6 @@ def test_the_users_rocm_gets_a_layer_of_its_own(forge, toolchain, new_forge, wri
     assert (
         "__ockl_get_num_groups" in process.run([result.tool("llvm-nm"), bitcode / "ockl.bc"]).stdout
     )
+    module = write("k.mlir", KERNEL)
+    binary = [result.tool("mlir-opt"), "--gpu-module-to-binary", module]
+    assert "\\7FELF" in process.run(binary, env={"ROCM_PATH": str(result.toolkit)}).stdout

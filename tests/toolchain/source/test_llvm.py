@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -33,12 +34,24 @@ def assert_split_file_works(work, tmp_path):
     assert (tmp_path / "parts/b").read_text() == "two\n"
 
 
-def test_llvm_configures_and_builds_a_tool_and_the_rocm_runner(forge, tmp_path):
+@pytest.fixture
+def broken_rocm(write, monkeypatch):
+    """A stand-in for a ROCm whose CMake package and probes fail, as they do without a GPU."""
+    root = write("rocm/lib/cmake/hip/hip-config.cmake", 'message(FATAL_ERROR "No HIP")').parents[3]
+    for name in ("hipconfig", "rocm_agent_enumerator"):
+        write(f"rocm/bin/{name}", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    for name in ("ROCM_PATH", "CMAKE_PREFIX_PATH"):
+        monkeypatch.setenv(name, str(root))
+    monkeypatch.setenv("PATH", f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
+def test_llvm_configures_and_builds_a_tool_and_the_rocm_runner(forge, broken_rocm, tmp_path):
     (tmp_path / "work").mkdir()
     work = configured(forge, recipes.load("llvm-22-asserts"), tmp_path / "work")
     cache = (work.build / "CMakeCache.txt").read_text()
     assert "MLIR_ENABLE_ROCM_RUNNER:BOOL=ON" in cache
     assert "LLVM_ENABLE_ASSERTIONS:BOOL=ON" in cache
+    assert re.search(r"^ROCM_TEST_CHIPSET:\w+=gfx1250$", cache, re.MULTILINE)
     assert sum(1 for _ in work.plan.units()) < len(work.plan.digests) / 3
 
     runner = "tools/mlir/lib/ExecutionEngine/CMakeFiles/mlir_rocm_runtime.dir"

@@ -9,7 +9,7 @@ ROOT = Path(rocforge.__file__).parent
 
 # A module may import those of its own package, and those in the layers before it.
 LAYERS = [
-    "bundled redaction",
+    "bundled junit redaction",
     "errors",
     "stopping host documents",
     "process settings store",

@@ -149,3 +149,5 @@ def test_a_step_counts_along_with_ninja(new_forge):
         step.run(["printf", r"[1/4] a\nnoise\n[3/4] b\n"], on_line=step.follow_ninja)
         assert (step.done, step.total) == (3, 4)
         assert 0 < step.remaining < step.elapsed
+        step.set_count(1, 2500)
+        assert step.remaining is None  # one item says nothing of the rest

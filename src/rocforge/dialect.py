@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rocforge import bundled
@@ -31,10 +31,27 @@ def require_tdm(recipe: Recipe) -> None:
         )
 
 
-def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
-    """Refuses what cannot work, before anything is built."""
+def project_at(path: str) -> Path:
+    """The project that a user names, or the TDM dialect if the path is empty."""
+    project = Path(path).expanduser().resolve() if path else TDM
     if not (project / "CMakeLists.txt").is_file():
         raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
+    return project
+
+
+def parse_defines(options: Iterable[str]) -> dict[str, str]:
+    """CMake options, each written as NAME=VALUE or NAME:TYPE=VALUE."""
+    defines = {}
+    for option in options:
+        name, equals, value = option.partition("=")
+        if not (name and equals):
+            raise UsageError(f"--define is {option!r}", "write it as NAME=VALUE")
+        defines[name.partition(":")[0]] = value
+    return defines
+
+
+def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> None:
+    """Refuses what cannot work, before anything is built."""
     if project == TDM:
         require_tdm(recipe)
     way_out = "leave it out: the project inherits the toolchain's setting"

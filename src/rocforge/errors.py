@@ -15,6 +15,9 @@ class RocforgeError(Exception):
         super().__init__(redact(message))
         self.hint = redact(hint)
 
+    def with_hint(self) -> str:
+        return f"{self}\nhint: {self.hint}" if self.hint else str(self)
+
 
 class BuildError(RocforgeError):
     """A build or a test failed."""

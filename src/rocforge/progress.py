@@ -12,6 +12,7 @@ from rocforge.redaction import redact
 
 T = TypeVar("T")
 
+_SHARE_THAT_GIVES_A_RATE = 0.02
 _NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] ")
 
 
@@ -50,6 +51,8 @@ class Step:
         if not 0 < self.done < self.total:
             return None
         fraction = self._share_done or self.done / self.total
+        if fraction < _SHARE_THAT_GIVES_A_RATE:
+            return None
         return self.elapsed * (1 - fraction) / fraction
 
     def advance(self, count: int = 1, share: float = 0.0) -> None:

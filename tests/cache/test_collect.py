@@ -20,7 +20,7 @@ def add(store):
 
     def add(kind, number, make=lambda folder: (folder / "data").write_bytes(os.urandom(SIZE))):
         entry = store.ensure(kind, f"{number:020}", make)
-        store.holds.release_all()
+        store.holds.release(entry)
         os.utime(entry, (number, number))
         return entry
 
@@ -30,7 +30,7 @@ def add(store):
 def test_the_least_recently_used_goes_first_and_a_source_build_last(store, add):
     build, used, old, new = add("builds", 1), add("bases", 2), add("bases", 3), add("bases", 4)
     assert store.has("bases", used.name)
-    store.holds.release_all()
+    store.holds.release(used)
     assert [e.path for e in collect.collect(store, 0, dry=True)[0]] == [old, new, used, build]
     removed, left = collect.collect(store, int(3.5 * SIZE))
     assert [entry.path for entry in removed] == [old]

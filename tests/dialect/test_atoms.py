@@ -10,9 +10,10 @@ import pytest
 
 from rocforge import process
 from rocforge.devices import Request
+from rocforge.kernels.catalog import SmokeKernel
 from rocforge.kernels.compile import KernelTools
 from rocforge.kernels.launch import GUARD_BYTE, Launch, guarded_memref
-from rocforge.kernels.smoke import SmokeKernel, run_smoke
+from rocforge.kernels.smoke import run_smoke
 
 STALE = -1
 MARGIN = 2

@@ -8,9 +8,11 @@ from rocforge import process
 from rocforge.emulator import isa
 from rocforge.emulator.chips import CHIPS
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.dispatch import Geometry, Options, dispatch
+from rocforge.emulator.dispatch import dispatch
+from rocforge.emulator.geometry import Geometry
 from rocforge.emulator.lds import Lds
 from rocforge.emulator.memory import GlobalMemory
+from rocforge.emulator.options import Options
 from rocforge.emulator.wave import AGPR0, EXEC, M0, TTMP0, VCC, Wave, Workgroup
 
 NAMED = {

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rocforge.emulator.code_object import read_kernel
-from rocforge.emulator.dispatch import Geometry, check_launch
 from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.emulator.geometry import Geometry, check_launch
 from rocforge.errors import UsageError
 
 STORE_ONE = "KERNEL test(GLOBAL int *out) { out[THREAD] = 1; }"

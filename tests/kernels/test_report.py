@@ -54,11 +54,11 @@ def test_json_places_a_fault():
 
 
 def test_junit_survives_any_text():
-    failed = result("fail", name='a<"b">&', detail="memref<4xf32> \x1b[0m\nsecond line")
+    failed = result("fail", name='a<"b">&', detail="memref<4xf32> \x1b[0m\x01\nsecond line")
     suite = ElementTree.fromstring(Report([failed, result("skip")]).as_junit().encode())[0]
     assert [suite.get(total) for total in ("tests", "failures", "skipped")] == ["2", "1", "1"]
     assert suite[0].get("name") == 'a<"b">&'
-    assert suite[0].find("failure").text == "memref<4xf32> \ufffd[0m\nsecond line"
+    assert suite[0].find("failure").text == "memref<4xf32> \ufffd\nsecond line"
 
 
 def test_every_format_names_the_container():

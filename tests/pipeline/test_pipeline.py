@@ -92,7 +92,7 @@ def test_the_reports_hold_the_steps_and_their_tests(run, write, tmp_path, monkey
     _, shown = run(Job("first", "true"), sh("tests", script), Job("last", "true"))
     steps, tests = ElementTree.parse(tmp_path / "o ut/junit.xml").getroot()
     assert steps.attrib == {"name": "pipeline", "tests": "3", "failures": "1", "skipped": "1"}
-    assert steps.find("*/failure").text.endswith("<a> ]]>  ``` ***")
+    assert steps.find("*/failure").text.endswith("<a> ]]> \ufffd ``` ***")
     assert (tests.get("name"), len(tests)) == ("tests", 3)
     summary = (tmp_path / "o ut/summary.md").read_text()
     assert re.search(r"tests \| \*\*failed\*\* .* code 3; 1 passed, 1 failed, 1 skipped", summary)

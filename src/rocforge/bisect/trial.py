@@ -1,7 +1,6 @@
 """One step of a search: builds a commit with the recipe's patches, and runs the command on it."""
 
 import contextlib
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from rocforge.errors import BuildError
 from rocforge.forge import Forge
 from rocforge.patches import stack
 from rocforge.recipes import Recipe
+from rocforge.store import upkeep
 from rocforge.toolchain import environment, methods
 from rocforge.toolchain.build import build
 
@@ -53,7 +53,7 @@ class Trial:
             except BuildError as error:
                 if isinstance(error, process.CommandError) and error.cause:
                     raise  # the machine's fault, not the commit's
-                self.forge.reporter.warn("\n".join(filter(None, [str(error), error.hint])))
+                self.forge.reporter.warn(error.with_hint())
                 return Verdict("skip", "it does not build")
             return self._judge(recipe, commit)
 
@@ -89,7 +89,6 @@ class Trial:
         try:
             yield made
         finally:
+            store.holds.release(*made)
             for entry in (entry for entry in made if entry not in older):
-                with store.lock(entry.parent.name, entry.name), store.scratch() as doomed:
-                    if os.path.lexists(entry):
-                        entry.rename(doomed / "entry")
+                upkeep.remove(store, entry)

@@ -20,7 +20,6 @@ from rocforge.sources import mirror
 _BUILD_SECONDS = 24 * 3600  # a build from source takes hours
 # These describe the host's own files, or the container.
 _NOT_PASSED = {"ROCFORGE_BASE_IMAGE", "ROCFORGE_TOOLKIT", "ROCFORGE_VENV"}
-_WRITTEN = ("ROCFORGE_CACHE", "ROCFORGE_CCACHE_REMOTE")
 
 
 def building(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
@@ -70,7 +69,7 @@ def _online(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Jo
     mounts.read(*_files_of(recipe))
     mounts.write(forge.store.folder())
     for name, value in settings.items():
-        if name in _WRITTEN and (folder := _local_folder(value)):
+        if name == "ROCFORGE_CACHE" and (folder := _local_folder(value)):
             with contextlib.suppress(OSError):  # the command reports a cache that it cannot use
                 folder.mkdir(parents=True, exist_ok=True)
             mounts.write(folder)
@@ -119,4 +118,4 @@ def _files_of(recipe: Recipe) -> Iterator[Path]:
     named = [*recipe.spec.patches, *(s.path or s.git for s in recipe.spec.source)]
     yield from (Path(name) for name in named if name.startswith("/"))
     if recipe.spec.base and (below := recipe.spec.base.recipe) not in ("", str(recipe.path)):
-        yield from _files_of(load(below).from_source())
+        yield from _files_of(load(below, from_source=True))

@@ -118,7 +118,7 @@ def main(arguments: list[str]) -> int:
             code = process.run(arguments[1:], env=variables, on_line=echo, check=False).exit_code
             return code if code >= 0 else 128 - code
     except RocforgeError as error:
-        print(f"error: {error}" + (error.hint and f"\nhint: {error.hint}"), file=sys.stderr)
+        print(f"error: {error.with_hint()}", file=sys.stderr)
         return error.exit_code
     except stopping.Interrupted as stop:
         return stop.exit_code

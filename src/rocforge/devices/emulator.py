@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.emulator.chips import CHIPS
+from rocforge.emulator.chips import require_emulated
 from rocforge.emulator.dispatch import dispatch
 from rocforge.emulator.faults import Fault
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import Options
-from rocforge.errors import UsageError
 from rocforge.kernels.launch import Buffer, Launch
 
 
@@ -26,11 +25,7 @@ class EmulatorDevice:
     emulated: bool = True
 
     def run(self, code_object: bytes, launch: Launch) -> Outcome:
-        if launch.chip not in CHIPS:
-            raise UsageError(
-                f"the kernel is for {launch.chip}; the emulator runs only {' and '.join(CHIPS)}",
-                f"compile it for one of those, or run it on a {launch.chip}",
-            )
+        require_emulated(launch.chip)  # before a disassembler is downloaded
         memory = GlobalMemory()
         contents = {buffer: buffer.initial.copy(order="C") for buffer in launch.buffers}
         addresses = {

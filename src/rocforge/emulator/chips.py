@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from rocforge.errors import UsageError
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -15,3 +17,11 @@ CHIPS = {
     GFX1250: Chip(lanes=32, lds_bytes=320 * 1024),
     GFX950: Chip(lanes=64, lds_bytes=160 * 1024),
 }
+
+
+def require_emulated(chip: str) -> None:
+    if chip not in CHIPS:
+        raise UsageError(
+            f"the kernel is for {chip}; the emulator runs only {' and '.join(CHIPS)}",
+            f"compile it for one of those, or run it on a {chip}",
+        )

@@ -6,17 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from rocforge.emulator.abi import EntryState
-from rocforge.emulator.chips import CHIPS
+from rocforge.emulator.chips import require_emulated
 from rocforge.emulator.code_object import read_kernel
 from rocforge.emulator.disassembly import disassemble
 from rocforge.emulator.geometry import Geometry, check_launch
 from rocforge.emulator.loader import load_image
 from rocforge.emulator.memory import GlobalMemory
-from rocforge.emulator.options import DEFAULT_STEP_LIMIT, Options
+from rocforge.emulator.options import Options
 from rocforge.emulator.scheduler import Scheduler
-from rocforge.errors import UsageError
-
-__all__ = ["DEFAULT_STEP_LIMIT", "Geometry", "Options", "check_launch", "dispatch"]
 
 
 def dispatch(
@@ -34,10 +31,7 @@ def dispatch(
     `args` holds the bytes of each explicit argument: for a buffer, its address in `memory`.
     """
     kernel = read_kernel(code_object, kernel_name)
-    if kernel.chip not in CHIPS:
-        raise UsageError(
-            f"the code object is for {kernel.chip}", f"the emulator runs {' and '.join(CHIPS)}"
-        )
+    require_emulated(kernel.chip)
     check_launch(kernel, geometry, [len(arg) for arg in args])
     options = options or Options()
     memory = memory.fork()  # what the launch allocates for itself ends with it

@@ -73,3 +73,7 @@ def unsupported(what: str) -> Fault:
         f"the emulator does not implement {what}",
         "the kernel may well be right; add what is missing to rocforge.emulator",
     )
+
+
+def left_the_code(hint: str) -> Fault:
+    return Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code", hint)

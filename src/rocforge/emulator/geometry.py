@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocforge.emulator.chips import CHIPS
+from rocforge.emulator.chips import CHIPS, GFX1250
 from rocforge.emulator.code_object import Kernel
 from rocforge.errors import UsageError
 
@@ -72,7 +72,7 @@ def _check_block(kernel: Kernel, block: tuple[int, ...]) -> None:
 
 def _check_lds(kernel: Kernel, dynamic_bytes: int) -> None:
     # Later members of the gfx125 family have the LDS of the first.
-    chip = CHIPS.get("gfx1250" if kernel.chip.startswith("gfx125") else kernel.chip)
+    chip = CHIPS.get(GFX1250 if kernel.chip.startswith("gfx125") else kernel.chip)
     limit = chip.lds_bytes if chip else _LDS_BYTES_OF_OTHER_CHIPS
     if not 0 <= dynamic_bytes <= limit - kernel.lds_bytes:
         raise UsageError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rocforge.emulator import isa
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind, Site, unsupported
+from rocforge.emulator.faults import Fault, FaultKind, Site, left_the_code, unsupported
 from rocforge.emulator.isa.table import Execute
 from rocforge.emulator.repetition import RepetitionCheck
 from rocforge.emulator.wave import Wave, Workgroup
@@ -27,8 +27,7 @@ class _Program(dict[int, tuple[Execute, int]]):
     def __missing__(self, address: int) -> tuple[Execute, int]:
         instruction = self.instructions.get(address)
         if instruction is None:
-            hint = "look for a call through a bad pointer"
-            raise Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code", hint)
+            raise left_the_code("look for a call through a bad pointer")
         try:
             self[address] = isa.decode(instruction), address + instruction.size
         except (ValueError, LookupError) as error:

@@ -3,11 +3,12 @@
 import re
 import runpy
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge import bundled
-from rocforge.errors import UsageError
+from rocforge.errors import UsageError, suggest
 from rocforge.kernels.launch import Launch
 
 SOURCE, SCRIPT = "kernel.mlir", "smoke.py"
@@ -30,6 +31,15 @@ def find_folders() -> dict[str, Path]:
             if _is_ours(script):
                 folders.setdefault(script.parent.name, script.parent)
     return dict(sorted(folders.items()))
+
+
+def select(only: Sequence[str]) -> list[Path]:
+    """The folders of the kernels with these names, or of all if none is named."""
+    folders = find_folders()
+    for name in only:
+        if name not in folders:
+            raise UsageError(f"there is no smoke kernel named {name}", suggest(name, folders))
+    return [folders[name] for name in dict.fromkeys(only or folders)]
 
 
 def load(folder: Path) -> SmokeKernel:

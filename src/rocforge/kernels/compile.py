@@ -23,6 +23,10 @@ class KernelTools:
 def check_request(source: Path, chip: str) -> None:
     if not source.is_file():
         raise UsageError(f"{source} is not a file", "name an MLIR file that holds a gpu.module")
+    check_chip(chip)
+
+
+def check_chip(chip: str) -> None:
     if not re.fullmatch(r"gfx\w+", chip):
         raise UsageError(f"{chip!r} is not the name of a chip", "use a name such as gfx1250")
 

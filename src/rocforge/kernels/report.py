@@ -1,20 +1,17 @@
 """The results of a run: as text, as JSON and as JUnit XML."""
 
 import json
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
+from rocforge import junit
 from rocforge.emulator.faults import Fault
 
 Status = Literal["pass", "fail", "skip"]
-
-# XML has no way to write these, not even as character references.
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -74,42 +71,18 @@ class Report:
         return json.dumps({**place, "kernels": kernels}, indent=2)
 
     def as_junit(self) -> str:
-        suites = ElementTree.Element("testsuites")
-        suite = ElementTree.SubElement(suites, "testsuite", name="smoke")
+        suite = Element("testsuite", name="smoke")
         if self.image:
-            properties = ElementTree.SubElement(suite, "properties")
-            ElementTree.SubElement(properties, "property", name="container", value=self.image)
-        for result in self.results:
-            device = f"{result.device}.emulated" if result.emulated else result.device
-            case = _add_case(suite, f"smoke.{result.chip}.{device}", result.name, result.seconds)
-            if result.status != "pass":
-                _add_reason(
-                    case, "failure" if result.status == "fail" else "skipped", result.detail
-                )
+            properties = SubElement(suite, "properties")
+            SubElement(properties, "property", name="container", value=self.image)
+        for r in self.results:
+            group = f"smoke.{r.chip}.{r.device}{'.emulated' if r.emulated else ''}"
+            reason = r.detail.partition("\n")[0]
+            junit.add_case(suite, group, r.name, r.seconds, r.status, reason, r.detail)
         if not self.ok and not self._counts["fail"]:
-            _add_reason(_add_case(suite, "smoke", "any-kernel", 0), "failure", "nothing passed")
-        for total, tag in {
-            "tests": "testcase",
-            "failures": "failure",
-            "skipped": "skipped",
-        }.items():
-            suite.set(total, str(len(suite.findall(f".//{tag}"))))
-        ElementTree.indent(suites)
-        xml = ElementTree.tostring(suites, encoding="unicode")
-        return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml) + "\n"
+            junit.add_case(suite, "smoke", "any-kernel", 0, "fail", "nothing passed")
+        return junit.document(suite)
 
     @property
     def _counts(self) -> Counter[Status]:
         return Counter(result.status for result in self.results)
-
-
-def _add_case(
-    suite: ElementTree.Element, group: str, name: str, seconds: float
-) -> ElementTree.Element:
-    return ElementTree.SubElement(
-        suite, "testcase", classname=group, name=name, time=f"{seconds:.3f}"
-    )
-
-
-def _add_reason(case: ElementTree.Element, tag: str, detail: str) -> None:
-    ElementTree.SubElement(case, tag, message=detail.partition("\n")[0]).text = detail

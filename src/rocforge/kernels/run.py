@@ -7,7 +7,7 @@ from rocforge.devices import Chooser
 from rocforge.devices.interface import Outcome, Skipped
 from rocforge.emulator.code_object import read_kernel
 from rocforge.emulator.geometry import check_launch
-from rocforge.errors import BuildError, RocforgeError
+from rocforge.errors import BuildError
 from rocforge.kernels.compare import find_problems
 from rocforge.kernels.launch import Buffer, Launch
 from rocforge.kernels.report import KernelResult
@@ -40,7 +40,7 @@ def run(name: str, code_object: bytes, launch: Launch, devices: Chooser) -> Run:
     except Skipped as skip:
         return Run(KernelResult(name, "skip", launch.chip, *where, detail=str(skip)), outcome)
     except BuildError as error:
-        problems = explain(error)
+        problems = [error.with_hint()]
     result = KernelResult(
         name,
         "fail" if problems else "pass",
@@ -52,7 +52,3 @@ def run(name: str, code_object: bytes, launch: Launch, devices: Chooser) -> Run:
         instructions=outcome.instructions,
     )
     return Run(result, outcome)
-
-
-def explain(error: RocforgeError) -> list[str]:
-    return [str(error), *([f"hint: {error.hint}"] if error.hint else [])]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rocforge import devices
 from rocforge.devices.interface import UnusableDeviceError
-from rocforge.errors import RocforgeError, UsageError, suggest
+from rocforge.errors import RocforgeError
 from rocforge.forge import Forge
 from rocforge.kernels import catalog, run
 from rocforge.kernels.catalog import SmokeKernel
@@ -12,16 +12,10 @@ from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.report import KernelResult, Report
 from rocforge.progress import Step
 
-__all__ = ["SmokeKernel", "run_smoke", "select"]
-
 
 def select(only: Sequence[str]) -> list[SmokeKernel]:
     """The kernels with these names, or all if none is named. Needs no toolchain."""
-    folders = catalog.find_folders()
-    for name in only:
-        if name not in folders:
-            raise UsageError(f"there is no smoke kernel named {name}", suggest(name, folders))
-    return [catalog.load(folders[name]) for name in dict.fromkeys(only or folders)]
+    return list(map(catalog.load, catalog.select(only)))
 
 
 def run_smoke(
@@ -47,5 +41,5 @@ def _run_one(
     except UnusableDeviceError:
         raise
     except RocforgeError as error:
-        detail = "\n".join(run.explain(error))
+        detail = error.with_hint()
         return KernelResult(kernel.name, "fail", launch.chip, "none", False, detail=detail)

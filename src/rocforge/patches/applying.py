@@ -14,6 +14,8 @@ from rocforge.patches.diffs import Commit
 from rocforge.sources import git
 from rocforge.store import Store, trees
 
+_HAS_TWO_NAMES = re.compile(rb"^(?:rename|copy) ", re.MULTILINE)
+
 
 class Conflict(Struct):
     file: str
@@ -30,8 +32,9 @@ class Conflict(Struct):
 def files_of(name: str, commits: Sequence[Commit]) -> list[str]:
     """The files that these commits change, with both names of one that is renamed."""
     names: set[str] = set()
-    for direction in ([], ["--reverse"]):
-        diff = b"".join(commit.diff for commit in commits)
+    diff = b"".join(commit.diff for commit in commits)
+    # Git lists only a file's new name.
+    for direction in ([], ["--reverse"]) if _HAS_TWO_NAMES.search(diff) else ([],):
         result = _git_apply(diff, Path("/"), "--numstat", "-z", *direction)
         if result.exit_code:
             raise UsageError(

@@ -42,8 +42,8 @@ class Run:
                 self.display.outcome(outcomes[-1])
         finally:
             stopped = [Outcome(job.name, "fail", "stopped") for job in jobs[len(outcomes) :]]
-            (self.out / "junit.xml").write_text(reports.junit(outcomes + stopped), "utf-8")
-            summary = reports.markdown(outcomes + stopped)
+            (self.out / "junit.xml").write_text(reports.as_junit(outcomes + stopped), "utf-8")
+            summary = reports.as_markdown(outcomes + stopped)
             (self.out / "summary.md").write_text(summary, "utf-8")
             self.display.summary(summary)
         return outcomes

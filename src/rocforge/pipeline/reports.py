@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
+from rocforge import junit
 from rocforge.pipeline.outcome import Outcome
 from rocforge.redaction import redact
 
-_NOT_TEXT = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WORDS = {"pass": "passed", "fail": "**failed**", "skip": "skipped"}
 _LISTED_TESTS = 20
 
@@ -26,27 +26,17 @@ def suites(report: Path) -> list[Element]:
     return found
 
 
-def junit(outcomes: Sequence[Outcome]) -> str:
+def as_junit(outcomes: Sequence[Outcome]) -> str:
     """One suite with a case for each step, and then the suites that the steps reported."""
-    root = Element("testsuites")
-    steps = SubElement(root, "testsuite", name="pipeline", tests=str(len(outcomes)))
-    for outcome in outcomes:
-        seconds = f"{outcome.seconds:.3f}"
-        case = SubElement(steps, "testcase", classname="pipeline", name=outcome.name, time=seconds)
-        if outcome.status != "pass":
-            tag = "failure" if outcome.status == "fail" else "skipped"
-            SubElement(case, tag, message=outcome.reason).text = outcome.excerpt
-        for suite in outcome.suites:
-            suite.set("name", outcome.name)
-            root.append(suite)
-    steps.set("failures", str(len(steps.findall("*/failure"))))
-    steps.set("skipped", str(len(steps.findall("*/skipped"))))
-    ElementTree.indent(root)
-    xml = ElementTree.tostring(root, encoding="unicode")
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{_NOT_TEXT.sub("", xml)}\n'
+    steps = Element("testsuite", name="pipeline")
+    for o in outcomes:
+        junit.add_case(steps, "pipeline", o.name, o.seconds, o.status, o.reason, o.excerpt)
+        for suite in o.suites:
+            suite.set("name", o.name)
+    return junit.document(steps, *(suite for o in outcomes for suite in o.suites))
 
 
-def markdown(outcomes: Sequence[Outcome]) -> str:
+def as_markdown(outcomes: Sequence[Outcome]) -> str:
     failures = [outcome for outcome in outcomes if outcome.status == "fail"]
     lines = [f"## The pipeline {'failed' if failures else 'passed'}", ""]
     lines += ["| Step | Result | Seconds | Detail |", "|---|---|--:|---|"]
@@ -58,7 +48,7 @@ def markdown(outcomes: Sequence[Outcome]) -> str:
             lines.append(f"- {_plain(name)}: {_plain(message)}")
         fence = "``" + max(re.findall("`+", outcome.excerpt), default="") + "`"
         lines += ["", fence, outcome.excerpt, fence]
-    return _NOT_TEXT.sub("", "\n".join(lines)) + "\n"
+    return junit.printable("\n".join(lines)) + "\n"
 
 
 def _plain(text: str) -> str:

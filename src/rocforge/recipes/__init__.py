@@ -52,14 +52,15 @@ def available() -> dict[str, Path]:
     return {path.stem: path for path in reversed(_candidates())}
 
 
-def load(name_or_path: str = DEFAULT) -> Recipe:
+def load(name_or_path: str = DEFAULT, from_source: bool = False) -> Recipe:
     path = _find(name_or_path, Path.cwd())
     data, base_file, files = _resolve(path, extended_by=[])
     spec = msgspec.convert(data, RecipeSpec, strict=False)
     for key in ("llvm", "source"):
         if not getattr(spec, key):
             raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
-    return Recipe(path, spec, base_file.with_suffix(".lock"), tuple(files))
+    recipe = Recipe(path, spec, base_file.with_suffix(".lock"), tuple(files))
+    return recipe.from_source() if from_source else recipe
 
 
 def load_bundled() -> Recipe:

@@ -1,5 +1,6 @@
 """Commits of a git repository, fetched into a bare copy in the store."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
@@ -38,15 +39,11 @@ def fetch(forge: Forge, url: str, ref: str) -> tuple[Path, str]:
     with forge.store.lock("git", key), forge.step(f"Fetch {ref} with git") as step:
         for stale in repository.rglob("*.lock"):  # from a git that was killed
             stale.unlink()
-
-        def git_fetch(depth: int, *refspecs: str) -> process.Result:
-            command = _git(repository, "fetch", f"--depth={depth}", "--", url, *refspecs)
-            return step.run(command, env={"GIT_TERMINAL_PROMPT": "0"}, check=False)
-
-        result = git_fetch(1, f"+{ref}:{local_ref}")
+        git_fetch = functools.partial(_fetch, step, repository, url)
+        result = git_fetch("--depth=1", f"+{ref}:{local_ref}")
         commit = "" if result.exit_code else _commit(repository, local_ref)
         if not commit and is_hash:  # a server cannot be asked for a short hash
-            git_fetch(2**31 - 1, *_EVERYTHING)
+            git_fetch(f"--depth={2**31 - 1}", *_EVERYTHING)
             if commit := _commit(repository, ref):
                 step.run(_git(repository, "update-ref", local_ref, commit))
         if not commit:
@@ -64,11 +61,7 @@ def history(forge: Forge, url: str, refs: Sequence[str]) -> tuple[Path, list[str
     problem = "ROCFORGE_OFFLINE is set"
     if not forge.settings.offline:
         with forge.store.lock("git", key), forge.step("Fetch the history with git") as step:
-
-            def git_fetch(*refspecs: str) -> process.Result:
-                command = _git(repository, "fetch", "--update-shallow", "--", url, *refspecs)
-                return step.run(command, env={"GIT_TERMINAL_PROMPT": "0"}, check=False)
-
+            git_fetch = functools.partial(_fetch, step, repository, url, "--update-shallow")
             result = git_fetch(*_EVERYTHING, "+refs/remotes/*:refs/remotes/*")
             if result.exit_code:
                 reason = result.stderr.strip().partition("\n")[0]
@@ -102,6 +95,11 @@ def unpack(
         step.run(_git(repository, *export, commit, "--", *present, *left_out))
         archive.unpack(step, tarball, present, target)
         tarball.unlink()
+
+
+def _fetch(step: Step, repository: Path, url: str, option: str, *refspecs: str) -> process.Result:
+    command = _git(repository, "fetch", option, "--", url, *refspecs)
+    return step.run(command, env={"GIT_TERMINAL_PROMPT": "0"}, check=False)
 
 
 def _history_key(url: str) -> str:

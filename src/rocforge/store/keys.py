@@ -23,11 +23,11 @@ def file_digest(path: Path) -> str:
 
 
 def tree_digest(root: Path) -> str:
-    """Covers names, contents, link targets and the executable bit, but no times."""
-
-    def describe(path: Path) -> object:
-        if path.is_symlink():
-            return str(path.readlink())
-        return file_digest(path), bool(path.stat().st_mode & 0o100)
-
     return key_of({name: describe(root / name) for name in walk(root)})
+
+
+def describe(path: Path) -> object:
+    """A link's target, or a file's contents and executable bit. Times do not count."""
+    if path.is_symlink():
+        return str(path.readlink())
+    return file_digest(path), bool(path.stat().st_mode & 0o100)

@@ -55,12 +55,10 @@ class Holds:
                 os.close(descriptor)
             return True
 
-    def release(self, folder: Path) -> None:
-        if (descriptor := self._held.pop(_identity(folder), None)) is not None:
-            os.close(descriptor)
-
-    def release_all(self) -> None:
-        _close_all(self._held)
+    def release(self, *folders: Path) -> None:
+        for folder in folders:
+            if (descriptor := self._held.pop(_identity(folder), None)) is not None:
+                os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -62,6 +62,13 @@ def write_whole(path: Path, content: bytes) -> None:
         unfinished.unlink(missing_ok=True)
 
 
+def update(path: Path, text: str, is_program: bool = False) -> None:
+    """A file that stays the same keeps its time, and so makes Ninja do nothing."""
+    if not path.exists() or path.read_text() != text:
+        vacate(path).touch(0o777 if is_program else 0o666)
+        path.write_text(text)
+
+
 def discard(path: Path) -> None:
     """Remove a file or a tree. An interruption never leaves half of it under its name."""
     if path.is_symlink() or not path.is_dir():

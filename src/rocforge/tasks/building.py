@@ -33,8 +33,8 @@ def build_llvm(
     from rocforge import recipes, toolchain
     from rocforge.toolchain.build import build
 
-    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
-    build(forge, loaded.from_source() if from_source else loaded)
+    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe, from_source)
+    build(forge, loaded)
     print(toolchain.stable_link(forge, loaded))
 
 
@@ -63,8 +63,7 @@ def build_dialect(
     from rocforge.toolchain.project import Project
 
     forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
-    project = Path(path).expanduser().resolve() if path else dialect.TDM
-    defines = dict(map(_name_and_value, define or ()))
+    project, defines = dialect.project_at(path), dialect.parse_defines(define or ())
     dialect.check_request(loaded, project, defines)
     toolchain = build(forge, loaded)
     link = dialect.link(forge, loaded, project, dialect.build(forge, toolchain, project, defines))
@@ -112,10 +111,3 @@ def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
     built = dialect.build(forge, toolchain)
     dialect.link(forge, loaded, dialect.TDM, built)
     return toolchain, built
-
-
-def _name_and_value(define: str) -> tuple[str, str]:
-    name, equals, value = define.partition("=")
-    if not (name and equals):
-        raise UsageError(f"--define is {define!r}", "write it as NAME=VALUE")
-    return name.partition(":")[0], value

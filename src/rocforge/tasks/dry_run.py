@@ -1,7 +1,6 @@
 """What --dry prints in place of running a task."""
 
 import dataclasses
-from pathlib import Path
 from typing import Literal
 
 from rocforge.forge import Forge
@@ -20,8 +19,8 @@ def plan(forge: Forge, flags: Flags, builds: Builds, description: str) -> str:
     forge = Forge(dataclasses.replace(forge.settings, dry=True), forge.reporter)
     if forwarding.wants_container(forge, flags):
         forge.reporter.note("What is stored is judged for the host; an image may need its own")
-    project = Path(flags["path"]).expanduser().resolve() if flags.get("path") else dialect.TDM
-    defines = dict(define.partition("=")[::2] for define in flags.get("define") or ())
+    project = dialect.project_at(flags.get("path", ""))
+    defines = dialect.parse_defines(flags.get("define") or ())
     stages = preview.stages(
         forge, forwarding.recipe_of(flags), project if builds == "dialect" else None, defines
     )

@@ -68,8 +68,7 @@ def run_kernels(forge: Forge, arguments: Sequence[str], flags: Flags, needs: Nee
 def recipe_of(flags: Flags) -> "Recipe":
     from rocforge import recipes
 
-    recipe = recipes.load(flags.get("recipe", recipes.DEFAULT))
-    return recipe.from_source() if flags.get("from_source") else recipe
+    return recipes.load(flags.get("recipe", recipes.DEFAULT), flags.get("from_source", False))
 
 
 def spell(flags: Flags) -> list[str]:

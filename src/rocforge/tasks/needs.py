@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocforge.containers.needs import Needs
-from rocforge.errors import UsageError, suggest
 from rocforge.tasks.forwarding import Flags, recipe_of
 from rocforge.tasks.kernel_flags import compiler_outputs, device_request, output_file
 
@@ -17,15 +16,11 @@ _DEVICE_FLAGS = ("device", "launcher", "timeout", "trace_tdm", "iterate_bounds",
 def of_smoke(flags: Flags) -> Needs:
     from rocforge.kernels import catalog
 
-    request, known = _request(flags), catalog.find_folders()
-    names = flags.get("only") or list(known)
-    for name in names:
-        if name not in known:
-            raise UsageError(f"there is no smoke kernel named {name}", suggest(name, known))
+    request, folders = _request(flags), catalog.select(flags.get("only") or ())
     return Needs(
-        gpus=request.gpus_for(catalog.load(known[name]).launch for name in names),
+        gpus=request.gpus_for(catalog.load(folder).launch for folder in folders),
         writes=_junit(flags),
-        launch_seconds=request.timeout * len(names),
+        launch_seconds=request.timeout * len(folders),
     )
 
 

@@ -4,18 +4,13 @@ import json as json_module
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from invoke.collection import Collection
 from invoke.context import Context
 
-from rocforge.errors import UsageError
 from rocforge.tasks.console import table
 from rocforge.tasks.inputs import DEFAULT_RECIPE
 from rocforge.tasks.support import make_forge, task
-
-if TYPE_CHECKING:
-    from rocforge.recipes import Recipe
 
 _KINDS = "bases, builds, overlays, toolchains or dialects. May be repeated."
 _PATH_HELP = "The MLIR project that counts as the dialect. Default: the TDM dialect."
@@ -37,12 +32,12 @@ def package(
     runtime: str = "auto",
 ) -> None:
     """Write the toolchain as a .tar.zst, with a manifest, an SBOM and a checksum beside it."""
-    from rocforge import packaging
+    from rocforge import packaging, recipes
     from rocforge.toolchain.build import build
 
     forge, target = make_forge(context, jobs, locked), Path(out).expanduser()
     packaging.check_request(target)
-    toolchain = build(forge, _load(recipe, from_source))
+    toolchain = build(forge, recipes.load(recipe, from_source))
     print(*packaging.package(forge, toolchain.prefix, target), sep="\n")
 
 
@@ -63,10 +58,11 @@ def push(
     runtime: str = "auto",
 ) -> None:
     """Send what the store has of a recipe to ROCFORGE_CACHE. Builds nothing."""
+    from rocforge import dialect, recipes
     from rocforge.cache import transfer
 
-    forge, loaded = make_forge(context), _load(recipe, from_source)
-    for name, outcome in transfer.push(forge, loaded, _project(path), only or (), force):
+    forge, loaded = make_forge(context), recipes.load(recipe, from_source)
+    for name, outcome in transfer.push(forge, loaded, dialect.project_at(path), only or (), force):
         print(f"{name}: {outcome}", flush=True)
 
 
@@ -86,10 +82,11 @@ def pull(
     runtime: str = "auto",
 ) -> None:
     """Take a recipe's toolchain and dialect from ROCFORGE_CACHE, or fail. Builds nothing."""
+    from rocforge import dialect, recipes
     from rocforge.cache import transfer
 
-    forge, loaded = make_forge(context, locked=locked), _load(recipe, from_source)
-    for name, outcome in transfer.pull(forge, loaded, _project(path), only or ()):
+    forge, loaded = make_forge(context, locked=locked), recipes.load(recipe, from_source)
+    for name, outcome in transfer.pull(forge, loaded, dialect.project_at(path), only or ()):
         print(f"{name}: {outcome}", flush=True)
 
 
@@ -103,11 +100,12 @@ def key(
     runtime: str = "auto",
 ) -> None:
     """Print the key of a recipe's toolchain on this host. Builds nothing."""
+    from rocforge import recipes
     from rocforge.cache import transfer
     from rocforge.toolchain import methods
 
     forge = make_forge(context, locked=locked)
-    keys = transfer.keys(forge, methods.choose(forge, _load(recipe, from_source)))
+    keys = transfer.keys(forge, methods.choose(forge, recipes.load(recipe, from_source)))
     print(json_module.dumps(keys, indent=2) if json else keys["toolchains"])
 
 
@@ -119,9 +117,10 @@ def why(
     runtime: str = "auto",
 ) -> None:
     """Say which inputs have changed since the nearest toolchain in the store."""
+    from rocforge import recipes
     from rocforge.cache.why import explain
 
-    print(*explain(make_forge(context), _load(recipe, from_source)), sep="\n")
+    print(*explain(make_forge(context), recipes.load(recipe, from_source)), sep="\n")
 
 
 @task(read_only=True)
@@ -156,22 +155,6 @@ def gc(context: Context, max_size: str = "10G") -> None:
 
 
 cache = Collection("cache", push, pull, key, why, gc, list=list_entries)
-
-
-def _load(recipe: str, from_source: bool) -> "Recipe":
-    from rocforge import recipes
-
-    loaded = recipes.load(recipe)
-    return loaded.from_source() if from_source else loaded
-
-
-def _project(path: str) -> Path:
-    from rocforge import dialect
-
-    project = Path(path).expanduser().resolve() if path else dialect.TDM
-    if not (project / "CMakeLists.txt").is_file():
-        raise UsageError(f"{project} has no CMakeLists.txt", "name the root of an MLIR project")
-    return project
 
 
 def _size(size: int) -> str:

@@ -69,8 +69,7 @@ def task(
                         if builds and (times := console.where_the_time_went()):
                             print(f"\n{times}", file=sys.stderr)
             except RocforgeError as error:
-                hint = f"\nhint: {error.hint}" if error.hint else ""
-                raise Exit(f"error: {error}{hint}", error.exit_code) from None
+                raise Exit(f"error: {error.with_hint()}", error.exit_code) from None
             except stopping.Interrupted as stop:
                 raise Exit("stopped; finished steps are kept", stop.exit_code) from None
             except OSError as error:

@@ -2,13 +2,13 @@
 
 import contextlib
 import functools
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from rocforge import api
 from rocforge.errors import BuildError, UsageError
+from rocforge.kernels.compile import check_chip
 from rocforge.kernels.launch import DEFAULT_CHIP, Array
 from rocforge.tdm import arguments, bindings
 from rocforge.tdm.bindings import mlir
@@ -46,8 +46,7 @@ class Kernel:
 
     def compile(self, chip: str = DEFAULT_CHIP) -> bytes:
         """The linked code object."""
-        if not re.fullmatch(r"gfx\w+", chip):
-            raise UsageError(f"{chip!r} is not the name of a chip", "use a name such as gfx1250")
+        check_chip(chip)
         if chip not in self._code_objects:
             toolkit = bindings.toolchain().toolkit
             pipeline = f'builtin.module(tdm-to-binary{{chip={chip} toolkit="{toolkit}"}})'

@@ -10,7 +10,7 @@ from rocforge import hip, host
 from rocforge.errors import UsageError, suggest
 from rocforge.forge import Forge
 from rocforge.store import trees
-from rocforge.store.keys import file_digest, key_of
+from rocforge.store.keys import describe, key_of
 from rocforge.toolchain import Toolchain, abi, bindings, cmake, rpath
 
 LOGIC_VERSION = 2
@@ -127,11 +127,7 @@ def contents(source: Path, store: Path) -> dict[str, object]:
         folders[:] = [name for name in folders if not _NOT_SOURCE.fullmatch(name)]
         for path in (here / name for name in files + folders if name != ".git"):
             if path.is_symlink() or path.is_file():
-                found[str(path.relative_to(source))] = _describe(path)
+                # A link to a file counts as that file, which may lie outside the project.
+                target = path.resolve() if path.is_file() else path
+                found[str(path.relative_to(source))] = describe(target)
     return found
-
-
-def _describe(path: Path) -> object:
-    if not path.is_file():
-        return str(path.readlink())
-    return file_digest(path), bool(path.stat().st_mode & 0o100)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind, unsupported
+from rocforge.emulator.faults import Fault, FaultKind, left_the_code, unsupported
 from rocforge.emulator.isa import barrier_ops, hardware_registers, waits
 from rocforge.emulator.isa.operands import scalar_reader, scalar_writer, sign_extend
 from rocforge.emulator.isa.table import Execute, Special, Table
@@ -107,7 +107,7 @@ def _trap(instruction: Instruction) -> Execute:
 
 def _not_code(instruction: Instruction) -> Execute:
     hint = "look for a function that does not return, or for undefined behaviour in the source"
-    raise Fault(FaultKind.OUT_OF_BOUNDS, "execution has left the kernel's code", hint)
+    raise left_the_code(hint)
 
 
 def _undecodable(instruction: Instruction) -> Execute:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.datatypes import bits_of, data_type
@@ -66,7 +67,7 @@ class Encoding:
         if type_name == "mask":
             return text
         text = self._select(text, type_name, self._op_sel[-1])
-        clears = self.instruction.chip == "gfx950" and _CLEARING.search(self.instruction.mnemonic)
+        clears = self.instruction.chip == GFX950 and _CLEARING.search(self.instruction.mnemonic)
         if bits_of(type_name) == 16 and split_half(text)[1] is None and not clears:
             return f"{text}.l"
         return text

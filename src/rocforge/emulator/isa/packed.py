@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rocforge.emulator.chips import GFX1250
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa import vector_bits, vector_float, vector_integer
@@ -35,7 +36,7 @@ def _pair_reader(instruction: Instruction, position: int, t: str) -> Read:
     high = number_list(instruction, "op_sel_hi", default=1)[position]
     if t == "bf16" and is_inline_float(text) and low != high:
         raise unsupported(f"both halves of the bf16 constant {text}, on which compilers differ")
-    if bits_of(t) == 32 and instruction.chip == "gfx1250" and not find_vgprs(text):
+    if bits_of(t) == 32 and instruction.chip == GFX1250 and not find_vgprs(text):
         low = high = 0  # only one dword is read from a scalar source
     read, picks = vector_reader(text, f"{t}x2"), np.array([low, high])
     negated = [number_list(instruction, name)[position] for name in ("neg_lo", "neg_hi")]
@@ -68,7 +69,7 @@ class Packed:
 def _fmac(instruction: Instruction) -> Execute:
     """It has no selectors, and gfx1250 makes up for that by repeating an inline constant."""
     destination, a, b = instruction.operands
-    repeats = is_inline_float(a) and instruction.chip == "gfx1250"
+    repeats = is_inline_float(a) and instruction.chip == GFX1250
     modifiers = {"op_sel_hi": f"[{int(not repeats)},1,1]"}
     operands = [destination, a, b, destination]
     as_fma = dataclasses.replace(instruction, operands=operands, modifiers=modifiers)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa.datatypes import data_type, limits
 from rocforge.emulator.isa.dpp import DPP_MODIFIERS, Dpp
@@ -62,7 +63,7 @@ class VectorOp:
     def decode_commit(self, encoding: Encoding) -> Commit:
         results, _ = parse_signature(self.signature)
         instruction = encoding.instruction
-        if results == ["exec"] and instruction.chip == "gfx950":
+        if results == ["exec"] and instruction.chip == GFX950:
             return _also_exec(vector_writer(instruction.operands[0], "mask"))
         if results == ["exec"]:
             return vector_writer("exec_lo", "mask")
@@ -98,7 +99,7 @@ class VectorOp:
     def _readers(self, encoding: Encoding) -> list[Read]:
         results, sources = parse_signature(self.signature)
         instruction = encoding.instruction
-        hides_result = results == ["exec"] and instruction.chip != "gfx950"
+        hides_result = results == ["exec"] and instruction.chip != GFX950
         operands = enumerate(instruction.operands[0 if hides_result else len(results) :])
         lane = np.arange(instruction.lanes, dtype=np.uint32)
 

@@ -71,8 +71,7 @@ def adapt_for_building(prefix: Path) -> None:
 
 def add_lit_scripts(prefix: Path) -> None:
     for name in ("lit", "llvm-lit"):
-        trees.vacate(prefix / "bin" / name).write_text(_LIT)
-        (prefix / "bin" / name).chmod(0o755)
+        trees.update(trees.vacate(prefix / "bin" / name), _LIT, is_program=True)
 
 
 def _pull_in_link_targets(llvm: Path) -> None:

@@ -106,9 +106,7 @@ class Workspace:
             script = self.root / "generators" / name
             call = f'{shlex.quote(str(rebuilt.get(name, usual)))} "$@"'
             text = f"#!/bin/sh\n{call + _ESCAPE_DEPFILE if has_space else 'exec ' + call}\n"
-            if not script.exists() or script.read_text() != text:
-                trees.vacate(script).touch(0o755)
-                script.write_text(text)
+            trees.update(script, text, is_program=True)
 
     def generate(self, title: str, outputs: Sequence[str]) -> None:
         with self.forge.step(title) as step:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocforge.errors import UsageError
 from rocforge.forge import Forge
-from rocforge.toolchain.source import tuning
+from rocforge.store import trees
 
 _SLOTS_OF_A_WORKER = 4  # distcc's default
 _REMOTE_STORAGE = "CCACHE_REMOTE_STORAGE"  # ccache inherits it, so its token reaches no log
@@ -41,8 +41,7 @@ def prepare(forge: Forge, work: Path) -> Launcher:
         }
         programs = programs or [distcc]
     script = work / "launch"
-    tuning.update(script, f'#!/bin/sh\nexec {shlex.join(programs)} "$@"\n')
-    script.chmod(0o755)
+    trees.update(script, f'#!/bin/sh\nexec {shlex.join(programs)} "$@"\n', is_program=True)
     return Launcher(script, environment, slots(settings.workers))
 
 

@@ -98,15 +98,15 @@ def write(plan: Plan, folder: Path, with_headers: bool) -> None:
         if len(unit.files) > 1:
             calls.append(["batch", library.target.name, source_of(unit, folder), *unit.files])
             members = {os.path.relpath(file, folder): plan.macros[file] for file in unit.files}
-            update(folder / unit.batch, unity.text(members))
+            trees.update(folder / unit.batch, unity.text(members))
     for library in plan.libraries:
         users = [source_of(unit, folder) for unit in library.units if unit.precompiled]
         if with_headers and users and library.header in plan.headers:
             calls.append(["precompile", library.target.name, str(folder / library.header), *users])
     for name, includes in plan.headers.items():
-        update(folder / name, "".join(_include_lines(includes, folder)))
+        trees.update(folder / name, "".join(_include_lines(includes, folder)))
     lines = (f"rocforge_{call}([[{']] [['.join(words)}]])\n" for call, *words in calls)
-    update(folder / "plan.cmake", "".join(lines))
+    trees.update(folder / "plan.cmake", "".join(lines))
 
 
 def batches(plan: Plan, root: Path) -> Mapping[str, list[str]]:
@@ -116,11 +116,6 @@ def batches(plan: Plan, root: Path) -> Mapping[str, list[str]]:
         for _, unit in plan.units()
         if len(unit.files) > 1
     }
-
-
-def update(path: Path, text: str) -> None:
-    if not path.exists() or path.read_text() != text:
-        trees.vacate(path).write_text(text)
 
 
 def _include_lines(includes: Sequence[str], folder: Path) -> Iterator[str]:

@@ -40,7 +40,7 @@ class Workspace:
 
     def configure(self, wanted: cmake.Options, in_batches: bool = True) -> None:
         for name in _OWN_FILES:
-            tuning.update(self.tuning / name, Path(__file__).with_name(name).read_text())
+            trees.update(self.tuning / name, Path(__file__).with_name(name).read_text())
         record = self.tuning / "plan.json"
         has_plan = record.exists()
         if has_plan:

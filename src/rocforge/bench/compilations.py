@@ -24,12 +24,17 @@ def _ask_ninja(step: Step, build: Path, *tool: str) -> str:
     return step.run([host.tool("ninja"), "-C", build, "-t", *tool], log_output=False).stdout
 
 
-def inputs(step: Step, build: Path) -> list[str]:
+def _inputs(step: Step, build: Path) -> list[str]:
     return _ask_ninja(step, build, "inputs", "all").splitlines()
 
 
+def generated_code(step: Step, build: Path) -> list[str]:
+    inside = (name for name in _inputs(step, build) if not name.startswith("/"))
+    return [name for name in inside if name.endswith((".h", ".inc"))]
+
+
 def read(step: Step, build: Path) -> Commands:
-    needed, commands = set(inputs(step, build)), defaultdict(list)
+    needed, commands = set(_inputs(step, build)), defaultdict(list)
     for edge in {e["output"]: e for e in json.loads(_ask_ninja(step, build, "compdb"))}.values():
         if edge["output"] in needed and (target := _TARGET.search(edge["output"])):
             commands[target[1]].append(shlex.split(edge["command"]))

@@ -40,7 +40,7 @@ def measure(forge: Forge, overlay: Measurement) -> list[Measurement]:
             with _cpu_time(spent, "plain"):
                 _configure_plain(step, work, spec)
             plain, tuned = (compilations.read(step, b) for b in (folder / "plain", work.build))
-            generated = [n for n in compilations.inputs(step, work.build) if n.endswith(".inc")]
+            generated = compilations.generated_code(step, work.build)
         with _cpu_time(spent, "generators"):
             work.make(generated)
 

@@ -1,6 +1,7 @@
 """A built toolchain, and how to find the one that a recipe last gave."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,11 @@ class Toolchain:
     def source_options(self) -> dict[str, str]:
         """The CMake options of the source build that it is, or overlays. Empty for Debian's."""
         return dict(self.manifest().get("from_source", {}).get("options", {}))
+
+    def llvm_config(self) -> dict[str, str]:
+        """The variables that `find_package(LLVM)` sets, as far as they are plain text."""
+        config = (self.prefix / "lib/cmake/llvm/LLVMConfig.cmake").read_text()
+        return dict(re.findall(r"^set\((\w+) (.*)\)$", config, re.MULTILINE))
 
     def manifest(self) -> dict[str, Any]:
         return dict(json.loads((self.prefix / _MANIFEST).read_text()))

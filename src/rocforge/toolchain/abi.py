@@ -12,8 +12,7 @@ _RTTI_FLAG = re.compile(r"(?<!\S)-f(no-)?rtti(?!\S)")
 
 
 def of(toolchain: Toolchain) -> dict[str, str]:
-    config = (toolchain.prefix / "lib/cmake/llvm/LLVMConfig.cmake").read_text()
-    values = dict(re.findall(r"^set\((\w+) (.*)\)$", config, re.MULTILINE))
+    values = toolchain.llvm_config()
     return {name: cmake.spell(cmake.is_true(values.get(name, ""))) for name in SWITCHES}
 
 

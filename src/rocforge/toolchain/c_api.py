@@ -1,6 +1,6 @@
 """Gives a prefix the `obj.*` targets from which a project aggregates MLIR's C API.
 
-Debian leaves them out, and so does an overlay. The objects are those in the C API's archives.
+Debian leaves them out, and so do our own builds. The objects are those in the C API's archives.
 """
 
 import re

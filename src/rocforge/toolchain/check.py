@@ -12,7 +12,7 @@ from rocforge.forge import Forge
 from rocforge.patches import Patch
 from rocforge.patches.stack import touched_files
 from rocforge.recipes import Recipe
-from rocforge.toolchain import Toolchain, lit, methods
+from rocforge.toolchain import Toolchain, cmake, lit, methods
 from rocforge.toolchain.build import build
 
 _TESTS = "mlir/test"
@@ -86,15 +86,16 @@ def _run(
 
 def _site_config(template: str, stage: lit.Stage) -> str:
     """What CMake would make of the template. Whatever is not named here is empty or off."""
-    prefix = stage.toolchain.prefix
+    prefix, llvm = stage.toolchain.prefix, stage.toolchain.llvm_config()
+    targets, (c, cxx) = llvm["LLVM_TARGETS_TO_BUILD"].split(";"), stage.toolchain.compilers()
     values = {
         "LIT_SITE_CFG_IN_HEADER": "path = str",
         "LLVM_TARGET_TRIPLE": "x86_64-pc-linux-gnu",
         "LLVM_NATIVE_ARCH": "X86",
         "HOST_OS": "Linux",
         "HOST_ARCH": "x86_64",
-        "HOST_CC": stage.toolchain.tool("clang"),
-        "HOST_CXX": stage.toolchain.tool("clang++"),
+        "HOST_CC": c,
+        "HOST_CXX": cxx,
         "Python3_EXECUTABLE": sys.executable,
         "SHLIBEXT": ".so",
         "SHLIBDIR": prefix / "lib",
@@ -103,9 +104,10 @@ def _site_config(template: str, stage: lit.Stage) -> str:
         "MLIR_LIB_DIR": prefix / "lib",
         "MLIR_SOURCE_DIR": stage.root,
         "MLIR_BINARY_DIR": stage.root / "out",
-        "LLVM_HAS_NVPTX_TARGET": 1,
-        "MLIR_ENABLE_ROCM_CONVERSIONS": 1,
-        "MLIR_ENABLE_XEVM_CONVERSIONS": 1,
+        "ENABLE_ASSERTIONS": int(cmake.is_true(llvm["LLVM_ENABLE_ASSERTIONS"])),
+        "LLVM_HAS_NVPTX_TARGET": int("NVPTX" in targets),
+        "MLIR_ENABLE_ROCM_CONVERSIONS": int("AMDGPU" in targets),
+        "MLIR_ENABLE_XEVM_CONVERSIONS": int("SPIRV" in targets),
     }
     return re.sub(
         r"(= )?@(\w+)@", lambda m: f"{m[1] or ''}{values.get(m[2], 0 if m[1] else '')}", template

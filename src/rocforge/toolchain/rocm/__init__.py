@@ -86,10 +86,8 @@ class Layer:
         }
 
     def add_to(self, forge: Forge, toolchain: Toolchain, source: Path) -> None:
-        # CMake's runner serves while it is built on the host's HIP, from the source at hand.
-        manifest = toolchain.manifest()
-        built_on = None if "overlay" in manifest else manifest.get("from_source", {}).get("hip")
-        if self.runner and built_on != self.describe()["hip"]:
+        # A source build has a runner, but one that names the HIP of whoever built it.
+        if self.runner:
             found = self._hip(forge)
             with forge.step("Build the ROCm runner") as step:
                 self._build_runner(step, toolchain, source, found)

@@ -80,6 +80,5 @@ class Builder:
                     msgspec.to_builtins(p) for p in self.compiler.packages if p.name not in HIP
                 ],
                 "options": self.options,
-                "hip": layer.describe()["hip"],
             },
         )

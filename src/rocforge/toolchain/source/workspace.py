@@ -109,5 +109,7 @@ class Workspace:
             "DEFAULT_ROCM_PATH": "/opt/rocm",  # rather than the ROCM_PATH of whoever builds
             "LLVM_ENABLE_IDE": True,  # leaves out thousands of install targets
             "LLVM_PARALLEL_LINK_JOBS": str(max(1, host.memory() // link_bytes)),
+            # These would bring precompiled headers along. c_api.py takes them from the archives.
+            "MLIR_INSTALL_AGGREGATE_OBJECTS": False,
             "hip_DIR": self.tuning,
         }

@@ -151,3 +151,5 @@ def test_a_step_counts_along_with_ninja(new_forge):
         assert 0 < step.remaining < step.elapsed
         step.set_count(1, 2500)
         assert step.remaining is None  # one item says nothing of the rest
+        step.set_count(1250, 2500)
+        assert step.remaining < step.elapsed  # the first count's time is not held against it

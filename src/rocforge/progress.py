@@ -38,7 +38,7 @@ class Step:
         self._share_done = 0.0
         self._log = log
         self._reporter = reporter
-        self._start = time.monotonic()
+        self._start = self._counting_since = time.monotonic()
         self._lock = threading.Lock()
 
     @property
@@ -53,7 +53,7 @@ class Step:
         fraction = self._share_done or self.done / self.total
         if fraction < _SHARE_THAT_GIVES_A_RATE:
             return None
-        return self.elapsed * (1 - fraction) / fraction
+        return (time.monotonic() - self._counting_since) * (1 - fraction) / fraction
 
     def advance(self, count: int = 1, share: float = 0.0) -> None:
         """Where items differ in cost, `share` is how much of the whole step these were."""
@@ -63,6 +63,8 @@ class Step:
             self._reporter.advanced(self)
 
     def set_count(self, done: int, total: int) -> None:
+        if done < self.done:  # Ninja has been started again, and counts only what is left
+            self._counting_since = time.monotonic()
         self.total = total
         self.advance(done - self.done)
 

@@ -57,10 +57,12 @@ class Project:
         self.work.make()
         return int(process.run([self.work.build / "sum"]).stdout)
 
+    def log(self):
+        return max(self.forge.store.root.glob("logs/*/*build-llvm.log"), key=modified).read_text()
+
     def compiled(self):
         """In the latest build."""
-        log = max(self.forge.store.root.glob("logs/*/*build-llvm.log"), key=modified).read_text()
-        last_run = log.rpartition("NINJA_STATUS")[2]
+        last_run = self.log().rpartition("NINJA_STATUS")[2]
         return sorted(Path(n).name for n in re.findall(r"Building CXX object (.*)\.\w+", last_run))
 
 
@@ -98,6 +100,16 @@ def test_a_clash_that_the_text_does_not_show_is_repaired(project):
         project.define(name, "own_value", before=hidden)
     assert project.build() == 46
     assert "b2.cpp" in project.compiled()
+
+
+def test_a_batch_with_more_errors_than_clang_shows_is_repaired_in_one_round(project):
+    hidden = "#define MAKE(x) static int x##_value = 2;\n" + "".join(
+        f"MAKE(v{n})\n" for n in range(30)
+    )
+    for name in ("b1", "b2", "b3"):
+        project.define(name, "v0_value", before=hidden)
+    assert project.build() == 21
+    assert project.log().count("FAILED: ") == 1
 
 
 def test_a_real_error_is_shown_as_it_is_and_loosens_nothing(project):

@@ -51,7 +51,11 @@ def _blamed(unit: Unit, diagnostics: str) -> list[str]:
         return [file for file in unit.files if f"/{Path(file).name}:" in text]
 
     errors = "\n".join(line for line in diagnostics.splitlines() if " error: " in line)
-    return named_in(errors) or named_in(diagnostics)[-1:] or list(unit.files)
+    blamed = named_in(errors) or named_in(diagnostics)[-1:] or unit.files
+    if "too many errors emitted" in diagnostics:
+        # The compiler never read the rest, and to learn of each file would cost a round of its own.
+        return unit.files[unit.files.index(blamed[0]) :]
+    return list(blamed)
 
 
 def _require_sound(step: Step, compiler: Path, library: Library, file: str) -> None:

@@ -100,6 +100,8 @@ def check_llvm(
     outcome = check.check(make_forge(context, jobs), recipes.load(recipe), only or ())
     for name in outcome.fail_unpatched:
         print(f"left out, as it also fails unpatched: {name}")
+    for name in outcome.need_test_code:
+        print(f"left out, as it needs a build with LLVM_INCLUDE_TESTS: {name}")
     print(outcome.results.summary())
     outcome.results.require_success("MLIR's tests")
 

@@ -16,12 +16,19 @@ from rocforge.toolchain import Toolchain, cmake, lit, methods
 from rocforge.toolchain.build import build
 
 _TESTS = "mlir/test"
+_LACKS_TEST_CODE = re.compile(
+    r"Dialect `test' not found|Unknown command line argument '--?test-"
+    r"|'test-[\w-]+' does not refer to a registered pass|error: .*\n.*\"test\."
+)
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The tests in either list are left out of `results`."""
+
     results: lit.Results
-    fail_unpatched: list[str]  # left out of `results`
+    fail_unpatched: list[str]
+    need_test_code: list[str]
 
 
 def check(forge: Forge, recipe: Recipe, only: Sequence[str] = ()) -> Outcome:
@@ -32,14 +39,20 @@ def check(forge: Forge, recipe: Recipe, only: Sequence[str] = ()) -> Outcome:
     selected = selected or _affected(method.patches, toolchain, source.tree)
     results = _run(forge, "Run MLIR's tests", toolchain, source.tree, selected)
 
+    failed = results.failed
+    lacking = []
+    if not cmake.is_true(toolchain.source_options().get("LLVM_INCLUDE_TESTS", "ON")):
+        lacking = [name for name, output in failed.items() if _LACKS_TEST_CODE.search(output)]
+
     # Only a test that the patches left as it was can be excused by the base.
     touched = {name for patch in method.patches for name in touched_files(patch)}
-    suspects = [name for name in results.failed if f"{_TESTS}/{name}" not in touched]
-    if not (suspects and (below := method.unpatched())):
-        return Outcome(results, [])
-    excused = _run(forge, "Try the failures unpatched", below.toolchain, below.tree, suspects)
-    failed = {name: text for name, text in results.failed.items() if name not in excused.failed}
-    return Outcome(lit.Results(results.passed, results.skipped, failed), list(excused.failed))
+    suspects = [n for n in failed if n not in lacking and f"{_TESTS}/{n}" not in touched]
+    excused = []
+    if suspects and (below := method.unpatched()):
+        again = _run(forge, "Try the failures unpatched", below.toolchain, below.tree, suspects)
+        excused = list(again.failed)
+    failed = {name: output for name, output in failed.items() if name not in lacking + excused}
+    return Outcome(lit.Results(results.passed, results.skipped, failed), excused, lacking)
 
 
 def _require_test(tree: Path, name: str) -> str:

@@ -12,7 +12,7 @@ from rocforge.devices import Request
 from rocforge.kernels import smoke
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.store import trees
-from rocforge.toolchain import methods, overlay
+from rocforge.toolchain import check, methods, overlay
 from rocforge.toolchain.build import build
 from rocforge.toolchain.source import tuning
 
@@ -25,7 +25,7 @@ PATCH = Path(__file__).parent.with_name("data") / "ptr-even.patch"
 def method(forge):
     method = methods.choose(forge, recipes.load("llvm-22-source"))
     if not forge.store.path(method.kind, method.key).exists():
-        pytest.skip("needs `rocforge build-llvm --from-source`, which takes over a CPU-hour")
+        pytest.skip("needs `rocforge build-llvm --from-source`, which takes three CPU-hours")
     return method
 
 
@@ -60,17 +60,26 @@ def test_the_probes_the_dialects_tests_and_the_smoke_kernels_pass(forge, built, 
 
 
 def test_the_kernels_compile_to_the_same_code_as_on_the_overlay(forge, built, toolchain, tmp_path):
-    def machine_code(step, source, tools):
-        (tmp_path / "code").write_bytes(compile_kernel(step, source, tools, "gfx1250"))
+    def machine_code(step, kernel, tools):
+        chip = kernel.launch.chip
+        (tmp_path / "code").write_bytes(compile_kernel(step, kernel.source, tools, chip))
         sections = ["--full-contents", "-j.text", "-j.rodata", "-j.note"]
         return process.run([toolchain.tool("llvm-objdump"), *sections, tmp_path / "code"]).stdout
 
     ours, theirs = kernel_tools(forge, built), kernel_tools(forge, toolchain)
     with forge.step("Compile the kernels twice") as step:
         for kernel in smoke.select(()):
-            code = machine_code(step, kernel.source, ours)
+            code = machine_code(step, kernel, ours)
             assert "section .text" in code
-            assert code == machine_code(step, kernel.source, theirs), kernel.name
+            assert code == machine_code(step, kernel, theirs), kernel.name
+
+
+def test_mlirs_own_tests_pass_unless_they_need_its_test_passes(forge, method):
+    outcome = check.check(forge, method.recipe)
+    assert outcome.results.failed == {}
+    assert "Conversion/GPUToROCDL/launch-sizes.mlir" in outcome.results.passed
+    assert "Dialect/GPU/promotion.mlir" in outcome.need_test_code
+    assert len(outcome.need_test_code) < len(outcome.results.passed) / 10
 
 
 def test_every_exported_file_is_in_the_prefix(built):

@@ -37,6 +37,12 @@ def read(data):
         return list(blocks) if blocks else file.tell()
 
 
+def test_a_damaged_index_is_not_trusted():
+    packed = bytearray(in_blocks([b"\0", bytes(5)]))
+    packed[packed.rindex(b"\0\2") + 1] = 3  # the number of blocks
+    assert read(packed) == 0
+
+
 @quickly
 @given(PARTS)
 def test_blocks_come_out_in_order(parts):

@@ -3,6 +3,7 @@
 import collections
 import lzma
 import os
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -63,7 +64,10 @@ def _blocks(file: int) -> list[_Block]:
     blocks_bytes = size - 2 * _END_BYTES - index_bytes
     if not footer.endswith(b"YZ") or index_bytes > _MAX_INDEX_BYTES or blocks_bytes < 0:
         return []
-    numbers = _numbers(os.pread(file, index_bytes, _END_BYTES + blocks_bytes)[1:])
+    index = os.pread(file, index_bytes, _END_BYTES + blocks_bytes)
+    if zlib.crc32(index[:-4]) != int.from_bytes(index[-4:], "little"):
+        return []
+    numbers = _numbers(index[1:-4])
     records = zip(range(next(numbers, 0)), numbers, numbers, strict=False)
     blocks = [_Block(packed + -packed % 4, plain) for _, packed, plain in records]
     return blocks if sum(block.packed_bytes for block in blocks) == blocks_bytes else []

@@ -32,7 +32,7 @@ RUN cd /opt/rocforge \
  && ln -s store/dialects/* dialect \
  && echo "$PWD/python" >"$(echo venv/lib/*/site-packages)/rocforge.pth" \
  && python -m compileall -q python \
- && printf '#!/opt/rocforge/venv/bin/python\nimport rocforge.__main__\n' >venv/bin/rocforge \
+ && printf '#!/opt/rocforge/venv/bin/python\nfrom rocforge.__main__ import main\nmain()\n' >venv/bin/rocforge \
  && chmod 755 venv/bin/rocforge \
  && echo "PATH=$PWD/toolchain/bin:$PWD/dialect/bin:$PWD/venv/bin:\$PATH" >/etc/profile.d/rocforge.sh
 ENV PATH=/opt/rocforge/toolchain/bin:/opt/rocforge/dialect/bin:$PATH \

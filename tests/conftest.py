@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import subprocess
 import sys
@@ -20,6 +21,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "forge" in item.fixturenames:
             item.add_marker(pytest.mark.integration)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all tests and their parameters
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,6 +3,8 @@
 import pytest
 
 from rocforge import patches, recipes
+from rocforge.errors import UsageError
+from rocforge.toolchain.build import build
 from rocforge.toolchain.overlay import limits
 
 BASE = "base: {apt: llvm-toolchain-22}\n"
@@ -10,16 +12,23 @@ DEBIAN = f"{{apt: llvm-toolchain-22, sha256: {recipes.load().spec.source[0].sha2
 
 
 @pytest.fixture
-def refusal(rocforge, write, tmp_path):
-    def build(text):
-        result = rocforge("build-llvm", "--recipe", write("r.yaml", f"extends: llvm-22\n{text}"))
-        assert (result.returncode, result.stdout) == (2, "")
-        assert "minutes on" in result.stderr
-        assert "--from-source" in result.stderr
-        assert not (tmp_path / "a home").exists()
-        return result.stderr
+def refusal(new_forge, write):
+    def message(text):
+        recipe = recipes.load(str(write("r.yaml", f"extends: llvm-22\n{text}")))
+        with pytest.raises(UsageError, match="cannot build an overlay") as refused:
+            build(new_forge(offline=True), recipe)
+        return str(refused.value)
 
-    return build
+    return message
+
+
+def test_a_refusal_comes_at_once_and_gives_the_way_out(rocforge, write, tmp_path):
+    recipe = write("r.yaml", "extends: llvm-22\nassertions: true")
+    result = rocforge("build-llvm", "--recipe", recipe)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "minutes on" in result.stderr
+    assert "--from-source" in result.stderr
+    assert not (tmp_path / "a home").exists()
 
 
 @pytest.mark.parametrize(

@@ -13,19 +13,19 @@ from rocforge import recipes
 from rocforge.bench import Measurement, compilations, sample
 from rocforge.forge import Forge
 from rocforge.progress import Step
+from rocforge.recipes import Recipe
 from rocforge.recipes.schema import RecipeSpec
 from rocforge.store import trees
-from rocforge.toolchain import Toolchain, cmake
+from rocforge.toolchain import cmake, overlay
 from rocforge.toolchain.methods import FromSource, OnDebian
 from rocforge.toolchain.source.workspace import Workspace
 
 _LIBRARY = re.compile(r"(obj\.)?(LLVM|MLIR)\w+|lld[A-Z]\w+")
 
 
-def measure(forge: Forge, overlay: Measurement) -> list[Measurement]:
+def measure(forge: Forge, cold_overlay: Measurement) -> list[Measurement]:
     recipe = recipes.load_bundled()
-    # Prebuilt generators spare building TableGen, whose files the estimates cover.
-    generators = _generators(OnDebian(forge, recipe).unpatched().toolchain)
+    generators = _prebuilt_generators(forge, recipe)
     spec = msgspec.structs.replace(recipe.spec, base=None, cmake=generators)
     forge = Forge(dataclasses.replace(forge.settings, ccache=False, workers=""), forge.reporter)
     method = FromSource(forge, dataclasses.replace(recipe, spec=spec))
@@ -68,18 +68,23 @@ def measure(forge: Forge, overlay: Measurement) -> list[Measurement]:
         ),
         Measurement(
             "overlay",
-            overlay.cpu_seconds,
+            cold_overlay.cpu_seconds,
             goal="1/40",
-            figure=f"1/{baseline / overlay.cpu_seconds:.0f} of plain",
+            figure=f"1/{baseline / cold_overlay.cpu_seconds:.0f} of plain",
         ),
     ]
 
 
-def _generators(base: Toolchain) -> dict[str, str]:
-    return {
-        "LLVM_TABLEGEN": str(base.tool("llvm-tblgen")),
-        "LLVM_NATIVE_TOOL_DIR": str(base.prefix / "bin"),
-    }
+def _prebuilt_generators(forge: Forge, recipe: Recipe) -> dict[str, str]:
+    """The estimates cover their files, and Linalg's alone would take all of libLLVM to build."""
+    method = OnDebian(forge, recipe)
+    base = method.unpatched()
+    with overlay.survey(forge, base.toolchain, base.tree, method.source.tree) as change:
+        return {
+            "LLVM_TABLEGEN": str(base.toolchain.tool("llvm-tblgen")),
+            "LLVM_NATIVE_TOOL_DIR": str(base.toolchain.prefix / "bin"),
+            "MLIR_LINALG_ODS_YAML_GEN": str(change.work.generator("mlir-linalg-ods-yaml-gen")),
+        }
 
 
 def _configure_plain(step: Step, work: Workspace, spec: RecipeSpec) -> None:

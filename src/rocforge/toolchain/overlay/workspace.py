@@ -98,13 +98,15 @@ class Workspace:
             self.save(record, self._configure())
         return msgspec.json.decode(record.read_bytes(), type=Graph)
 
+    def generator(self, name: str) -> Path:
+        return self.base.tool(name) if self.base.tool(name).exists() else self.own_tools / name
+
     def use_generators(self, rebuilt: Mapping[str, Path]) -> None:
         """CMake calls generators through scripts, whose change makes Ninja run them again."""
         has_space = " " in str(self.root)
         for name in GENERATORS:
-            usual = self.base.tool(name) if self.base.tool(name).exists() else self.own_tools / name
             script = self.root / "generators" / name
-            call = f'{shlex.quote(str(rebuilt.get(name, usual)))} "$@"'
+            call = f'{shlex.quote(str(rebuilt.get(name, self.generator(name))))} "$@"'
             text = f"#!/bin/sh\n{call + _ESCAPE_DEPFILE if has_space else 'exec ' + call}\n"
             trees.update(script, text, is_program=True)
 

@@ -61,7 +61,7 @@ def collect(store: Store, limit: int, dry: bool = False) -> tuple[list[Entry], i
     entries = survey(store)
     users = Counter(inode for entry in entries for inode in entry.files)
     total, removed = size(entries), []
-    # A build from source takes an hour to make again, so it is the last to go.
+    # A build from source takes hours to make again, so it is the last to go.
     for entry in sorted(
         entries, key=lambda e: (not e.is_leftover, e.kind == "builds", e.last_used)
     ):

@@ -16,6 +16,7 @@ from rocforge.toolchain.source import tuning
 from rocforge.toolchain.source.workspace import Workspace
 
 _TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir/.*\.(?:o|pch)$")
+_LLD_VERSION = "tools/lld/Common/VCSVersion.inc"  # CMake orders it after all of libLLVM
 
 Commands = Mapping[str, list[list[str]]]  # target -> its compilations
 
@@ -30,7 +31,7 @@ def _inputs(step: Step, build: Path) -> list[str]:
 
 def generated_code(step: Step, build: Path) -> list[str]:
     inside = (name for name in _inputs(step, build) if not name.startswith("/"))
-    return [name for name in inside if name.endswith((".h", ".inc"))]
+    return [name for name in inside if name.endswith((".h", ".inc")) and name != _LLD_VERSION]
 
 
 def read(step: Step, build: Path) -> Commands:

@@ -20,7 +20,8 @@ from rocforge.toolchain import cmake, overlay
 from rocforge.toolchain.methods import FromSource, OnDebian
 from rocforge.toolchain.source.workspace import Workspace
 
-_LIBRARY = re.compile(r"(obj\.)?(LLVM|MLIR)\w+|lld[A-Z]\w+")
+# lldCommon needs the one header that is not generated here.
+_LIBRARY = re.compile(r"(obj\.)?(LLVM|MLIR)\w+|lld(?!Common)[A-Z]\w+")
 
 
 def measure(forge: Forge, cold_overlay: Measurement) -> list[Measurement]:

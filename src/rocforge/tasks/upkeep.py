@@ -71,7 +71,7 @@ def doctor(
 
 @task(
     repeatable=["only"],
-    only="Just this part: builds (7 minutes), source (20), tools, cache, containers or emulator.",
+    only="Just this part: builds (7 minutes), source (25), tools, cache, containers or emulator.",
 )
 def bench(context: Context, only: Sequence[str] | None = None, json: bool = False) -> None:
     """Measure builds, starting from an empty store, and the emulator."""

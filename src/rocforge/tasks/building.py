@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @task(
     builds="toolchain",
-    from_source="Build all of LLVM rather than an overlay: about three CPU-hours, and 8 GB.",
+    from_source="Build all of LLVM rather than an overlay: about two CPU-hours, and 8 GB.",
 )
 def build_llvm(
     context: Context,

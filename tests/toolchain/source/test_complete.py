@@ -25,7 +25,7 @@ PATCH = Path(__file__).parent.with_name("data") / "ptr-even.patch"
 def method(forge):
     method = methods.choose(forge, recipes.load("llvm-22-source"))
     if not forge.store.path(method.kind, method.key).exists():
-        pytest.skip("needs `rocforge build-llvm --from-source`, which takes three CPU-hours")
+        pytest.skip("needs `rocforge build-llvm --from-source`, which takes two CPU-hours")
     return method
 
 

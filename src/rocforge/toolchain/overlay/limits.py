@@ -11,7 +11,7 @@ from rocforge.recipes.schema import RecipeSpec, SourceSpec
 from rocforge.toolchain import cmake
 from rocforge.toolchain.source import options
 
-_SOURCE_BUILD_CPU_SECONDS = 10_000  # see docs/performance.md
+_SOURCE_BUILD_CPU_SECONDS = 7_200  # see docs/performance.md
 
 BASE_SWITCHES = {
     "BUILD_SHARED_LIBS": False,

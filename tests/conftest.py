@@ -8,13 +8,14 @@ from http.server import ThreadingHTTPServer
 
 import pytest
 
-from rocforge import dialect as dialects
-from rocforge import process, recipes, stopping
-from rocforge.forge import Forge
-from rocforge.progress import Reporter
-from rocforge.settings import Settings
-from rocforge.toolchain import methods
-from rocforge.toolchain.build import build
+from rocforge.core import process, stopping
+from rocforge.core.settings import Settings
+from rocforge.core.steps import Reporter
+from rocforge.inputs import recipes
+from rocforge.store.forge import Forge
+from rocforge.toolchain.build import build, unpatched
+from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.projects import dialect as dialects
 
 
 def pytest_collection_modifyitems(items):
@@ -68,7 +69,7 @@ def toolchain(forge):
 
 @pytest.fixture(scope="session")
 def base(forge):
-    return methods.choose(forge, recipes.load()).unpatched().toolchain
+    return unpatched(forge, resolve(forge, recipes.load())).toolchain
 
 
 @pytest.fixture(scope="session")

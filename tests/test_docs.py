@@ -6,7 +6,7 @@ import shlex
 import pytest
 from invoke.parser import Parser
 
-from rocforge import bundled
+from rocforge.core import bundled
 from rocforge.tasks import namespace
 
 PAGES = [bundled.CHECKOUT / "README.md", *sorted(bundled.CHECKOUT.glob("docs/*.md"))]

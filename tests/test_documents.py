@@ -5,10 +5,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocforge import documents
-from rocforge.errors import UsageError
+from rocforge.core import documents
+from rocforge.core.errors import UsageError
+from rocforge.inputs.recipes.schema import RecipeSpec
 from rocforge.kernels.launch_file import LaunchSpec
-from rocforge.recipes.schema import RecipeSpec
 
 quick = settings(max_examples=80, deadline=None, database=None)
 

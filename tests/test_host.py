@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rocforge import host
+from rocforge.core import host
 
 GB = 10**9
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import process
-from rocforge.errors import UsageError
+from rocforge.core import process
+from rocforge.core.errors import UsageError
 
 
 def python(code, *arguments):
@@ -104,7 +104,7 @@ def test_one_failure_stops_the_parallel_rest(tmp_path):
 
 PARENT = """
 import sys
-from rocforge import process, stopping
+from rocforge.core import process, stopping
 script, pid_file, how = sys.argv[1:]
 work = lambda _: process.run(["sh", "-c", script, pid_file])
 try:

@@ -3,25 +3,26 @@
 import importlib
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rocforge.api import launch
-    from rocforge.emulator.faults import Fault
-    from rocforge.errors import RocforgeError
-    from rocforge.kernels.launch import Buffer
+from rocforge.core.version import __version__
 
-__version__ = "0.1.0"
-__all__ = ["Buffer", "Fault", "RocforgeError", "launch"]
+if TYPE_CHECKING:
+    from rocforge.core.errors import RocforgeError
+    from rocforge.gpu.faults import Fault
+    from rocforge.gpu.launch import Buffer
+    from rocforge.workflows.launch import launch
+
+__all__ = ["Buffer", "Fault", "RocforgeError", "__version__", "launch"]
 
 _HOMES = {
-    "Buffer": "kernels.launch",
-    "Fault": "emulator.faults",
-    "RocforgeError": "errors",
-    "launch": "api",
+    "Buffer": "gpu.launch",
+    "Fault": "gpu.faults",
+    "RocforgeError": "core.errors",
+    "launch": "workflows.launch",
 }
 
 
 def __getattr__(name: str) -> object:
-    """Imports on first use: numpy alone would double the time of a quick command."""
+    """Imports an export on first use: numpy alone would double the time of a quick command."""
     if name not in _HOMES:
         raise AttributeError(f"module 'rocforge' has no attribute {name!r}")
     return getattr(importlib.import_module(f"rocforge.{_HOMES[name]}"), name)

@@ -1,4 +1,4 @@
-from rocforge.bench import sample
+from rocforge.devtools.bench import sample
 
 FILES = {f"LLVM{n}": n for n in range(1, 41)} | {f"obj.MLIR{n}": 2 for n in range(100)}
 

@@ -4,8 +4,10 @@ import os
 
 import pytest
 
-from rocforge import bisect, process, recipes
-from rocforge.errors import BuildError, UsageError
+from rocforge.core import process
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.inputs import recipes
+from rocforge.workflows.bisect import search
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.20)
@@ -85,8 +87,8 @@ def test_a_search_skips_what_does_not_build_and_resumes(recipe, history, rocforg
 
 def test_the_ends_are_checked_and_skipped_commits_stay_suspects(recipe, history, new_forge):
     def search(good, bad, *command):
-        request = bisect.Request(recipes.load(str(recipe)), history[good], history[bad], command)
-        return bisect.search(new_forge(ccache=False), request, print)
+        request = search.Request(recipes.load(str(recipe)), history[good], history[bad], command)
+        return search.search(new_forge(ccache=False), request, print)
 
     with pytest.raises(BuildError, match="given as good, but the command exited with 3"):
         search(4, 5, "mlir-opt")
@@ -102,11 +104,11 @@ def test_the_ends_are_checked_and_skipped_commits_stay_suspects(recipe, history,
     [("HEAD", "HEAD~1", "does not come before"), ("v9", "HEAD", "cannot find v9")],
 )
 def test_bad_ends_are_refused_before_any_build(history, write, new_forge, good, bad, message):
-    request = bisect.Request(recipes.load(str(recipe_with(write))), good, bad, ["true"])
+    request = search.Request(recipes.load(str(recipe_with(write))), good, bad, ["true"])
     with pytest.raises(UsageError, match=message):
-        bisect.search(new_forge(), request, print)
+        search.search(new_forge(), request, print)
 
 
 def test_a_source_without_history_is_refused(new_forge):
     with pytest.raises(UsageError, match="has no git source"):
-        bisect.search(new_forge(), bisect.Request(recipes.load(), "a", "b", ["true"]), print)
+        search.search(new_forge(), search.Request(recipes.load(), "a", "b", ["true"]), print)

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rocforge.forge import Forge
-from rocforge.redaction import TOKEN_VARIABLE
+from rocforge.core.redaction import TOKEN_VARIABLE
+from rocforge.store.forge import Forge
 
 
 @pytest.fixture

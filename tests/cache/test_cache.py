@@ -12,10 +12,9 @@ import msgspec
 import pytest
 import zstandard
 
-from rocforge.errors import BuildError, UsageError
-from rocforge.packaging import contents
-from rocforge.redaction import TOKEN_VARIABLE
-from rocforge.store import inventory, layout
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.core.redaction import TOKEN_VARIABLE
+from rocforge.store import contents, inventory, kinds
 from rocforge.store.keys import tree_digest
 
 SECRET = "s3cret-s3cret"
@@ -32,7 +31,7 @@ def pushed(machine, server, thing):
     return name
 
 
-@pytest.mark.parametrize("kind", layout.SHARED)
+@pytest.mark.parametrize("kind", kinds.SHARED)
 def test_what_one_machine_pushes_another_need_not_build(machine, thing, kind):
     first, second = machine("first"), machine("second")
     built = thing.get(first, kind)

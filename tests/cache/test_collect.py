@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from rocforge.cache import collect, why
-from rocforge.errors import UsageError
-from rocforge.store import Store, trees, upkeep
+from rocforge.core.errors import UsageError
+from rocforge.store import collect, entries, trees
+from rocforge.store.store import Store
+from rocforge.workflows import why
 
 SIZE = 200_000
 
@@ -34,7 +35,7 @@ def test_the_least_recently_used_goes_first_and_a_source_build_last(store, add):
     assert [e.path for e in collect.collect(store, 0, dry=True)[0]] == [old, new, used, build]
     removed, left = collect.collect(store, int(3.5 * SIZE))
     assert [entry.path for entry in removed] == [old]
-    assert upkeep.entries(store, ["bases"]) == [used, new]
+    assert entries.listed(store, ["bases"]) == [used, new]
     assert left == collect.size(collect.survey(store))
 
 
@@ -66,7 +67,7 @@ def test_what_a_killed_run_left_goes_whatever_the_limit(store, add):
     assert [entry.path for entry in collect.survey(store)] == [kept]
 
 
-@pytest.mark.parametrize("empty", [lambda store: collect.collect(store, 0), upkeep.clear])
+@pytest.mark.parametrize("empty", [lambda store: collect.collect(store, 0), entries.clear])
 def test_only_what_rocforge_made_is_removed(store, add, write, tmp_path, empty):
     made, key = add("bases", 1), "0" * 20
     names = [f"edits/{key}/a.cpp", f"backup/{key}/a", "bases/mine/a", "logs/notes", "prefix/a", "a"]

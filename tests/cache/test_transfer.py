@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from rocforge import recipes
-from rocforge.cache import transfer, why
-from rocforge.dialect import TDM
-from rocforge.errors import BuildError, UsageError
-from rocforge.forge import Forge
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.inputs import recipes
+from rocforge.store.forge import Forge
+from rocforge.toolchain import links
+from rocforge.toolchain.projects import dialect as dialects
+from rocforge.toolchain.projects.dialect import TDM
+from rocforge.workflows import share, why
 
 
 @pytest.mark.parametrize(
@@ -21,7 +23,7 @@ from rocforge.forge import Forge
     ],
 )
 def test_a_transfer_that_cannot_work_is_refused(new_forge, settings, only, message):
-    for action in (transfer.push, transfer.pull):
+    for action in (share.push, share.pull):
         with pytest.raises(UsageError, match=message):
             list(action(new_forge(**settings), recipes.load(), TDM, only))
 
@@ -30,8 +32,8 @@ def test_a_new_machine_finds_the_keys_and_the_dialect_with_no_mirror(forge, dial
     second = machine("second", debian_mirror="none", rocm_path=forge.settings.rocm_path)
     first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
     name = f"dialects/{dialect.name}"
-    assert list(transfer.push(first, recipes.load(), TDM, ["dialects"])) == [(name, "pushed")]
-    outcomes = transfer.pull(second, recipes.load(), TDM)
+    assert list(share.push(first, recipes.load(), TDM, ["dialects"])) == [(name, "pushed")]
+    outcomes = share.pull(second, recipes.load(), TDM)
     assert next(outcomes) == (name, "pulled")
     with pytest.raises(BuildError, match="did not give toolchains/"):
         next(outcomes)
@@ -64,3 +66,16 @@ def test_gc_removes_nothing_under_dry(rocforge, write):
     assert file.exists()
     assert "removed work/" in rocforge("cache.gc", "--max-size", "0").stdout
     assert not file.exists()
+
+
+def test_pulling_another_project_leaves_the_tdm_dialects_link(forge, toolchain, machine, write):
+    script = "project(other NONE)\ninstall(FILES CMakeLists.txt DESTINATION .)\n"
+    source = write("other/CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\n{script}").parent
+    recipe, second = recipes.load(), machine("second", rocm_path=forge.settings.rocm_path)
+    first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
+    dialects.build(first, toolchain, source)
+    list(share.push(first, recipe, source, ["dialects"]))
+
+    assert [fared for _, fared in share.pull(second, recipe, source, ["dialects"])] == ["pulled"]
+    assert second.store.path(*links.to_project(recipe, source)).joinpath("CMakeLists.txt").exists()
+    assert not second.store.path(*links.to_project(recipe)).exists()

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from rocforge.containers import lifeline, private_engine
+from rocforge.containers import container, private_engine
 from rocforge.containers.engine import Engine
 from rocforge.containers.images import Images
-from rocforge.errors import UnavailableError
-from rocforge.forge import Forge
+from rocforge.core.errors import UnavailableError
+from rocforge.store.forge import Forge
 
 
 @pytest.fixture(scope="package")
@@ -31,7 +31,7 @@ def engine(engine_address, monkeypatch):
     monkeypatch.setenv("ROCFORGE_BASE_IMAGE", "bootstrap")
     with Engine() as connected:
         yield connected
-        ours = [f"{name}={value}" for name, value in lifeline.labels().items()]
+        ours = [f"{name}={value}" for name, value in container.labels().items()]
         assert not connected.api.containers(all=True, filters={"label": ours})
 
 
@@ -64,7 +64,8 @@ def start_client(forge, image):
 import sys
 from invoke import Collection, Program
 from rocforge.containers import container, engine
-from rocforge.tasks.support import make_forge, task
+from rocforge.tasks.declaring import task
+from rocforge.tasks.flags import make_forge
 
 @task()
 def wait(context):

@@ -2,22 +2,22 @@ import platform
 
 import pytest
 
-from rocforge import recipes
-from rocforge.containers import choice
-from rocforge.containers.choice import Obstacle
-from rocforge.errors import UsageError
-from rocforge.sources import mirror
+from rocforge.containers import runtime
+from rocforge.containers.runtime import Obstacle
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+from rocforge.inputs.sources import mirror
 
 OLD = Obstacle("glibc is old", "move")
 NO_HIP = "the image's HIP cannot drive the gfx1250"
 
 
 def decide(wanted, obstacle=None, engine="", gpu="", prefer=False):
-    return choice.decide(wanted, obstacle, lambda: engine, lambda: gpu, prefer)
+    return runtime.decide(wanted, obstacle, lambda: engine, lambda: gpu, prefer)
 
 
 @pytest.mark.parametrize(
-    ("facts", "runtime", "reason"),
+    ("facts", "name", "reason"),
     [
         ({"wanted": "host", "obstacle": OLD}, "host", "--runtime"),
         ({"wanted": "container"}, "container", "--runtime"),
@@ -27,14 +27,14 @@ def decide(wanted, obstacle=None, engine="", gpu="", prefer=False):
         ({"wanted": "auto", "prefer": True, "gpu": NO_HIP}, "host", NO_HIP),
     ],
 )
-def test_the_choice_comes_with_its_reason(facts, runtime, reason):
+def test_the_choice_comes_with_its_reason(facts, name, reason):
     chosen = decide(**facts)
-    assert chosen.runtime == runtime
+    assert chosen.name == name
     assert reason in chosen.reason
 
 
 def test_a_host_that_can_build_asks_no_engine():
-    assert choice.decide("auto", None, pytest.fail, pytest.fail).runtime == "host"
+    assert runtime.decide("auto", None, pytest.fail, pytest.fail).name == "host"
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def pretend(monkeypatch):
 )
 def test_the_table_of_hosts(pretend, new_forge, system, libc, address, reason):
     pretend(system, libc)
-    obstacle = choice.find_obstacle(new_forge(debian_mirror=address), recipes.load)
+    obstacle = runtime.find_obstacle(new_forge(debian_mirror=address), recipes.load)
     assert reason in obstacle.reason if reason else obstacle is None
 
 
@@ -84,7 +84,7 @@ def test_debian_needs_no_mirror_for_packages_that_it_has(pretend, forge, toolcha
     suite = mirror.host_suite()
     pretend("debian", ("glibc", "2.41"))
     monkeypatch.setattr(mirror, "host_suite", lambda: suite)
-    assert choice.find_obstacle(forge, recipes.load) is None
+    assert runtime.find_obstacle(forge, recipes.load) is None
 
 
 def test_without_an_engine_a_container_is_refused_with_the_way_out(rocforge):

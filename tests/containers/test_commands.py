@@ -10,10 +10,14 @@ import numpy as np
 import pytest
 from invoke import Context, Exit
 
-from rocforge import bundled
+from rocforge.core import bundled
 from rocforge.devices import topology
+from rocforge.devices.choice import Request
+from rocforge.inputs import recipes
 from rocforge.kernels import catalog
-from rocforge.tasks import building, forwarding, needs
+from rocforge.tasks import building
+from rocforge.workflows import smoke
+from rocforge.workflows.contained import wants_container
 
 
 @pytest.fixture(autouse=True)
@@ -68,8 +72,8 @@ def test_a_gpu_that_the_images_hip_cannot_drive_stays_with_the_host(
     for name in ("dev/kfd", "dev/dri/renderD128"):
         os.mknod(tmp_path / name, stat.S_IFCHR | 0o600, os.makedev(1, 5))
     forge = new_forge(base_image="bootstrap", debian_mirror=os.getenv("ROCFORGE_DEBIAN_MIRROR", ""))
-    flags = {"runtime": "auto", "device": "auto", "only": ["subgroup-id"]}
-    assert not forwarding.wants_container(forge, flags, lambda: needs.of_smoke(flags), True)
+    needs = smoke.needs(["subgroup-id"], Request())
+    assert not wants_container(forge, "auto", recipes.load, lambda: needs, True)
     assert forge.reporter.notes[-1].startswith(
         "Runtime: host, as the image's HIP cannot drive the gfx1250 (libamdhip64.so: cannot open"
     )

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from rocforge.containers import container, lifeline, private_engine
+from rocforge.containers import container, private_engine
 from rocforge.containers.container import Job
 from rocforge.containers.engine import Engine
 from rocforge.containers.mounts import Mounts
-from rocforge.errors import BuildError, UnavailableError
+from rocforge.core.errors import BuildError, UnavailableError
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def run(forge, engine, image):
 
 
 def containers_of(engine, client, **filters):
-    label = f"{lifeline.LABEL}.pid={client.pid}"
+    label = f"{container.LABEL}.pid={client.pid}"
     return engine.api.containers(all=True, filters={"label": label, **filters})
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rocforge import bundled
 from rocforge.containers import container
+from rocforge.core import bundled
 
 DIGESTS = """
 cd /opt/rocforge/store

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rocforge.containers import container, context, image_build, network
-from rocforge.containers.images import Images
-from rocforge.errors import BuildError, UnavailableError
+from rocforge.containers import container, context, network
+from rocforge.containers.images import Images, build
+from rocforge.core.errors import BuildError, UnavailableError
 
 
 def test_each_stage_gets_its_part_of_the_lock():
@@ -61,5 +61,5 @@ def test_a_failed_build_streams_its_output_and_had_the_proxy_settings(
         context.add_text(tar, "Dockerfile", f"FROM {image}\nRUN echo $no_proxy; exit 3\n")
 
     with pytest.raises(BuildError, match="returned a non-zero code: 3"):
-        image_build.build(forge, engine, "Build", fill)
+        build(forge, engine, "Build", fill)
     assert "seen-by-the-build" in forge.reporter.notes

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import recipes
-from rocforge.containers import jobs, mounts, prepared
+from rocforge.containers import commands, jobs, mounts
 from rocforge.containers.mounts import Mounts
-from rocforge.errors import UsageError
-from rocforge.tasks import forwarding
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+from rocforge.tasks.flags import spell
 
 MIRROR = "http://mirror.invalid/debian"
 
@@ -81,7 +81,9 @@ def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
     def asks(patch, image="builder:1"):
         write("fix.patch", patch)
         asked.clear()
-        assert prepared.tools(forge, recipe, image, build)["dialect"].endswith("dialects/a")
+        assert commands.prepared_tools(forge, recipe, image, build)["dialect"].endswith(
+            "dialects/a"
+        )
         return bool(asked)
 
     assert [asks("A"), asks("A"), asks("B"), asks("A")] == [True, False, True, False]
@@ -92,4 +94,4 @@ def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
 
 def test_flags_are_spelled_as_they_would_be_typed():
     flags = {"only": ["a b", "c"], "trace_tdm": True, "junit": "", "define": None}
-    assert forwarding.spell(flags) == ["--only=a b", "--only=c", "--trace-tdm"]
+    assert spell(flags) == ["--only=a b", "--only=c", "--trace-tdm"]

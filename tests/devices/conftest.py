@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import hip, process, recipes
+from rocforge.bases.debian import base, packages
+from rocforge.core import hip, process
 from rocforge.devices import topology
-from rocforge.toolchain import base
-from rocforge.toolchain.base import packages
+from rocforge.inputs import recipes
 
 STAND_IN = Path(__file__).with_name("stand_in")
 

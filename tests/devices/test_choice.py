@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from rocforge.devices import Chooser, Request, topology
+from rocforge.core.errors import UsageError
+from rocforge.devices import topology
+from rocforge.devices.choice import Chooser, Request
 from rocforge.devices.interface import Skipped, UnusableDeviceError
 from rocforge.emulator.options import Options
-from rocforge.errors import UsageError
 from rocforge.kernels.launch import Launch
 
 GFX1250, GFX942, GFX90A = 120500, 90402, 90010
@@ -15,7 +16,7 @@ GFX1250, GFX942, GFX90A = 120500, 90402, 90010
 def choose(new_forge):
     def choose(request=None, **launch):
         forge = new_forge()
-        chooser = Chooser(forge, request or Request(), find_objdump=None)
+        chooser = Chooser(forge.settings, forge.reporter, request or Request(), find_objdump=None)
         described = Launch("k", (1, 1, 1), (1, 1, 1), [], **launch)
         chooser.choose(described)
         return chooser.choose(described), forge.reporter.notes

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import rocforge
-from rocforge import process
-from rocforge.devices import Request, hip_problem
+from rocforge.core import process
+from rocforge.core.errors import BuildError
+from rocforge.core.settings import Settings
+from rocforge.devices.choice import Request, hip_problem
 from rocforge.devices.interface import Skipped, UnusableDeviceError
-from rocforge.errors import BuildError
-from rocforge.forge import Forge
 from rocforge.kernels.compile import KernelTools
-from rocforge.kernels.smoke import run_smoke, select
-from rocforge.settings import Settings
+from rocforge.store.forge import Forge
+from rocforge.workflows.smoke import run_smoke, select
 
 GFX1250, GFX942 = 120500, 90402
 KERNEL = """

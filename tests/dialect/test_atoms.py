@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from rocforge import process
-from rocforge.devices import Request
+from rocforge.core import process
+from rocforge.devices.choice import Request
 from rocforge.kernels.catalog import SmokeKernel
 from rocforge.kernels.compile import KernelTools
 from rocforge.kernels.launch import GUARD_BYTE, Launch, guarded_memref
-from rocforge.kernels.smoke import run_smoke
+from rocforge.workflows.smoke import run_smoke
 
 STALE = -1
 MARGIN = 2

@@ -1,6 +1,6 @@
 import subprocess
 
-from rocforge import bundled
+from rocforge.core import bundled
 
 
 def test_the_reference_page_is_up_to_date(toolchain):

@@ -5,9 +5,11 @@ import sys
 
 import pytest
 
-from rocforge import bundled, process, recipes, starter
-from rocforge.errors import UsageError
-from rocforge.toolchain.overlay import limits
+from rocforge.bases import own_build
+from rocforge.core import bundled, process
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+from rocforge.workflows import starter
 
 
 def init(folder, name=""):
@@ -72,4 +74,4 @@ def test_the_manuals_recipes_pin_a_commit_and_overlay_it(write):
     paths = [write(name, text) for name, text in blocks]
     pinned, overlay = (recipes.load(str(path)) for path in paths)
     assert (pinned.spec.base, overlay.spec.base.recipe) == (None, str(pinned.path))
-    limits.check_own_base(overlay, [], pinned, [])
+    own_build.require_fit(overlay, pinned)

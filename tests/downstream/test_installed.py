@@ -9,8 +9,9 @@ import sys
 
 import pytest
 
-from rocforge import bundled, process, recipes
-from rocforge.toolchain import methods
+from rocforge.core import bundled, process
+from rocforge.inputs import recipes
+from rocforge.toolchain.plan import resolve
 
 pytestmark = pytest.mark.long
 
@@ -39,7 +40,7 @@ def test_an_installed_rocforge_passes_smoke_and_builds_llvms_example(origin, for
     venv, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     process.run([sys.executable, "-m", "venv", venv])
     process.run([venv / "bin/pip", "install", "--no-compile", origin(tmp_path / "origin")])
-    tree = methods.choose(forge, recipes.load()).source.tree
+    tree = resolve(forge, recipes.load()).binaries.stack.apply(forge).tree
     shutil.copytree(
         tree / "mlir/examples/standalone", elsewhere / "standalone", copy_function=shutil.copyfile
     )

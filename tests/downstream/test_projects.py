@@ -5,12 +5,15 @@ import os
 
 import pytest
 
-from rocforge import dialect, process, recipes
-from rocforge.errors import BuildError, UsageError
-from rocforge.forge import Forge
-from rocforge.store import trees, upkeep
-from rocforge.toolchain import Toolchain, environment
-from rocforge.toolchain.project import Project
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import process
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.inputs import recipes
+from rocforge.store import entries, trees
+from rocforge.store.forge import Forge
+from rocforge.toolchain import environment, links
+from rocforge.toolchain.projects import dialect
+from rocforge.toolchain.projects.build_folder import BuildFolder
 
 HEAD = "cmake_minimum_required(VERSION 3.20)\nproject(client {languages})\n"
 SAVE = """
@@ -110,26 +113,28 @@ def test_the_check_target_runs_even_when_the_build_is_stored(new_forge, toolchai
         add_custom_target(check-mine-part COMMAND false)"""
     )
     dialect.build(forge, toolchain, source)
-    upkeep.clear(forge.store, ["work"])
-    work = Project(forge, toolchain, source, {})
+    entries.clear(forge.store, ["work"])
+    work = BuildFolder(forge, toolchain, source, {})
     assert work.check() == "all of it\n"
     with pytest.raises(BuildError, match="check-mine-part"):
         work.check("check-mine-part")
     with pytest.raises(UsageError, match="no target check-mien"):
         work.check("check-mien")
     with pytest.raises(UsageError, match="no check target"):
-        Project(forge, toolchain, project(""), {}).check()
+        BuildFolder(forge, toolchain, project(""), {}).check()
 
 
 def test_another_project_has_a_link_of_its_own(new_forge):
     forge, recipe = new_forge(), recipes.load()
     ours, theirs = (forge.store.folder("dialects", name) for name in "ab")
-    links = [
-        dialect.link(forge, recipe, dialect.TDM, ours),
-        dialect.link(forge, recipe, dialect.TDM.with_name("other") / "dialect", theirs),
+    made = [
+        forge.store.link(*links.to_project(recipe), ours),
+        forge.store.link(
+            *links.to_project(recipe, dialect.TDM.with_name("other") / "dialect"), theirs
+        ),
     ]
-    assert [link.resolve() for link in links] == [ours, theirs]
-    assert links[0] == forge.store.path("dialect", "llvm-22")
+    assert [link.resolve() for link in made] == [ours, theirs]
+    assert made[0] == forge.store.path("dialect", "llvm-22")
 
 
 def test_env_replaces_its_own_pythonpath_and_keeps_the_users(new_forge, monkeypatch):

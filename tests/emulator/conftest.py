@@ -4,16 +4,17 @@ from collections.abc import Callable
 import numpy as np
 import pytest
 
-from rocforge import process
-from rocforge.emulator import isa
-from rocforge.emulator.chips import CHIPS
+from rocforge.core import process
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.dispatch import dispatch
-from rocforge.emulator.geometry import Geometry
+from rocforge.emulator.isa import decoding
 from rocforge.emulator.lds import Lds
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import Options
+from rocforge.emulator.session import Session
 from rocforge.emulator.wave import AGPR0, EXEC, M0, TTMP0, VCC, Wave, Workgroup
+from rocforge.gpu.chips import CHIPS
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.geometry import Geometry
 
 NAMED = {
     "vcc": f"s[{VCC}:{VCC + 1}]",
@@ -51,7 +52,7 @@ class Bench:
 
     def run(self, *lines: str) -> None:
         for line in lines:
-            isa.decode(Instruction.parse(line, chip=self.chip))(self.wave)
+            decoding.decode(Instruction.parse(line, chip=self.chip))(self.wave)
             if self.wave.try_resume and not self.wave.has_ended:
                 assert self.wave.try_resume(self.wave)
                 self.wave.try_resume = None
@@ -122,18 +123,16 @@ def run_kernel(toolchain) -> Callable[..., int]:
         straddle_4gib=None,
         **options,
     ):
-        memory = GlobalMemory()
+        session = Session(toolchain.tool("llvm-objdump"))
         packed = [
-            memory.allocate(
+            session.map(
                 "the buffer", arg.reshape(-1).view(np.uint8), straddle_4gib=straddle_4gib
             ).to_bytes(8, "little")
             if isinstance(arg, np.ndarray)
             else arg.tobytes()
             for arg in args
         ]
-        geometry, objdump = Geometry(grid, block, lds), toolchain.tool("llvm-objdump")
-        return dispatch(
-            code_object, name, geometry, packed, memory, objdump=objdump, options=Options(**options)
-        )
+        module, geometry = session.load(CodeObject(code_object)), Geometry(grid, block, lds)
+        return session.launch(module, name, geometry, packed, Options(**options))
 
     return run

@@ -8,11 +8,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from rocforge import process
-from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.core import process
 from rocforge.emulator.isa import arithmetic, lanes, matrix, scaled
 from rocforge.emulator.isa.gfx950 import OLD_NAMES
 from rocforge.emulator.isa.table import base_name
+from rocforge.gpu.faults import Fault, FaultKind
 
 from .alu_cases import CASES, encode, width_of
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rocforge.emulator.faults import Fault
+from rocforge.gpu.faults import Fault
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
-from rocforge import process
+from rocforge.core import process
 
 from .random_programs import GROUP_SIZE, GROUPS, THREADS, Program, as_numbers, storage
 

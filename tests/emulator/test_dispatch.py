@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from rocforge.emulator.code_object import read_kernel
-from rocforge.emulator.faults import Fault, FaultKind
-from rocforge.emulator.geometry import Geometry, check_launch
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.faults import Fault, FaultKind
+from rocforge.gpu.geometry import Geometry, check_launch
 
 STORE_ONE = "KERNEL test(GLOBAL int *out) { out[THREAD] = 1; }"
 
@@ -135,7 +135,7 @@ def test_a_wrong_file_is_refused(compile_c, run_kernel, tmp_path):
     ("target", "lds"), [("gfx942:xnack-", 64), ("gfx11-generic", 64), ("gfx950", 160)]
 )
 def test_a_launch_is_checked_for_any_chip(compile_c, target, lds):
-    kernel = read_kernel(compile_c(STORE_ONE, chip=target), "test")
+    kernel = CodeObject(compile_c(STORE_ONE, chip=target)).kernel("test")
     assert kernel.chip == target.partition(":")[0]
     check_launch(kernel, Geometry((1, 1, 1), (64, 1, 1), lds * 1024), [8])
     with pytest.raises(UsageError, match="bytes of LDS"):

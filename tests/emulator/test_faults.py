@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.gpu.faults import Fault, FaultKind
 
 # The default kernel copies four rows of eight ints to LDS, and doubles them on the way back.
 SOURCE = """

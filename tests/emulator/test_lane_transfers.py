@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.gpu.faults import Fault, FaultKind
 
 LANE = np.arange(32)
 WAIT = "s_wait_asynccnt 0x0"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.gpu.faults import Fault, FaultKind
 
 LANE = np.arange(32)
 # The suffix of a load, that of the matching store, the registers, and the bytes.

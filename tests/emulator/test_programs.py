@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from rocforge.emulator.faults import Fault, FaultKind
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
+from rocforge.gpu.faults import Fault, FaultKind
 
 both_chips = pytest.mark.parametrize("chip", ["gfx1250", "gfx950"])
 THREADS = np.arange(64)

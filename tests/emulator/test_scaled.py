@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rocforge.emulator.faults import Fault
+from rocforge.gpu.faults import Fault
 
 from .test_matrix import LANE, accumulator, to_registers
 

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rocforge.emulator.descriptor import Descriptor, Iteration, Padding, decode_descriptor
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.options import Options
 from rocforge.emulator.transfer import Transfer
+from rocforge.gpu.descriptor import Descriptor, Iteration, Padding
+from rocforge.gpu.descriptor_bits import decode_descriptor
+from rocforge.gpu.faults import Fault, FaultKind
 
 LOAD, STORE = "tensor_load_to_lds s[0:3], s[4:11]", "tensor_store_from_lds s[0:3], s[4:11]"
 WAIT = "s_wait_tensorcnt 0x0"

@@ -1,7 +1,7 @@
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.emulator.faults import Fault, FaultKind
+from rocforge.gpu.faults import Fault, FaultKind
 from rocforge.kernels.compare import find_problems
 from rocforge.kernels.launch import Buffer, Launch, guarded_memref
 

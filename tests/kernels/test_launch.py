@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import rocforge as api
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
 from rocforge.kernels import launch_file
 
 KERNEL = """

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 import rocforge as api
-from rocforge.devices import Chooser, Request
+from rocforge.core.errors import UsageError
+from rocforge.devices.choice import Chooser, Request
 from rocforge.emulator.disassembly import disassemble
-from rocforge.errors import UsageError
+from rocforge.gpu.code_object import CodeObject
 from rocforge.kernels import run
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Launch, guarded_memref
 from rocforge.kernels.size_multiples import SizeMultiple, check_size_multiples, read_size_multiples
-from rocforge.kernels.smoke import run_smoke, select
+from rocforge.workflows.smoke import run_smoke, select
 
 # Copies the tiles at row `origin + direction * i` for i in range(start, stop, step).
 WALK = """
@@ -70,8 +71,10 @@ def compile_mlir(forge, tools, write):
 @pytest.fixture
 def assert_passes(forge, tools):
     def assert_passes(code_object, launch):
-        chooser = Chooser(forge, Request("emulator"), lambda: tools.objdump)
-        result = run.run(launch.kernel, code_object, launch, chooser).result
+        chooser = Chooser(
+            forge.settings, forge.reporter, Request("emulator"), lambda: tools.objdump
+        )
+        result = run.run(launch.kernel, CodeObject(code_object), launch, chooser).result
         assert result.status == "pass", result.detail
 
     return assert_passes
@@ -192,8 +195,10 @@ def test_the_multiple_survives_into_the_code_object(compile_mlir):
         "tdm.wait 0",
         "%rows = memref.dim %source, %c0 : !matrix\ntdm.require_multiple %rows, 2\ntdm.wait 0",
     )
-    assert read_size_multiples(compile_mlir(text), "tdm_iterate_partial") == [SizeMultiple(3, 6)]
-    assert read_size_multiples(compile_mlir(WHOLE), "walk") == []
+    assert read_size_multiples(CodeObject(compile_mlir(text)), "tdm_iterate_partial") == [
+        SizeMultiple(3, 6)
+    ]
+    assert read_size_multiples(CodeObject(compile_mlir(WHOLE)), "walk") == []
 
 
 def test_every_launcher_refuses_a_size_that_would_overrun(
@@ -225,8 +230,10 @@ def test_every_launcher_refuses_a_size_that_would_overrun(
 
 def test_the_refused_size_really_would_read_past_the_end(compile_mlir, forge, tools):
     text = source_of(PARTIAL).replace("of 2 :", "of 2 assume_multiple :")
-    chooser = Chooser(forge, Request("emulator"), lambda: tools.objdump)
-    result = run.run(PARTIAL, compile_mlir(text), launcher_of(PARTIAL)(34), chooser).result
+    chooser = Chooser(forge.settings, forge.reporter, Request("emulator"), lambda: tools.objdump)
+    result = run.run(
+        PARTIAL, CodeObject(compile_mlir(text)), launcher_of(PARTIAL)(34), chooser
+    ).result
     guard = np.frombuffer(b"\xa5" * 4, np.int32)[0]
     assert f"is {guard} and not -1" in result.detail
 
@@ -234,6 +241,6 @@ def test_the_refused_size_really_would_read_past_the_end(compile_mlir, forge, to
 def test_a_table_that_does_not_match_the_arguments(compile_mlir):
     code_object, launch = compile_mlir(source_of(PARTIAL)), launcher_of(PARTIAL)()
     with pytest.raises(UsageError, match="is damaged"):
-        check_size_multiples(code_object, launch.kernel, launch.values[:3])
+        check_size_multiples(CodeObject(code_object), launch.kernel, launch.values[:3])
     with pytest.raises(UsageError, match="is a size, but was given the buffer source"):
-        check_size_multiples(code_object, launch.kernel, launch.values[:1] * 14)
+        check_size_multiples(CodeObject(code_object), launch.kernel, launch.values[:1] * 14)

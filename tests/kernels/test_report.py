@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rocforge.emulator.faults import Fault, FaultKind, Site
+from rocforge.gpu.faults import Fault, FaultKind, Site
 from rocforge.kernels.report import KernelResult, Report
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from rocforge.errors import UsageError
-from rocforge.kernels.smoke import select
+from rocforge.core.errors import UsageError
+from rocforge.workflows.smoke import select
 
 HEADER = "import numpy as np\nfrom rocforge.kernels.launch import Buffer, Launch\n"
 LAUNCH = HEADER + "def launch():\n    return Launch('mine', (1, 1, 1), (1, 1, 1), [{}])\n"

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from rocforge.devices import Request
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
+from rocforge.devices.choice import Request
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Buffer
-from rocforge.kernels.smoke import run_smoke, select
+from rocforge.workflows.smoke import run_smoke, select
 
 COPY, DIMS = "tdm-copy-2d", "block-grid-dims"
 

@@ -7,18 +7,23 @@ import shutil
 import sys
 from pathlib import Path
 
+import msgspec
 import pytest
 import zstandard
 
-from rocforge import packaging, process, recipes
-from rocforge.errors import BuildError, UsageError
-from rocforge.packaging import contents, needs, sbom
+from rocforge.bases.manifest import Manifest
+from rocforge.core import process
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.inputs import recipes
+from rocforge.store import binaries, contents
 from rocforge.store.keys import file_digest, tree_digest
 from rocforge.toolchain.build import build
+from rocforge.toolchain.packaging import package, sbom
 
 KEY = "ab" * 10
 DEBIAN = {"name": "libllvm22", "version": "1:22.1.8-1~deb12u1", "sha256": "1" * 64}
 MANIFEST = {
+    "schema": 1,
     "llvm": "22.1.8",
     "key": KEY,
     "inputs": {"source": "2" * 64},
@@ -48,21 +53,21 @@ def unpack(archive, folder):
 
 @pytest.fixture
 def unpacked(new_forge, prefix, tmp_path):
-    return unpack(packaging.package(new_forge(), prefix, tmp_path)[0], tmp_path / "else where")
+    return unpack(package.write(new_forge(), prefix, tmp_path)[0], tmp_path / "else where")
 
 
 def test_only_names_contents_and_executable_bits_reach_the_bytes(new_forge, prefix, tmp_path):
     # Enough for zstd to share out among threads.
     (prefix / "large").write_bytes(os.urandom(1000) * 20_000)
     os.link(prefix / "bin/tool", prefix / "bin/twin")
-    first = packaging.package(new_forge(jobs=1), prefix, tmp_path / "one")
+    first = package.write(new_forge(jobs=1), prefix, tmp_path / "one")
     copy = shutil.copytree(prefix, tmp_path / "a copy", symlinks=True)
     for path in copy.rglob("*"):
         path.chmod(path.stat().st_mode & 0o700)
         os.utime(path, (1, 1))
         if os.geteuid() == 0:
             os.lchown(path, 7, 7)
-    second = packaging.package(new_forge(jobs=4), copy, tmp_path / "two")
+    second = package.write(new_forge(jobs=4), copy, tmp_path / "two")
     assert [(p.name, file_digest(p)) for p in first] == [(p.name, file_digest(p)) for p in second]
 
 
@@ -73,7 +78,7 @@ def test_tar_unpacks_the_same_tree(prefix, unpacked):
 
 def test_the_files_beside_it_describe_it(new_forge, prefix, tmp_path):
     out = tmp_path / "new folder/my llvm.tar.zst"
-    archive, manifest, bill, checksum = packaging.package(new_forge(), prefix, out)
+    archive, manifest, bill, checksum = package.write(new_forge(), prefix, out)
     assert sorted(out.parent.iterdir()) == sorted([out, manifest, bill, checksum])
     process.run(["sha256sum", "--check", checksum], cwd=out.parent)
     described = json.loads(manifest.read_text())
@@ -91,33 +96,34 @@ def spdx_problems(document):
 
 def test_the_sbom_is_valid_spdx(toolchain):
     built = {"compiler": "clang 22", "shipped_packages": [DEBIAN]}
-    for manifest in (MANIFEST, MANIFEST | {"base": {}, "from_source": built}, toolchain.manifest()):
+    samples = [MANIFEST, MANIFEST | {"base": {}, "from_source": built}]
+    for manifest in (*msgspec.convert(samples, list[Manifest]), toolchain.manifest()):
         document = sbom.document("a-package", "0" * 64, manifest)
         assert spdx_problems(document) == []
         names = {package["name"] for package in document["packages"]}
-        assert {"libllvm22", *(patch["name"] for patch in manifest["patches"])} <= names
+        assert {"libllvm22", *(patch.name for patch in manifest.patches)} <= names
     assert spdx_problems(document | {"relationships": []})
 
 
 def test_the_needs_are_those_that_objdump_shows(toolchain):
     shown = process.run([toolchain.tool("llvm-objdump"), "-p", toolchain.tool("llc")]).stdout
-    found = needs.of(toolchain.prefix, ["bin/llc", "manifest.json"])
+    found = binaries.needs(toolchain.prefix, ["bin/llc", "manifest.json"])
     for family in ("GLIBC", "GLIBCXX"):
         versions = re.findall(rf" {family}_([\d.]+)", shown)
         assert found[family] == max(versions, key=lambda v: [*map(int, v.split("."))])
-    assert needs.unmet(found) == ""
+    assert binaries.unmet(found) == ""
 
 
 def test_a_link_that_would_not_survive_a_move_is_refused(new_forge, prefix, tmp_path):
     (prefix / "absolute").symlink_to(prefix / "bin/tool")
     with pytest.raises(BuildError, match="absolute leads outside"):
-        packaging.package(new_forge(), prefix, tmp_path / "out")
+        package.write(new_forge(), prefix, tmp_path / "out")
     assert not list((tmp_path / "out").iterdir())
 
 
 def test_another_format_is_refused(tmp_path):
     with pytest.raises(UsageError, match="cannot write a package"):
-        packaging.check_request(tmp_path / "llvm.tar.gz")
+        package.check_request(tmp_path / "llvm.tar.gz")
 
 
 def test_an_unpacked_package_stands_in_for_a_build_and_may_move(new_forge, unpacked, tmp_path):
@@ -158,7 +164,7 @@ def test_a_moved_package_builds_the_dialect_and_passes_smoke(forge, toolchain, t
     hide = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', forge.store.root]
     if not shutil.which("unshare") or process.run([*hide, "true"], check=False).exit_code:
         pytest.skip("hiding the original needs a mount namespace")
-    first, second = (packaging.package(forge, toolchain.prefix, tmp_path / n) for n in "ab")
+    first, second = (package.write(forge, toolchain.prefix, tmp_path / n) for n in "ab")
     assert list(map(file_digest, first)) == list(map(file_digest, second))
     root = unpack(first[0], tmp_path / "another place")
     settings = {"HOME": tmp_path / "new home", "TOOLCHAIN": root, "OFFLINE": 1}

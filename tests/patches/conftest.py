@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rocforge import process
+from rocforge.core import process
 
 
 @pytest.fixture

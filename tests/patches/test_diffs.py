@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from rocforge.patches import diffs, landed
+from rocforge.inputs.patches import diffs, landed
 
 # Few and awkward, so that lines repeat and look like the headers of a diff.
 LINES = st.lists(

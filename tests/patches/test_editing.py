@@ -5,10 +5,12 @@ import shutil
 import pytest
 import yaml
 
-from rocforge import bundled, patches, recipes, sources
-from rocforge.errors import UsageError
-from rocforge.patches import diffs, editing, stack
-from rocforge.patches.editing import files, saving
+from rocforge.core import bundled
+from rocforge.core.errors import UsageError
+from rocforge.inputs import patches, recipes, sources
+from rocforge.inputs.patches import diffs, stack
+from rocforge.inputs.patches.editing import files, opening, saving
+from rocforge.inputs.recipes.schema import RecipeSpec
 
 pytestmark = pytest.mark.integration  # hundreds of git processes: too slow for --fast
 
@@ -26,8 +28,8 @@ class Project:
 
     def edit(self, name):
         recipe = recipes.load("mine")
-        folder = editing.default_folder(self.forge, recipe, name)
-        return editing.open_tree(self.forge, recipe, name, folder)
+        folder = opening.default_folder(self.forge, recipe, name)
+        return opening.open_tree(self.forge, recipe, name, folder)
 
     def save(self, tree):
         return [str(p.relative_to(self.root)) for p in saving.save(self.forge, tree).written]
@@ -213,12 +215,14 @@ def test_what_an_installed_rocforge_bundles_is_saved_as_the_users_own(project, m
         "\ufeffpatches: a\n",
         "patches: [a,]\n",
         '{"extends": "x"}',
+        "llvm: 22.10\nsource: [{git: 'a', ref: 0123456}]\ncmake: {A: ON}\n",
     ],
 )
 def test_a_recipe_in_any_style_takes_another_patch(write, text):
-    recipe = recipes.Recipe(write("r.yaml", text), recipes.RecipeSpec(patches=["a"]), None)
+    recipe = recipes.Recipe(write("r.yaml", text), RecipeSpec(patches=["a"]), None, None)
     written = files.add_to_recipe(recipe, "new").read_bytes().decode()
     assert yaml.safe_load(written) == yaml.safe_load(text) | {"patches": ["a", "new"]}
+    assert "ref:" not in text or text in written
     assert written.count("#") == text.count("#")
 
 
@@ -226,9 +230,9 @@ def test_bad_requests(project, write):
     with pytest.raises(UsageError, match="cannot be the name"):
         project.edit("../up")
     with pytest.raises(UsageError, match="not an empty folder"):
-        editing.open_tree(project.forge, recipes.load("mine"), "low", project.root / "source")
+        opening.open_tree(project.forge, recipes.load("mine"), "low", project.root / "source")
     with pytest.raises(UsageError, match="work tree of low, not of high"):
-        editing.require(project.edit("low").root, "high")
+        opening.require(project.edit("low").root, "high")
     write("source/mlir/a.txt", SOURCE.replace("line 3", "low"))
     with pytest.raises(UsageError, match="low is upstream"):
         project.edit("low")

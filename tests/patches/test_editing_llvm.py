@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from rocforge import process, recipes
-from rocforge.patches import editing
-from rocforge.patches.editing import saving
+from rocforge.core import process
+from rocforge.inputs import recipes
+from rocforge.inputs.patches.editing import opening, saving
 from rocforge.toolchain.build import build
 
 pytestmark = pytest.mark.long
@@ -18,7 +18,7 @@ LOWERING = "mlir/lib/Conversion/GPUToROCDL/LowerGpuOpsToROCDLOps.cpp"
 def lowered(forge, recipe):
     loaded = recipes.load(str(recipe))
     toolchain = build(forge, loaded)
-    assert "overlay" in toolchain.manifest()
+    assert toolchain.manifest().overlay
     if recipe != "llvm-22":
         forge.store.path("prefix", loaded.link_name).unlink()
     command = [toolchain.tool("mlir-opt"), "--convert-gpu-to-rocdl"]
@@ -27,7 +27,7 @@ def lowered(forge, recipe):
 
 def test_an_edit_is_built_as_it_stands_and_again_once_saved(forge, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tree = editing.open_tree(forge, recipes.load(), "block-grid-dims", tmp_path / "tree")
+    tree = opening.open_tree(forge, recipes.load(), "block-grid-dims", tmp_path / "tree")
     text = (tree.root / LOWERING).read_text()
     place = "  if (isBlock && !upper)\n"
     added = "  if (dim == gpu::Dimension::z && !upper)\n    upper = 4241;\n"

@@ -2,9 +2,10 @@ import quopri
 
 import pytest
 
-from rocforge import patches, process, recipes, sources
-from rocforge.errors import UsageError
-from rocforge.patches import diffs, stack
+from rocforge.core import process
+from rocforge.core.errors import UsageError
+from rocforge.inputs import patches, recipes, sources
+from rocforge.inputs.patches import diffs, stack
 
 
 def diff(old, new, name="mlir/a.txt"):

@@ -10,11 +10,12 @@ from xml.etree import ElementTree
 import pytest
 from invoke.parser import Parser
 
-from rocforge import bundled, documents, process
-from rocforge.errors import UsageError
-from rocforge.pipeline import Job, Pipeline, display
-from rocforge.pipeline.execute import Run
-from rocforge.settings import Settings
+from rocforge.core import bundled, documents, process
+from rocforge.core.errors import UsageError
+from rocforge.core.settings import Settings
+from rocforge.devtools.pipeline import display
+from rocforge.devtools.pipeline.definition import Job, Pipeline
+from rocforge.devtools.pipeline.execute import Run
 from rocforge.tasks import namespace
 
 REPORT = """<testsuites><testsuite name="pytest" tests="3">

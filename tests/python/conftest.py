@@ -1,15 +1,11 @@
 import pytest
 
-from rocforge import dialect as dialects
-from rocforge import recipes
+from rocforge.inputs import recipes
 from rocforge.tdm.bindings import RECIPE
-from rocforge.toolchain.build import build
+from rocforge.workflows.build import build_with_tdm
 
 
 @pytest.fixture(scope="session")
 def with_bindings(forge):
     """The toolchain that has the bindings, once the dialect's are built and linked too."""
-    recipe = recipes.load(RECIPE)
-    toolchain = build(forge, recipe)
-    dialects.link(forge, recipe, dialects.TDM, dialects.build(forge, toolchain))
-    return toolchain
+    return build_with_tdm(forge, recipes.load(RECIPE))[0]

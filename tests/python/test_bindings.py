@@ -5,12 +5,15 @@ import sys
 
 import pytest
 
-from rocforge import bundled, dialect, process, recipes
-from rocforge.forge import Forge
+from rocforge.core import bundled, process
+from rocforge.inputs import recipes
 from rocforge.store import trees
+from rocforge.store.forge import Forge
 from rocforge.tdm.bindings import RECIPE
-from rocforge.toolchain import bindings, environment
+from rocforge.toolchain import environment
 from rocforge.toolchain.build import build
+from rocforge.toolchain.layers import bindings
+from rocforge.toolchain.projects import dialect
 
 pytestmark = pytest.mark.long
 

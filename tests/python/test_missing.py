@@ -7,24 +7,24 @@ import zipfile
 
 import pytest
 
-from rocforge import recipes, tdm
-from rocforge.errors import UnavailableError, UsageError
-from rocforge.store import Store
+from rocforge import tdm
+from rocforge.core.errors import UnavailableError, UsageError
+from rocforge.inputs import recipes
+from rocforge.store.store import Store
 from rocforge.tdm import bindings as loader
-from rocforge.toolchain import bindings
-from rocforge.toolchain.bindings import nanobind
+from rocforge.toolchain.layers import bindings, nanobind
 
 PIN = nanobind.PINS["22"]
 
 
 @pytest.fixture
 def layer():
-    return bindings.Layer.find(recipes.load(loader.RECIPE))
+    return bindings.PythonLayer.resolve(recipes.load(loader.RECIPE))
 
 
 def test_only_a_recipe_that_asks_has_the_layer(layer):
     assert layer.pin == PIN
-    assert bindings.Layer.find(recipes.load()) is None
+    assert bindings.PythonLayer.resolve(recipes.load()) is None
 
 
 @pytest.mark.parametrize(
@@ -34,12 +34,12 @@ def test_only_a_recipe_that_asks_has_the_layer(layer):
 def test_a_recipe_that_cannot_have_it_is_refused(write, line, message):
     recipe = write("r.yaml", f"extends: {loader.RECIPE}\n{line}\n")
     with pytest.raises(UsageError, match=message):
-        bindings.Layer.find(recipes.load(str(recipe)))
+        bindings.PythonLayer.resolve(recipes.load(str(recipe)))
 
 
 def test_the_key_covers_pythons_abi_and_nanobind(layer, monkeypatch):
     ours = layer.inputs()
-    assert bindings.Layer(nanobind.PINS["23"]).inputs() != ours
+    assert bindings.PythonLayer(nanobind.PINS["23"]).inputs() != ours
     monkeypatch.setitem(sysconfig.get_config_vars(), "SOABI", "cpython-399-x86_64-linux-gnu")
     assert layer.inputs() != ours
 
@@ -90,7 +90,8 @@ def test_without_bindings_the_message_says_what_to_run(store):
 )
 def test_bindings_that_do_not_match_are_not_loaded(store, built_with, message):
     core, own = store.folder("toolchains", "new"), store.folder("dialects", "any")
-    (core / "manifest.json").write_text(json.dumps({"python": {"abi": "cpython-27"}}))
+    python = {"abi": "cpython-27", "nanobind": PIN.version, "nanobind_sha256": PIN.sha256}
+    (core / "manifest.json").write_text(json.dumps({"schema": 1, "python": python}))
     record = store.folder("dialects", "any", "share", "rocforge") / "built-with.json"
     record.write_text(json.dumps({"toolchain": built_with}))
     store.link("prefix", loader.RECIPE, core)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rocforge import Buffer, Fault, tdm
-from rocforge.errors import BuildError, UsageError
+from rocforge.core.errors import BuildError, UsageError
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("with_bindings")]
 

@@ -1,8 +1,9 @@
 import pytest
 
-from rocforge import bundled, recipes
-from rocforge.errors import UsageError
-from rocforge.recipes import lock
+from rocforge.core import bundled
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+from rocforge.inputs.recipes import lock
 
 BUNDLED = (bundled.ROOT / "recipes/llvm-22.yaml").read_text()
 

@@ -9,13 +9,17 @@ import pytest
 import yaml
 import zstandard
 
-from rocforge import documents, packaging, patches, process, recipes
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import documents, process
+from rocforge.devtools.pipeline.definition import Job, Pipeline
+from rocforge.inputs import patches, recipes
+from rocforge.inputs.recipes import lock
 from rocforge.kernels.launch_file import LaunchSpec
-from rocforge.pipeline import Job, Pipeline
-from rocforge.recipes import lock
-from rocforge.store import upkeep
+from rocforge.store import entries
+from rocforge.store.archive import SUFFIX
 from rocforge.tasks import namespace
-from rocforge.toolchain import Toolchain, stable_link, unpacked
+from rocforge.toolchain import links
+from rocforge.toolchain.packaging import unpacked
 
 HERE = Path(__file__).resolve().parent
 FORMAT_1 = HERE / "format-1"
@@ -75,15 +79,15 @@ def test_a_pipeline():
 
 
 def assert_whole(prefix):
-    assert Toolchain(prefix).manifest()["key"] == KEY
+    assert Toolchain(prefix).manifest().key == KEY
     assert process.run([prefix / "bin/alias"]).exit_code == 0
 
 
 def test_a_store(new_forge):
     forge = new_forge()
     shutil.copytree(FORMAT_1 / "home", forge.settings.home, symlinks=True)
-    assert upkeep.verify(forge.store) == {}
-    assert_whole(stable_link(forge, recipes.load()))
+    assert entries.verify(forge.store) == {}
+    assert_whole(forge.store.path(*links.to_toolchain(recipes.load())))
 
 
 def test_a_cache_entry(new_forge):
@@ -93,7 +97,7 @@ def test_a_cache_entry(new_forge):
 
 def test_a_package(new_forge, tmp_path):
     """A cache entry is a package under another name."""
-    archive = FORMAT_1 / f"cache/v1/toolchains/{KEY}{packaging.SUFFIX}"
+    archive = FORMAT_1 / f"cache/v1/toolchains/{KEY}{SUFFIX}"
     with zstandard.open(archive) as stream:
         process.run(["tar", "-xf-"], cwd=tmp_path, stdin=[stream.read()])
     assert_whole(unpacked.adopt(new_forge(), tmp_path, recipes.load()))

@@ -7,12 +7,13 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from rocforge import recipes, sources
-from rocforge.errors import UnavailableError
-from rocforge.recipes import lock
-from rocforge.recipes.schema import SourceSpec
-from rocforge.sources import apt, downloads, mirror
-from rocforge.toolchain.base import choices, locking, packages
+from rocforge.bases.debian import locking, packages, substitutes
+from rocforge.core.errors import UnavailableError
+from rocforge.inputs import recipes, sources
+from rocforge.inputs.recipes import lock
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.inputs.sources import apt, downloads, mirror
+from rocforge.store.kinds import Kind
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("apt-get") and apt.KEYRING.exists()), reason="needs apt and Debian's keyring"
@@ -127,8 +128,8 @@ def test_another_revision_is_used_with_a_warning_unless_locked(recipe, archive, 
 def test_the_caches_choice_needs_no_mirror(recipe, archive, new_forge, tmp_path):
     first = new_forge(debian_mirror=archive("1:22.1.8-2"), cache=str(tmp_path / "cache"))
     selected = packages.select(first, recipe)
-    [(key, record)] = choices.within(first, selected).items()
-    first.cache.push_record(choices.KIND, key, record)
+    [(key, record)] = substitutes.within(first, selected).items()
+    first.cache.push_record(Kind.SUBSTITUTES, key, record)
     shutil.rmtree(first.store.root)
     second = new_forge(debian_mirror=archive("1:22.1.8-2"), cache=first.settings.cache)
     assert packages.select(second, recipe) == selected
@@ -153,7 +154,7 @@ def test_a_choice_that_the_mirror_has_withdrawn_is_made_anew(recipe, archive, ne
     packages.select(forge, recipe)
     shutil.rmtree(forge.store.root / "downloads")
     archive("1:22.1.8-3")
-    files = packages.choosing_anew(
+    files = packages.retry_if_withdrawn(
         forge, lambda: packages.files(forge, packages.select(forge, recipe))
     )
     assert files[0].read_text() == "clang-22 1:22.1.8-3"

@@ -5,9 +5,10 @@ import tarfile
 
 import pytest
 
-from rocforge import process, sources
-from rocforge.errors import UnavailableError, UsageError
-from rocforge.recipes.schema import SourceSpec
+from rocforge.core import process
+from rocforge.core.errors import UnavailableError, UsageError
+from rocforge.inputs import sources
+from rocforge.inputs.recipes.schema import SourceSpec
 from rocforge.store import trees
 
 FILES = {"mlir/a.td": "a", "cmake/b.cmake": "b", "llvm/cmake/c.cmake": "c"}
@@ -96,16 +97,31 @@ def test_every_kind_of_ref_resolves_to_a_commit(new_forge, repository):
         assert sources.fetch(new_forge(offline=True), [spec(ref)]).identity == commit
 
 
-def test_a_part_may_lie_deep_in_any_kind_of_source(new_forge, repository, write, tmp_path):
+@pytest.mark.parametrize("kind", ["git", "path", "tarball"])
+def test_each_file_is_unpacked_and_stored_once(new_forge, repository, write, tmp_path, kind):
     forge, folder = new_forge(), tmp_path / "a repo"
-    write("a repo/mlir/b.td", "unwanted")
-    for source in (
-        sources.fetch(forge, [repository[0]("main")]),
-        sources.fetch(forge, [SourceSpec(path=str(folder))]),
-        tarball(tmp_path / "t", {"mlir/a.td": "second", "mlir/b.td": "unwanted"}),
-    ):
-        tree = sources.unpack(forge, source, ["mlir/a.td", "llvm/absent.td"])
-        assert contents(tree) == {"mlir/a.td": "second"}
+    files = {"mlir/a.td": "second", "lld/b.h": "b", "llvm/c.h": "c", "llvm/test/d.ll": "d"}
+    for name, text in files.items():
+        write(f"a repo/{name}", text)
+    for command in (["add", "."], ["-c", "user.name=T", "-c", "user.email=t@t", "commit", "-mAll"]):
+        process.run(["git", *command], cwd=folder, env={"GIT_CONFIG_GLOBAL": "/dev/null"})
+    specs = {"git": repository[0]("main"), "path": SourceSpec(path=str(folder))}
+    source = (
+        sources.fetch(forge, [specs[kind]]) if kind in specs else tarball(tmp_path / "t", files)
+    )
+
+    def unpacked(*names):
+        return sorted(contents(sources.unpack(forge, source, names)))
+
+    assert unpacked("mlir/a.td", "clang/absent.td") == ["mlir/a.td"]
+    assert unpacked("mlir", "llvm/test/d.ll") == ["llvm/test/d.ll", "mlir/a.td"]
+    assert unpacked("mlir", "llvm", "lld") == ["lld/b.h", "llvm/c.h", "mlir/a.td"]
+    assert unpacked("mlir", "llvm", "lld", "llvm/test") == sorted(files)
+
+    assert forge.reporter.steps.count("Unpack the source") == 3
+    for name in files:
+        copies = forge.store.root.glob(f"*/*/{name}")
+        assert len({copy.stat().st_ino for copy in copies}) == 1
 
 
 def test_an_unknown_ref_is_named(new_forge, repository):

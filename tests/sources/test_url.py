@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from rocforge import sources
-from rocforge.errors import UnavailableError
-from rocforge.recipes.schema import SourceSpec
-from rocforge.sources import url
+from rocforge.core.errors import UnavailableError
+from rocforge.inputs import sources
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.inputs.sources import url
 
 BODY = gzip.compress(random.Random(1).randbytes(300_000))
 SHA256 = hashlib.sha256(BODY).hexdigest()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocforge.sources import xz
+from rocforge.inputs.sources import xz
 
 quickly = settings(max_examples=50, deadline=None, database=None)
 PARTS = st.lists(st.binary(min_size=1, max_size=300), min_size=2, max_size=6)

@@ -3,14 +3,17 @@
 import sys
 from pathlib import Path
 
-from rocforge import dialect, sources, stopping
-from rocforge.forge import Forge
-from rocforge.patches import Patch, Variant, stack
-from rocforge.patches.spec import VariantSpec
-from rocforge.recipes.schema import SourceSpec
-from rocforge.settings import Settings
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import stopping
+from rocforge.core.settings import Settings
+from rocforge.inputs import sources
+from rocforge.inputs.patches import stack
+from rocforge.inputs.patches.patch import Patch, Variant
+from rocforge.inputs.patches.spec import VariantSpec
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.store.forge import Forge
 from rocforge.tasks.console import PlainReporter
-from rocforge.toolchain import Toolchain
+from rocforge.toolchain.projects import dialect
 
 PATCH = b"""\
 --- a/mlir/part0.c

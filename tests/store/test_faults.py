@@ -14,11 +14,12 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import process, sources
-from rocforge.errors import UnavailableError, UsageError
-from rocforge.recipes.schema import SourceSpec
-from rocforge.sources import downloads
-from rocforge.store import trees, upkeep
+from rocforge.core import process
+from rocforge.core.errors import UnavailableError, UsageError
+from rocforge.inputs import sources
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.inputs.sources import downloads
+from rocforge.store import entries, trees
 
 KEY = "0" * 20
 
@@ -49,7 +50,7 @@ def test_a_damaged_entry_is_named_and_made_again(new_forge, damage, named):
     entry = forge.store.ensure("toolchains", KEY, make)
     assert forge.reporter.warnings == [f"{entry} is damaged and must be replaced: {named}"]
     assert (entry / "alias").read_text() == "right"
-    assert upkeep.verify(forge.store) == {}
+    assert entries.verify(forge.store) == {}
 
 
 def test_damage_that_keeps_size_and_time_is_found_by_verify_in_every_clone(new_forge):
@@ -62,8 +63,8 @@ def test_damage_that_keeps_size_and_time_is_found_by_verify_in_every_clone(new_f
         return store.ensure("toolchains", KEY, clone) / "tool"
 
     rewrite(get(), get().stat().st_mtime_ns)
-    assert upkeep.verify(store, thorough=False) == {}
-    assert [entry.parent.name for entry in upkeep.verify(store)] == ["bases", "toolchains"]
+    assert entries.verify(store, thorough=False) == {}
+    assert [entry.parent.name for entry in entries.verify(store)] == ["bases", "toolchains"]
     assert get().read_text() == "right"
 
 
@@ -111,8 +112,8 @@ def test_a_link_in_a_tarball_is_no_way_out(new_forge, write, tmp_path, kind, wri
 
 KILLED = """
 import pathlib, sys
-from rocforge import process
-from rocforge.store import Store
+from rocforge.core import process
+from rocforge.store.store import Store
 # Like a compiler under Ninja: in a group of its own, and deaf to a polite request.
 script = 'setsid sh -c \\'trap "" TERM; echo $$ > "$0"; kill -9 $1; exec sleep 600\\' "$0" $PPID'
 with Store(pathlib.Path(sys.argv[1])).lock("work", "key"):

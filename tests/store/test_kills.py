@@ -18,11 +18,12 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import process
-from rocforge.forge import Forge
-from rocforge.settings import Settings
-from rocforge.store import Store, trees, upkeep
-from rocforge.toolchain import Toolchain
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import process
+from rocforge.core.settings import Settings
+from rocforge.store import entries, trees
+from rocforge.store.forge import Forge
+from rocforge.store.store import Store
 
 # A line of progress, and the seconds after it within which the kill comes.
 SMALL_STAGES = [
@@ -121,7 +122,7 @@ def small(serve, toolchain, tmp_path):
 def require_right(result, tmp_path):
     built = Path(result.stdout.strip()).resolve()
     assert "warning" not in result.stderr
-    assert upkeep.verify(Store(tmp_path / "a home")) == {}
+    assert entries.verify(Store(tmp_path / "a home")) == {}
     other = Forge(Settings(tmp_path / "another home", cache=str(tmp_path / "cache")))
     pulled = other.store.ensure("dialects", built.name, lambda _: pytest.fail("not in the cache"))
     for prefix in (built, pulled):
@@ -155,9 +156,9 @@ def test_one_cold_build_of_the_real_recipe_survives_a_kill_in_each_stage(toolcha
     for stage in REAL_STAGES:
         assert interrupt(command, env, stage, rng), stage
     built = Toolchain(Path(process.run(command, env=env).stdout.strip()))
-    assert upkeep.verify(Store(tmp_path / "home")) == {}
+    assert entries.verify(Store(tmp_path / "home")) == {}
     for section in ("overlay", "patches", "probes"):
-        assert built.manifest()[section] == toolchain.manifest()[section]
+        assert getattr(built.manifest(), section) == getattr(toolchain.manifest(), section)
     assert sorted(trees.walk(built.prefix)) == sorted(trees.walk(toolchain.prefix))
     process.run([*command[:-1], "check-llvm"], env=env)
     shutil.rmtree(tmp_path / "home")

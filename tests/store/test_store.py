@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rocforge.errors import UsageError
-from rocforge.store import Store, trees
+from rocforge.core.errors import UsageError
+from rocforge.store import trees
 from rocforge.store.keys import key_of, tree_digest
+from rocforge.store.store import Store
 
 
 def test_a_failed_result_is_absent(tmp_path):
@@ -25,7 +26,7 @@ def test_a_failed_result_is_absent(tmp_path):
 def test_a_killed_run_leaves_nothing_that_is_used(tmp_path):
     code = """
 import os, pathlib, sys
-from rocforge.store import Store
+from rocforge.store.store import Store
 def make(folder):
     (folder / "half").touch()
     os.kill(os.getpid(), 9)

@@ -7,8 +7,10 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from invoke import Program
 
-from rocforge import bundled, process
+from rocforge.core import bundled, process
+from rocforge.inputs import recipes
 from rocforge.tasks import namespace
 
 KERNEL = """
@@ -190,3 +192,21 @@ def test_compile_shows_the_diagnostic_and_writes_nothing(built, write, tmp_path)
     assert (result.returncode, result.stdout) == (1, "")
     assert "bad.mlir:1:1: error" in result.stderr
     assert not (tmp_path / "bad.hsaco").exists()
+
+
+@pytest.mark.parametrize("name", namespace.task_names)
+def test_every_task_has_help(name, capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROCFORGE_HOME", str(tmp_path / "home"))
+    with pytest.raises(SystemExit) as ending:
+        Program(namespace=namespace).run(["rocforge", name, "--help"])
+    shown = capsys.readouterr().out
+    assert not ending.value.code
+    assert f" {name} [--options]" in shown
+    assert namespace[name].__doc__ in shown
+    assert not (tmp_path / "home").exists()
+
+
+def test_from_source_has_the_link_of_the_source_recipe():
+    assert recipes.load("llvm-22", from_source=True).link_name == "llvm-22-source"
+    assert recipes.load("llvm-22-source", from_source=True).link_name == "llvm-22-source"
+    assert recipes.load("llvm-22").link_name == "llvm-22"

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from rocforge import doctor, preview, recipes
+from rocforge.core.errors import UsageError
 from rocforge.devices import topology
-from rocforge.errors import UsageError
+from rocforge.inputs import recipes
 from rocforge.tasks import console
+from rocforge.workflows import doctor, preview
 
 
 def test_a_dry_run_prints_the_plan_and_changes_nothing(rocforge, tmp_path):
@@ -27,7 +28,7 @@ def test_a_plan_is_refused_where_the_build_would_be(new_forge, write):
 
 
 def test_a_plan_knows_what_is_stored(forge, dialect, write):
-    from rocforge.dialect import TDM
+    from rocforge.toolchain.projects.dialect import TDM
 
     assert [stage.is_stored for stage in preview.stages(forge, recipes.load(), TDM)] == [True] * 4
     other = recipes.load(str(write("r.yaml", "extends: llvm-22\nrocm: {chip: gfx1036}")))

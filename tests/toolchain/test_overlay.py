@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import dialect, process, recipes
-from rocforge.bench.builds import write_edited_recipe
-from rocforge.errors import BuildError, UsageError
+from rocforge.core import process
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.devtools.bench.builds import write_edited_recipe
+from rocforge.inputs import recipes
 from rocforge.store.keys import tree_digest
 from rocforge.toolchain.build import build
+from rocforge.toolchain.projects import dialect
 
 PATCH = Path(__file__).with_name("data") / "ptr-even.patch"
 ODD = "ptr.even 3\n"

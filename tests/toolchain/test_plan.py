@@ -5,7 +5,8 @@ import copy
 import msgspec
 import pytest
 
-from rocforge.toolchain.overlay import archives, pch, plan
+from rocforge.toolchain import archives
+from rocforge.toolchain.overlay import pch, plan
 from rocforge.toolchain.overlay.graph import Compile, Graph
 from rocforge.toolchain.overlay.scan import parse_make_rules
 

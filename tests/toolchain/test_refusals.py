@@ -2,10 +2,10 @@
 
 import pytest
 
-from rocforge import patches, recipes
-from rocforge.errors import UsageError
+from rocforge.bases.debian import facts
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
 from rocforge.toolchain.build import build
-from rocforge.toolchain.overlay import limits
 
 BASE = "base: {apt: llvm-toolchain-22}\n"
 DEBIAN = f"{{apt: llvm-toolchain-22, sha256: {recipes.load().spec.source[0].sha256}}}"
@@ -68,4 +68,4 @@ def test_only_places_with_the_bases_own_tarball_are_used(write):
     text = "extends: llvm-22\ncmake: {LLVM_ENABLE_RTTI: ON, MLIR_ENABLE_ROCM_RUNNER: 1}"
     recipe = recipes.load(str(write("r.yaml", text)))
     assert len(recipe.spec.source) == 2
-    assert limits.check(recipe, patches.load(recipe)) == recipe.spec.source[:1]
+    assert facts.usable_sources(recipe) == recipe.spec.source[:1]

@@ -2,13 +2,16 @@ import dataclasses
 
 import pytest
 
-from rocforge import hip, process, recipes
-from rocforge.forge import Forge
-from rocforge.settings import Settings
+from rocforge.bases.debian import base, packages
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import hip, process
+from rocforge.core.settings import Settings
+from rocforge.inputs import recipes
 from rocforge.store import trees
-from rocforge.toolchain import Toolchain, base, rocm
-from rocforge.toolchain.base import packages
-from rocforge.toolchain.methods import OnDebian
+from rocforge.store.forge import Forge
+from rocforge.toolchain.build import unpatched
+from rocforge.toolchain.layers import rocm
+from rocforge.toolchain.plan import resolve
 
 KERNEL = """
 gpu.module @m [#rocdl.target<chip = "gfx1250", flags = {no_wave64}>] {
@@ -36,11 +39,11 @@ def test_our_own_toolkit_is_not_taken_for_the_users_rocm(write, tmp_path):
 def test_the_users_rocm_gets_a_layer_of_its_own(forge, new_forge, write, tmp_path, layout):
     """Debian's real HIP plays the user's ROCm, with bitcode that this LLVM cannot read."""
     recipe = recipes.load()
-    method = OnDebian(forge, recipe)
+    plan = resolve(forge, recipe)
     base.unpack(
         forge,
         "Unpack HIP",
-        [p for p in method.packages if p.name in packages.HIP],
+        [p for p in plan.packages if p.name in packages.HIP],
         tmp_path / "my rocm",
     )
     for name in ("ockl", "ocml", "oclc_isa_version_1250"):
@@ -48,11 +51,11 @@ def test_the_users_rocm_gets_a_layer_of_its_own(forge, new_forge, write, tmp_pat
     settings = dataclasses.replace(forge.settings, rocm_path=tmp_path / "my rocm/usr")
     with_rocm = Forge(settings, new_forge().reporter)
 
-    layer = rocm.Layer.find(with_rocm, recipe, method.packages)
-    assert layer.inputs() != method.layer.inputs()
+    layer = rocm.RocmLayer.resolve(with_rocm, recipe, plan.packages)
+    assert layer.inputs() != plan.rocm.inputs()
     result = Toolchain(tmp_path / "prefix")
-    trees.clone(method.unpatched().toolchain.prefix, result.prefix)
-    layer.add_to(with_rocm, result, method.source.tree)
+    trees.clone(unpatched(forge, plan).toolchain.prefix, result.prefix)
+    layer.add_to(with_rocm, result, plan.binaries.stack.apply(forge).tree)
 
     runner = result.prefix / "lib/libmlir_rocm_runtime.so"
     assert "my rocm/usr/lib" in process.run([result.tool("llvm-readelf"), "-d", runner]).stdout

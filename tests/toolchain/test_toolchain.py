@@ -1,31 +1,40 @@
 """The default toolchain, as its users meet it."""
 
 import dataclasses
+import json
 import re
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from rocforge import patches, process, recipes
-from rocforge.forge import Forge
+from rocforge.bases.debian import facts
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import cmake, process
+from rocforge.inputs import patches, recipes
 from rocforge.store import trees
-from rocforge.toolchain import Toolchain, check, cmake, methods, probes
+from rocforge.store.forge import Forge
+from rocforge.toolchain import probes
 from rocforge.toolchain.build import build
-from rocforge.toolchain.overlay import limits
+from rocforge.toolchain.plan import resolve
+from rocforge.workflows import check_llvm
 
 HOST_LIBRARIES = r"linux-vdso|/lib64/ld-linux|lib(c|m|dl|rt|resolv|pthread|gcc_s|stdc\+\+)\.so"
 
 
 @pytest.mark.parametrize("patch", patches.load(recipes.load()), ids=lambda patch: patch.name)
 def test_every_probe_fails_unpatched_and_passes_patched(forge, base, toolchain, patch):
-    chosen = [c for c in methods.choose(forge, recipes.load()).source.applied if c.patch == patch]
+    chosen = [
+        c
+        for c in resolve(forge, recipes.load()).binaries.stack.apply(forge).applied
+        if c.patch == patch
+    ]
     unpatched, patched = probes.run(forge, base, chosen), probes.run(forge, toolchain, chosen)
     assert patched.passed
     assert (list(unpatched.failed), patched.failed) == (patched.passed, {})
 
 
 def test_mlirs_own_tests_pass(forge):
-    outcome = check.check(forge, recipes.load())
+    outcome = check_llvm.check(forge, recipes.load())
     assert (outcome.results.failed, outcome.fail_unpatched) == ({}, [])
     assert {
         "Conversion/AMDGPUToROCDL/amdgpu-to-rocdl.mlir",
@@ -42,7 +51,7 @@ def test_mlirs_own_tests_pass(forge):
 
 def test_only_a_test_that_also_fails_unpatched_is_left_out(forge):
     # This one needs a program that Debian does not ship.
-    outcome = check.check(forge, recipes.load(), ["mlir/test/CAPI/ir.c", "Dialect/UB"])
+    outcome = check_llvm.check(forge, recipes.load(), ["mlir/test/CAPI/ir.c", "Dialect/UB"])
     assert (outcome.fail_unpatched, outcome.results.failed) == (["CAPI/ir.c"], {})
     assert outcome.results.passed
 
@@ -101,10 +110,10 @@ def test_the_relinked_libmlir_exports_all_that_debians_did(base, toolchain):
 def test_what_the_overlay_assumes_of_the_base_is_true(base):
     config = (base.prefix / "lib/cmake/llvm/LLVMConfig.cmake").read_text()
     values = dict(re.findall(r"^set\((\w+) (.*)\)$", config, re.MULTILINE))
-    stated = limits.BASE_SWITCHES.keys() & values.keys()
+    stated = facts.SWITCHES.keys() & values.keys()
     assert {"LLVM_ENABLE_ASSERTIONS", "LLVM_ENABLE_RTTI"} <= stated
-    assert all(cmake.is_true(values[name]) == limits.BASE_SWITCHES[name] for name in stated)
-    assert set(values["LLVM_TARGETS_TO_BUILD"].split(";")) == limits.BASE_TARGETS - {
+    assert all(cmake.is_true(values[name]) == facts.SWITCHES[name] for name in stated)
+    assert set(values["LLVM_TARGETS_TO_BUILD"].split(";")) == facts.TARGETS - {
         "host",
         "Native",
         "all",
@@ -112,7 +121,7 @@ def test_what_the_overlay_assumes_of_the_base_is_true(base):
 
 
 def test_the_manifest_names_what_went_in(toolchain):
-    manifest, recipe = toolchain.manifest(), recipes.load()
+    manifest, recipe = json.loads((toolchain.prefix / "manifest.json").read_text()), recipes.load()
     assert manifest["source"]["identity"] == recipe.spec.source[0].sha256
     assert [(p["name"], p["sha256"]) for p in manifest["patches"]] == [
         (patch.name, patch.sha256) for patch in patches.load(recipe)

@@ -8,9 +8,11 @@ import shlex
 
 import pytest
 
-from rocforge import dialect, process, recipes
-from rocforge.patches import applying
-from rocforge.toolchain import cmake, methods
+from rocforge.core import cmake, process
+from rocforge.inputs import recipes
+from rocforge.inputs.patches import applying
+from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.projects import dialect
 
 pytestmark = pytest.mark.long
 
@@ -28,22 +30,24 @@ GENERATED = {"llvm": "include", "mlir": "tools/mlir/include"}
 
 
 @pytest.fixture(scope="module")
-def method(forge, tmp_path_factory):
+def plan(forge, tmp_path_factory):
     recipe = tmp_path_factory.mktemp("llvm-23") / "headers.yaml"
     recipe.write_text(RECIPE)
-    return methods.choose(forge, recipes.load(str(recipe)))
+    return resolve(forge, recipes.load(str(recipe)))
 
 
 @pytest.fixture(scope="module")
-def work(method):
-    with method.builder.configured(method.source.tree, method.layer) as work:
+def work(forge, plan):
+    with plan.binaries.start.configured(
+        forge, plan.binaries.stack.apply(forge).tree, plan.rocm
+    ) as work:
         work.make(["mlir-tblgen"])
         yield work
 
 
 @pytest.fixture(scope="module")
-def compiler(method):
-    return method.builder.compiler.find()
+def compiler(forge, plan):
+    return plan.binaries.start.compiler.materialise(forge)
 
 
 def generate_headers(work, command, files):
@@ -84,8 +88,12 @@ def include_options(work):
     return [f"-I{f}" for f in (*folders, *(work.build / f for f in GENERATED.values()))]
 
 
-def test_the_files_that_the_patches_touch_compile(forge, method, work, compiler):
-    touched = {n for c in method.source.applied for n in applying.files_of("", c.commits)}
+def test_the_files_that_the_patches_touch_compile(forge, plan, work, compiler):
+    touched = {
+        n
+        for c in plan.binaries.stack.apply(forge).applied
+        for n in applying.files_of("", c.commits)
+    }
     names = {READERS.get(name, name) for name in touched if not name.startswith("mlir/test/")}
     files = [work.source / name for name in sorted(names)]
     assert [file.name for file in files] == ["ROCDLDialect.cpp", "Target.cpp"]

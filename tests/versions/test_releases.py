@@ -3,9 +3,12 @@ import re
 
 import pytest
 
-from rocforge import process, recipes
-from rocforge.toolchain import check, methods, probes
-from rocforge.toolchain.build import build
+from rocforge.core import process
+from rocforge.inputs import recipes
+from rocforge.toolchain import probes
+from rocforge.toolchain.build import build, unpatched
+from rocforge.toolchain.plan import resolve
+from rocforge.workflows import check_llvm
 
 STATES = {
     "llvm-19": ["not-applicable", "applies", "applies"],
@@ -52,15 +55,17 @@ def test_llvm_19_compiles_its_new_op_for_gfx942(llvm_19):
 
 @pytest.mark.long
 def test_llvm_19s_probes_fail_unpatched(forge, llvm_19):
-    method = methods.choose(forge, recipes.load("llvm-19"))
-    unpatched = probes.run(forge, method.unpatched().toolchain, method.source.applied)
-    assert list(unpatched.failed) == llvm_19.manifest()["probes"]
-    assert len(unpatched.failed) == 3
+    plan = resolve(forge, recipes.load("llvm-19"))
+    before = probes.run(
+        forge, unpatched(forge, plan).toolchain, plan.binaries.stack.apply(forge).applied
+    )
+    assert list(before.failed) == llvm_19.manifest().probes
+    assert len(before.failed) == 3
 
 
 @pytest.mark.long
 def test_llvm_19_passes_mlirs_own_tests(forge):
-    results = check.check(forge, recipes.load("llvm-19")).results
+    results = check_llvm.check(forge, recipes.load("llvm-19")).results
     assert results.failed == {}
     assert {
         "Conversion/GPUToROCDL/launch-sizes.mlir",

@@ -5,11 +5,11 @@ import tarfile
 from pathlib import Path
 
 from rocforge.containers import context
-from rocforge.errors import UnavailableError
-from rocforge.forge import Forge
-from rocforge.progress import Step
-from rocforge.sources import mirror
-from rocforge.sources.apt import Apt, first_problem, private_apt
+from rocforge.core.errors import UnavailableError
+from rocforge.core.steps import Step
+from rocforge.inputs.sources import mirror
+from rocforge.inputs.sources.apt import Apt, first_problem, private_apt
+from rocforge.store.forge import Forge
 
 # `usr-is-merged` stands in for `usrmerge`, which would bring Perl.
 _PACKAGES = ("?essential", "apt", "mawk", "usr-is-merged")

@@ -3,23 +3,25 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rocforge import containers
-from rocforge.containers import container, jobs, mounts, prepared
+from rocforge.bases.prefix import Toolchain
+from rocforge.containers import container, context, inside, jobs, mounts
 from rocforge.containers.engine import Engine
 from rocforge.containers.images import Images
-from rocforge.containers.needs import Needs
-from rocforge.forge import Forge
-from rocforge.recipes import Recipe
-from rocforge.toolchain import Toolchain
+from rocforge.containers.runtime import Needs
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
+from rocforge.toolchain import links, plan
 
 if TYPE_CHECKING:
     from rocforge.devices.topology import Gpu
 
-_INSIDE = "rocforge.tasks.inside"
+_INSIDE = "rocforge.tasks.in_container"
 
 
 class Commands(contextlib.ExitStack):
@@ -52,7 +54,7 @@ class Commands(contextlib.ExitStack):
         if not everything:
             return dict(json.loads(ask("disassembler")))
         image = self.images.stage("builder")
-        return prepared.tools(self._forge, self._recipe, image, lambda: ask("build"))
+        return prepared_tools(self._forge, self._recipe, image, lambda: ask("build"))
 
     def run_lit_tests(self) -> None:
         job = self._building([_INSIDE, "lit", f"--recipe={self._recipe.path}"])
@@ -63,7 +65,7 @@ class Commands(contextlib.ExitStack):
         job = self._kernels(["rocforge", *arguments], needs.gpus)
         job = dataclasses.replace(
             job,
-            environment={**job.environment, containers.TOOLS: json.dumps(tools)},
+            environment={**job.environment, inside.TOOLS: json.dumps(tools)},
             seconds=container.DEFAULT_SECONDS + needs.launch_seconds,
         )
         with mounts.placeholders(needs.writes):
@@ -102,3 +104,39 @@ class Commands(contextlib.ExitStack):
 def _with_gpus(job: container.Job, gpus: Sequence["Gpu"]) -> container.Job:
     devices = {inside: file for gpu in gpus for inside, file in gpu.device_files.items()}
     return dataclasses.replace(job, devices=devices)
+
+
+def prepared_tools(
+    forge: Forge, recipe: Recipe, image: str, build: Callable[[], str]
+) -> dict[str, str]:
+    """The toolchain's and the dialect's folders. `build` makes them, and answers in JSON.
+
+    Its answer is remembered, so that a run with nothing to build need not start the builder.
+    """
+    if not (key := _prepared_key(forge, recipe, image)):
+        return dict(json.loads(build()))
+    store, record = forge.store, forge.store.path(Kind.PREPARED, key)
+    found: dict[str, str] = json.loads(record.read_text()) if record.exists() else {}
+    parts = {
+        "toolchain": (Kind.TOOLCHAINS, links.to_toolchain(recipe)),
+        "dialect": (Kind.DIALECTS, links.to_project(recipe)),
+    }
+    if found and all(store.has(kind, Path(found[name]).name) for name, (kind, _) in parts.items()):
+        for name, (_, link) in parts.items():  # as a build would have
+            store.link(*link, Path(found[name]))
+        return found
+    answer = build()
+    if _prepared_key(forge, recipe, image) == key:  # nothing was edited meanwhile
+        with store.scratch() as scratch:
+            (scratch / key).write_text(answer)
+            (scratch / key).replace(store.folder(Kind.PREPARED) / key)
+    return dict(json.loads(answer))
+
+
+def _prepared_key(forge: Forge, recipe: Recipe, image: str) -> str:
+    """Covers all that the builder reads. Empty where only the builder can tell what changed."""
+    settings = forge.settings
+    if settings.toolchain or not (planned := plan.portable_key(recipe)):
+        return ""
+    passed_on = [settings.home, settings.hip_platform, settings.locked]
+    return key_of(planned, image, context.own_digest(), passed_on)

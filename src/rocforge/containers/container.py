@@ -1,26 +1,41 @@
 """Runs one command in a container, as the caller and without privileges, and then removes it."""
 
 import contextlib
+import fcntl
 import os
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+import socket
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import docker
 
-from rocforge import containers, host
 from rocforge.containers import engine as engines
-from rocforge.containers import lifeline, network, streams
+from rocforge.containers import inside, network, streams
 from rocforge.containers.engine import Engine
 from rocforge.containers.mounts import Mounts
-from rocforge.errors import BuildError
-from rocforge.forge import Forge
+from rocforge.core import host
+from rocforge.core.errors import BuildError
+from rocforge.store.forge import Forge
 
 DEFAULT_SECONDS = 600
 
+LABEL = "rocforge.client"
 _GRACE_SECONDS = 5
 _LIMIT_HINT = "--runtime host has no such limit"
+
+# rocforge holds a lock on a file that the container sees: its lifeline. The kernel releases it
+# however rocforge ends, and this watcher then stops the command.
+# An engine in a virtual machine does not see the lock, and so goes without a watcher.
+_WATCH = """
+file=$1; shift
+if ! flock --nonblock "$file" true; then
+  { flock "$file" true; kill $$; sleep 5; kill -9 $$; } >&- 2>&- &
+fi
+exec "$@"
+"""
+_ENTRYPOINT = ["sh", "-c", _WATCH, "sh", str(network.FOLDER / "lifeline")]
 
 
 @dataclass(frozen=True)
@@ -43,8 +58,8 @@ def run(
     """Returns the exit code. Output that `on_stdout` does not take is passed on as it comes."""
     api, name = engine.api, f"rocforge-{secrets.token_hex(6)}"
     terminal = job.interactive and streams.has_terminal()
-    with lifeline.held(forge, job.files) as folder, engine.calling("run a container"):
-        lifeline.remove_orphans(engine)
+    with _lifeline(forge, job.files) as folder, engine.calling("run a container"):
+        remove_orphans(engine)
         try:
             _create(engine, name, job, folder, terminal)
             with streams.Attachment(api, name, job.interactive, terminal) as attachment:
@@ -114,12 +129,12 @@ def _create(engine: Engine, name: str, job: Job, folder: Path, terminal: bool) -
     engine.api.create_container(
         job.image,
         name=name,
-        entrypoint=lifeline.ENTRYPOINT,
+        entrypoint=_ENTRYPOINT,
         command=list(job.argv),
         user="0:0" if engine.is_rootless else f"{os.getuid()}:{os.getgid()}",
-        environment={**containers.mark(job.image), **job.mounts.variables(), **job.environment},
+        environment={**inside.mark(job.image), **job.mounts.variables(), **job.environment},
         working_dir=str(job.mounts.working_directory),
-        labels=lifeline.labels(),
+        labels=labels(),
         stdin_open=job.interactive,
         tty=terminal,
         stop_timeout=_GRACE_SECONDS,
@@ -135,3 +150,33 @@ def _remove(engine: Engine, name: str) -> None:
             engine.api.stop(name, timeout=_GRACE_SECONDS)
         finally:
             engine.api.remove_container(name, force=True, v=True)
+
+
+@contextlib.contextmanager
+def _lifeline(forge: Forge, files: Mapping[str, str | Path]) -> Iterator[Path]:
+    """A private folder with the locked file, and these texts and links."""
+    with forge.store.scratch() as folder, (folder / "lifeline").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        for name, content in files.items():
+            if isinstance(content, Path):
+                (folder / name).symlink_to(content)
+            else:
+                (folder / name).write_text(content)
+        yield folder
+
+
+def labels() -> dict[str, str]:
+    return {LABEL: _namespace(), f"{LABEL}.pid": str(os.getpid())}
+
+
+def remove_orphans(engine: Engine) -> None:
+    """What is left of containers whose rocforge has died."""
+    for found in engine.api.containers(all=True, filters={"label": f"{LABEL}={_namespace()}"}):
+        if not Path("/proc", found["Labels"][f"{LABEL}.pid"]).exists():
+            with contextlib.suppress(docker.errors.APIError):  # another run was quicker
+                engine.api.remove_container(found["Id"], force=True, v=True)
+
+
+def _namespace() -> str:
+    """Whose process ids ours can be compared with."""
+    return f"{socket.gethostname()}/{Path('/proc/self/ns/pid').stat().st_ino}/{os.getuid()}"

@@ -1,19 +1,21 @@
 """What an image is built from: a tar file, in which no file has the host's owner or time."""
 
 import io
-import re
 import tarfile
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from rocforge import bundled
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from rocforge.core import bundled
 from rocforge.store.keys import file_digest, key_of, tree_digest
 
 DOCKER = bundled.ROOT / "docker"
 LOCK = bundled.ROOT / "requirements.txt"
 
-_ONLY_FOR_BUILDS = {"cmake", "docker", "ninja", "patchelf"}
+_ONLY_FOR_BUILDS = {"cmake", "docker", "ninja", "packaging", "patchelf", "ruamel-yaml"}
 
 
 def add_text(tar: tarfile.TarFile, name: str, text: str) -> None:
@@ -38,8 +40,7 @@ def own_files() -> dict[str, Path]:
     """rocforge's code and data, by their place in the package as a wheel has it."""
     data = ("dialect", "docker", "kernels", "patches", "recipes", "requirements.txt")
     in_checkout = {f"rocforge/data/{name}": bundled.ROOT / name for name in data}
-    package = Path(bundled.__file__).resolve().parent
-    return {"rocforge": package, **(in_checkout if bundled.CHECKOUT else {})}
+    return {"rocforge": bundled.PACKAGE, **(in_checkout if bundled.CHECKOUT else {})}
 
 
 def own_digest() -> str:
@@ -52,9 +53,10 @@ def requirements() -> dict[str, str]:
     direct = _dependencies("rocforge")
     runtime = _closure(direct - _ONLY_FOR_BUILDS)
     stages = {"runtime": runtime, "builder": _closure(direct) - runtime}
-    entries = re.findall(r"^(([\w.-]+)==.*\n(?: .*\n)*)", LOCK.read_text(), re.MULTILINE)
+    lines = LOCK.read_text().replace("\\\n", " ").splitlines()
+    locked = {line: Requirement(line.partition("--hash")[0]) for line in lines if "--hash" in line}
     return {
-        stage: "".join(entry for entry, name in entries if name in names)
+        stage: "".join(f"{line}\n" for line, pin in locked.items() if _name(pin) in names)
         for stage, names in stages.items()
     }
 
@@ -68,10 +70,13 @@ def _closure(names: Iterable[str]) -> set[str]:
 
 
 def _dependencies(package: str) -> set[str]:
-    """Those for any Python: the lock's own markers choose in the image."""
+    """Those for any Python, without extras: the lock's own markers choose in the image."""
     try:
-        lines = metadata.requires(package) or []
+        declared = map(Requirement, metadata.requires(package) or [])
     except metadata.PackageNotFoundError:
         return set()
-    names = (re.split(r"[^\w.-]", line)[0] for line in lines if "extra ==" not in line)
-    return {re.sub(r"[_.]", "-", name.lower()) for name in names}
+    return {_name(each) for each in declared if "extra" not in str(each.marker)}
+
+
+def _name(requirement: Requirement) -> str:
+    return canonicalize_name(requirement.name)

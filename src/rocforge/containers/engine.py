@@ -12,7 +12,7 @@ import requests
 import urllib3
 from docker.utils import kwargs_from_env
 
-from rocforge.errors import BuildError, UsageError
+from rocforge.core.errors import BuildError, UsageError
 
 LOST = (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError)
 

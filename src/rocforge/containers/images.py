@@ -2,20 +2,22 @@
 
 import contextlib
 import functools
+import io
 import json
 import shlex
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from rocforge.containers import bootstrap, container, context, image_build, network
+from rocforge.bases.prefix import Toolchain
+from rocforge.containers import bootstrap, container, context, network
 from rocforge.containers.engine import Engine
-from rocforge.errors import UnavailableError
-from rocforge.forge import Forge
-from rocforge.sources import mirror
+from rocforge.core.errors import BuildError, UnavailableError
+from rocforge.inputs.sources import mirror
+from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of
-from rocforge.toolchain import Toolchain
+from rocforge.store.kinds import Kind
 
 _LOGIC_VERSION = 1
 _OWN_FILES = ("Dockerfile", "download.sh")
@@ -39,11 +41,13 @@ class Images:
             f"store/toolchains/{toolchain.key}": toolchain.prefix,
             f"store/dialects/{dialect.name}": dialect,
         }
-        base = toolchain.manifest().get("base", {}).get("packages", [])
+        base = toolchain.manifest().base
         labels = {
             "recipe": recipe,
             "toolchain": toolchain.key,
-            "toolchain.packages": json.dumps({p["name"]: p["version"] for p in base}),
+            "toolchain.packages": json.dumps(
+                {p.name: p.version for p in (base.packages if base else ())}
+            ),
         }
         key = key_of(self._key, recipe, list(stored), context.own_digest())
         return self._ensure("dev", key, context.own_files() | stored, labels, fresh)
@@ -61,7 +65,7 @@ class Images:
             name = self._bootstrap()
         elif not self._engine.image(name):
             self._require_online(name)
-            image_build.pull(self._forge, self._engine, name)
+            _pull(self._forge, self._engine, name)
         found = self._engine.image(name)
         assert found
         return found | {"Name": name}
@@ -82,10 +86,10 @@ class Images:
         tag = f"rocforge-{stage}:{key}"
         if not fresh and self._engine.image(tag):
             return tag
-        with self._forge.store.lock("images", key):
+        with self._forge.store.lock(Kind.IMAGES, key):
             if fresh or not self._engine.image(tag):
                 self._require_online(tag)
-                image = image_build.build(
+                image = build(
                     self._forge,
                     self._engine,
                     f"Build the {stage} image",
@@ -120,7 +124,7 @@ class Images:
             "base.digest": (self.base.get("RepoDigests") or [self.base["Id"]])[0].split("@")[-1],
             "packages": json.dumps(dict(map(str.split, listing.splitlines()))),
         }
-        image_build.label(
+        _set_labels(
             self._engine, image, tag, {f"rocforge.{name}": text for name, text in labels.items()}
         )
 
@@ -128,7 +132,7 @@ class Images:
         dockerfile = context.DOCKER / "bootstrap.Dockerfile"
         key = key_of(_LOGIC_VERSION, mirror.host_suite(), file_digest(dockerfile))
         tag = f"rocforge-base:{key}"
-        with self._forge.store.lock("images", key):
+        with self._forge.store.lock(Kind.IMAGES, key):
             if not self._engine.image(tag):
                 self._require_online(tag)
                 with self._forge.store.scratch() as scratch:
@@ -138,9 +142,7 @@ class Images:
                         context.add_tree(tar, "Dockerfile", dockerfile)
                         context.add_tree(tar, "root.tar", scratch / "root.tar")
 
-                    image_build.build(
-                        self._forge, self._engine, "Build the base image", fill, tag=tag
-                    )
+                    build(self._forge, self._engine, "Build the base image", fill, tag=tag)
         return tag
 
     def _require_online(self, image: str) -> None:
@@ -149,3 +151,74 @@ class Images:
                 f"the engine lacks the image {image}, and ROCFORGE_OFFLINE is set",
                 "run `rocforge image` once without it",
             )
+
+
+def build(
+    forge: Forge,
+    engine: Engine,
+    title: str,
+    fill: Callable[[tarfile.TarFile], None],
+    *,
+    arguments: Mapping[str, str] | None = None,
+    **options: Any,
+) -> str:
+    """Has the engine build an image, and returns its id. `fill` writes the context."""
+    with forge.step(title) as step, forge.store.scratch() as scratch:
+
+        def show(text: str) -> None:
+            step.log(text)
+            if text.strip():
+                forge.reporter.note(text.rstrip())
+
+        with tarfile.open(scratch / "context.tar", "w") as tar:
+            fill(tar)
+        with (scratch / "context.tar").open("rb") as context, engine.calling("build an image"):
+            chunks = engine.api.build(
+                fileobj=context,
+                custom_context=True,
+                # The engine keeps proxy arguments out of an image's history.
+                buildargs={**network.proxies(), **(arguments or {})},
+                network_mode="host",
+                rm=True,
+                forcerm=True,
+                decode=True,
+                **options,
+            )
+            return _follow(chunks, show, f"the full output is in {step.log_path}")
+
+
+def _set_labels(engine: Engine, image: str, tag: str, labels: dict[str, str]) -> None:
+    with engine.calling(f"label {tag}"):
+        dockerfile = io.BytesIO(f"FROM {image}\n".encode())
+        chunks = engine.api.build(
+            fileobj=dockerfile, tag=tag, labels=labels, rm=True, forcerm=True, decode=True
+        )
+        _follow(chunks, lambda _: None, "")
+
+
+def _pull(forge: Forge, engine: Engine, name: str) -> None:
+    hint = "check ROCFORGE_BASE_IMAGE, or set it to `bootstrap`, which needs only a Debian mirror"
+    try:
+        with forge.step(f"Pull {name}") as step, engine.calling(f"pull {name}"):
+            for chunk in engine.api.pull(name, stream=True, decode=True):
+                if "error" in chunk:
+                    raise BuildError(f"cannot pull {name}: {chunk['error']}")
+                if not chunk.get("progress"):
+                    step.log(f"{chunk.get('id', '')} {chunk.get('status', '')}\n")
+    except BuildError as error:
+        raise UnavailableError(str(error), hint) from None
+
+
+def _follow(chunks: Iterable[dict[str, Any]], show: Callable[[str], None], hint: str) -> str:
+    """A build that fails still answers 200, with the error as one of its chunks."""
+    image, line = "", ""
+    for chunk in chunks:
+        *whole, line = (line + chunk.get("stream", "")).split("\n")
+        for text in whole:
+            show(text + "\n")
+        if "error" in chunk:
+            raise BuildError(f"the image did not build: {chunk['error'].strip()}", hint)
+        image = chunk.get("aux", {}).get("ID", image)
+    if not image:
+        raise BuildError("the engine ended the build without an image", hint)
+    return image

@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from rocforge import bundled, host
-from rocforge.containers import choice, context, network
+from rocforge.containers import context, network, runtime
 from rocforge.containers.container import Job
 from rocforge.containers.mounts import Mounts
-from rocforge.errors import UnavailableError
-from rocforge.forge import Forge
-from rocforge.recipes import Recipe, load
-from rocforge.settings import Settings
-from rocforge.sources import mirror
+from rocforge.core import host
+from rocforge.core.errors import UnavailableError
+from rocforge.core.settings import Settings
+from rocforge.inputs.project import Project
+from rocforge.inputs.recipes.recipe import Recipe, load
+from rocforge.inputs.sources import mirror
+from rocforge.store.forge import Forge
+from rocforge.store.kinds import Kind
 
 _BUILD_SECONDS = 24 * 3600  # a build from source takes hours
 # These describe the host's own files, or the container.
@@ -35,7 +37,7 @@ def kernels(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Jo
     mounts.enter(Path.cwd())
     mounts.read(forge.store.folder(), *_files_of(recipe))
     mounts.read(*filter(None, [forge.settings.toolchain]))
-    mounts.write(forge.store.folder("logs"))
+    mounts.write(forge.store.folder(Kind.LOGS))
     settings = {"ROCFORGE_HOME": str(forge.settings.home), "ROCFORGE_OFFLINE": "1"}
     return _with_own_code(Job(image, argv, settings, mounts))
 
@@ -62,7 +64,7 @@ def shell(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
 
 def _online(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
     settings = _settings(forge.settings)
-    if not choice.has_packages(forge, recipe):  # asking apt can take a second
+    if not runtime.has_packages(forge, recipe):  # asking apt can take a second
         with contextlib.suppress(UnavailableError):
             settings["ROCFORGE_DEBIAN_MIRROR"] = mirror.find(forge.settings).archive
     mounts = Mounts()
@@ -113,9 +115,10 @@ def _local_folder(setting: str) -> Path | None:
 def _files_of(recipe: Recipe) -> Iterator[Path]:
     """Those that may lie outside the working directory."""
     yield from [*recipe.files, recipe.lock_path]
-    for name in ("recipes", "patches", "kernels"):
-        yield from bundled.search_path(name)
+    for project in {recipe.project, Project.here()}:
+        for name in ("recipes", "patches", "kernels"):
+            yield from project.search_path(name)
     named = [*recipe.spec.patches, *(s.path or s.git for s in recipe.spec.source)]
     yield from (Path(name) for name in named if name.startswith("/"))
     if recipe.spec.base and (below := recipe.spec.base.recipe) not in ("", str(recipe.path)):
-        yield from _files_of(load(below, from_source=True))
+        yield from _files_of(load(below, from_source=True, project=recipe.project))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import docker
 
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
 
 _TEMPORARY = Path("/run/tmp")
 # The image's own. The host's folder of such a name would hide it.

@@ -7,8 +7,8 @@ import ssl
 import sys
 from pathlib import Path
 
-from rocforge import process
-from rocforge.errors import UsageError
+from rocforge.core import process
+from rocforge.core.errors import UsageError
 
 FOLDER = Path("/run/rocforge")  # where a container finds the files
 

@@ -16,13 +16,14 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from rocforge import process, stopping
-from rocforge.errors import RocforgeError, UnavailableError, UsageError
-from rocforge.forge import Forge
-from rocforge.settings import Settings
-from rocforge.sources import mirror
-from rocforge.sources.apt import first_problem, private_apt
+from rocforge.core import process, stopping
+from rocforge.core.errors import RocforgeError, UnavailableError, UsageError
+from rocforge.core.settings import Settings
+from rocforge.inputs.sources import mirror
+from rocforge.inputs.sources.apt import first_problem, private_apt
+from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
 
 SHARED = "ROCFORGE_TEST_ENGINE"  # the address of an engine that the tests may use as it is
 
@@ -41,11 +42,11 @@ def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
     if any(sign.exists() for sign in _SIGNS_OF_ANOTHER):
         raise UnavailableError("this machine runs a container engine of its own", hint)
     programs = forge.store.ensure(
-        "engines", key_of(mirror.host_suite(), _PACKAGES), lambda root: _unpack(forge, root)
+        Kind.ENGINES, key_of(mirror.host_suite(), _PACKAGES), lambda root: _unpack(forge, root)
     )
     data = data or forge.settings.home / "private-engine"
     with (
-        forge.store.lock("engines", key_of(data)),
+        forge.store.lock(Kind.ENGINES, key_of(data)),
         tempfile.TemporaryDirectory(prefix="engine-", ignore_cleanup_errors=True) as name,
         forge.step("Run a private container engine") as step,
         ThreadPoolExecutor(1) as background,

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.emulator.chips import require_emulated
-from rocforge.emulator.dispatch import dispatch
-from rocforge.emulator.faults import Fault
-from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import Options
-from rocforge.kernels.launch import Buffer, Launch
+from rocforge.emulator.session import Session
+from rocforge.gpu.chips import require_emulated
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.faults import Fault
+from rocforge.gpu.launch import Buffer, Launch
 
 
 @dataclass
@@ -24,12 +24,12 @@ class EmulatorDevice:
     name: str = "emulator"
     emulated: bool = True
 
-    def run(self, code_object: bytes, launch: Launch) -> Outcome:
+    def run(self, code_object: CodeObject, launch: Launch) -> Outcome:
         require_emulated(launch.chip)  # before a disassembler is downloaded
-        memory = GlobalMemory()
+        session = Session(self.find_objdump())
         contents = {buffer: buffer.initial.copy(order="C") for buffer in launch.buffers}
         addresses = {
-            buffer: memory.allocate(
+            buffer: session.map(
                 buffer.name, array.reshape(-1).view(np.uint8), straddle_4gib=buffer.straddle_4gib
             )
             for buffer, array in contents.items()
@@ -38,17 +38,9 @@ class EmulatorDevice:
             addresses[arg].to_bytes(8, "little") if isinstance(arg, Buffer) else arg
             for arg in launch.values
         ]
-        objdump = self.find_objdump()
+        module = session.load(code_object)
         try:
-            steps = dispatch(
-                code_object,
-                launch.kernel,
-                launch.geometry,
-                args,
-                memory,
-                objdump=objdump,
-                options=self.options,
-            )
+            steps = session.launch(module, launch.kernel, launch.geometry, args, self.options)
         except Fault as fault:
             return Outcome(contents, fault)
         return Outcome(contents, instructions=steps)

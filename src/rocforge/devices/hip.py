@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rocforge import process
+from rocforge.core import process
+from rocforge.core.errors import BuildError
 from rocforge.devices import hip_worker
 from rocforge.devices.interface import Outcome, Skipped, UnusableDeviceError
-from rocforge.errors import BuildError
-from rocforge.kernels.launch import Buffer, Launch
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.launch import Buffer, Launch
 
 
 @dataclass
@@ -29,11 +30,11 @@ class HipDevice:
     def __post_init__(self) -> None:
         self.emulated = bool(self.launcher)
 
-    def run(self, code_object: bytes, launch: Launch) -> Outcome:
+    def run(self, code_object: CodeObject, launch: Launch) -> Outcome:
         files = {buffer: f"buffer{n}" for n, buffer in enumerate(launch.buffers)}
         with tempfile.TemporaryDirectory(prefix="rocforge-hip-") as name:
             folder = Path(name)
-            (folder / "code").write_bytes(code_object)
+            (folder / "code").write_bytes(code_object.data)
             (folder / "request.json").write_text(self._request(launch, files))
             for buffer, file in files.items():
                 (folder / file).write_bytes(buffer.initial.tobytes())

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from rocforge.emulator.faults import Fault
-from rocforge.errors import UsageError
-from rocforge.kernels.launch import Array, Buffer, Launch
+from rocforge.core.errors import UsageError
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.faults import Fault
+from rocforge.gpu.launch import Array, Buffer, Launch
 
 
 class UnusableDeviceError(UsageError):
@@ -30,7 +31,7 @@ class Device(Protocol):
     name: str
     emulated: bool
 
-    def run(self, code_object: bytes, launch: Launch) -> Outcome:
+    def run(self, code_object: CodeObject, launch: Launch) -> Outcome:
         """Run to the end or to a fault. The launch's own arrays stay as they are.
 
         Raises `Skipped`, or `BuildError` if the launch hangs or the device reports an error.

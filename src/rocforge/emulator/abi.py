@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rocforge.core.errors import UsageError
 from rocforge.emulator.barriers import Rendezvous
-from rocforge.emulator.chips import CHIPS, GFX950
-from rocforge.emulator.code_object import Kernel
-from rocforge.emulator.faults import unsupported
-from rocforge.emulator.geometry import Dim3, Geometry
 from rocforge.emulator.lds import Lds
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import Options
 from rocforge.emulator.wave import TTMP0, Wave, Workgroup
-from rocforge.errors import UsageError
+from rocforge.gpu.chips import CHIPS, GFX950
+from rocforge.gpu.code_object import Kernel
+from rocforge.gpu.faults import unsupported
+from rocforge.gpu.geometry import Dim3, Geometry
 
 # Header, rank, block, grid in threads, scratch bytes, LDS bytes and kernarg address.
 _DISPATCH_PACKET = struct.Struct("<HH3H2x3III8xQ16x")

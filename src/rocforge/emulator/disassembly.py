@@ -9,10 +9,10 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from rocforge import process
-from rocforge.emulator.chips import CHIPS, GFX1250
+from rocforge.core import process
+from rocforge.core.errors import UsageError
 from rocforge.emulator.flat import APERTURE_OPERANDS
-from rocforge.errors import UsageError
+from rocforge.gpu.chips import CHIPS, GFX1250
 
 # "\ts_mov_b32 s0, 1      // 000000001900: BE800081"
 _LISTING_LINE = re.compile(r"^\t(.+?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)

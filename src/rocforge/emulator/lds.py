@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rocforge.emulator.descriptor import Descriptor
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.storage import (
     JUNK_BYTE,
     Addresses,
@@ -20,6 +18,8 @@ from rocforge.emulator.storage import (
     load_some,
     store_some,
 )
+from rocforge.gpu.descriptor import Descriptor
+from rocforge.gpu.faults import Fault, FaultKind
 
 # Some bytes of LDS, as a numpy index.
 Footprint = slice | Addresses

@@ -5,10 +5,10 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 
-from rocforge.emulator.code_object import open_elf
+from rocforge.core.errors import UsageError
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.storage import Bytes
-from rocforge.errors import UsageError
+from rocforge.gpu.code_object import CodeObject, parsing
 
 _MAX_IMAGE_BYTES = 1 << 32
 _R_AMDGPU_RELATIVE64 = 13
@@ -16,9 +16,10 @@ _R_AMDGPU_RELATIVE64 = 13
 _ABSOLUTE = {1: slice(0, 4), 2: slice(4, 8), 3: slice(0, 8), 6: slice(0, 4)}
 
 
-def load_image(code_object: bytes, memory: GlobalMemory) -> int:
-    """Returns what to add to an address in the file to get that in memory."""
-    with open_elf(code_object) as elf:
+def load_image(code_object: CodeObject, memory: GlobalMemory) -> int:
+    """Maps the segments, and returns what to add to an address in the file."""
+    elf = code_object.elf
+    with parsing():
         segments = list(elf.iter_segments("PT_LOAD"))
         size = max(segment["p_vaddr"] + segment["p_memsz"] for segment in segments)
         if size > _MAX_IMAGE_BYTES:

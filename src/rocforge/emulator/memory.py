@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.storage import Addresses, Bytes, Storage, extremes
+from rocforge.gpu.faults import Fault, FaultKind
 
 _4_GIB = 1 << 32
 # A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
@@ -55,6 +55,10 @@ class GlobalMemory:
         self._starts.insert(position, address)
         self._allocations.insert(position, Allocation(name, address, data))
         return address
+
+    def free(self, address: int) -> None:
+        position = self._starts.index(address)
+        del self._starts[position], self._allocations[position]
 
     def fork(self) -> "GlobalMemory":
         """The same buffers, in an address space whose further allocations are its own."""

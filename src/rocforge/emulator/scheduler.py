@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocforge.emulator import isa
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind, Site, left_the_code, unsupported
+from rocforge.emulator.isa import decoding
 from rocforge.emulator.isa.table import Execute
 from rocforge.emulator.repetition import RepetitionCheck
 from rocforge.emulator.wave import Wave, Workgroup
+from rocforge.gpu.faults import Fault, FaultKind, Site, left_the_code, unsupported
 
 Cluster = Sequence[Workgroup]
 
@@ -18,7 +18,7 @@ _STEPS_A_TURN = 500
 _MAX_PARKED_WAVES = 1024
 
 
-class _Program(dict[int, tuple[Execute, int]]):
+class Program(dict[int, tuple[Execute, int]]):
     """Each instruction and the address after it. Dead code is never decoded."""
 
     def __init__(self, instructions: Mapping[int, Instruction]) -> None:
@@ -29,7 +29,7 @@ class _Program(dict[int, tuple[Execute, int]]):
         if instruction is None:
             raise left_the_code("look for a call through a bad pointer")
         try:
-            self[address] = isa.decode(instruction), address + instruction.size
+            self[address] = decoding.decode(instruction), address + instruction.size
         except (ValueError, LookupError) as error:
             raise unsupported(f"this form of {instruction.mnemonic}") from error
         return self[address]
@@ -38,9 +38,9 @@ class _Program(dict[int, tuple[Execute, int]]):
 class Scheduler:
     """`step_limit` bounds a workgroup's instructions, and those of the parked ones together."""
 
-    def __init__(self, instructions: Mapping[int, Instruction], step_limit: int) -> None:
+    def __init__(self, program: Program, step_limit: int) -> None:
         self.steps = 0
-        self._program = _Program(instructions)
+        self._program = program
         self._step_limit = step_limit
         self._deadline = self._last_end = 0
         # Those that only poll global memory, and so may need one that has yet to start.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.storage import JUNK_BYTE, Addresses, Bytes, Storage, extremes
+from rocforge.gpu.faults import Fault, FaultKind
 
 # An address has the lane above the offset, where gfx1250 has it in a flat pointer.
 LANE_SHIFT = 52

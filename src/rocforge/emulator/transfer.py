@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocforge.emulator.descriptor import Descriptor, Iteration, Padding
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.lds import Footprint, Lds
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import IterateBounds
 from rocforge.emulator.storage import Addresses, Bytes
+from rocforge.gpu.descriptor import Descriptor, Iteration, Padding
+from rocforge.gpu.faults import Fault, FaultKind
 
 _ONE_PASS = Iteration(passes=1, global_increment=0, lds_increment=0)
 

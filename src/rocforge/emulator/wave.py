@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocforge.emulator.barriers import NamedBarrier, Rendezvous
-from rocforge.emulator.geometry import Dim3
 from rocforge.emulator.in_flight import InFlight
 from rocforge.emulator.lds import Lds
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.options import Options
 from rocforge.emulator.scratch import Scratch
 from rocforge.emulator.storage import JUNK_BYTE
+from rocforge.gpu.geometry import Dim3
 
 Lanes = NDArray[Any]
 

@@ -1,1 +1,1 @@
-"""Finds smoke kernels, compiles and launches them, and reports how they did."""
+"""Finds kernels, compiles and launches them, and reports how they did."""

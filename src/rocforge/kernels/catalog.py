@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge import bundled
-from rocforge.errors import UsageError, suggest
-from rocforge.kernels.launch import Launch
+from rocforge.core.errors import UsageError, suggest
+from rocforge.gpu.launch import Launch
 
 SOURCE, SCRIPT = "kernel.mlir", "smoke.py"
 
@@ -23,19 +22,19 @@ class SmokeKernel:
     launch: Launch
 
 
-def find_folders() -> dict[str, Path]:
-    """Every kernel's folder by name. A user's own hides a bundled one of the same name."""
+def find_folders(roots: Sequence[Path]) -> dict[str, Path]:
+    """Every kernel's folder by name. One in an earlier root hides those in later ones."""
     folders: dict[str, Path] = {}
-    for root in bundled.search_path("kernels"):
+    for root in roots:
         for script in root.glob(f"*/{SCRIPT}"):
             if _is_ours(script):
                 folders.setdefault(script.parent.name, script.parent)
     return dict(sorted(folders.items()))
 
 
-def select(only: Sequence[str]) -> list[Path]:
+def select(roots: Sequence[Path], only: Sequence[str]) -> list[Path]:
     """The folders of the kernels with these names, or of all if none is named."""
-    folders = find_folders()
+    folders = find_folders(roots)
     for name in only:
         if name not in folders:
             raise UsageError(f"there is no smoke kernel named {name}", suggest(name, folders))

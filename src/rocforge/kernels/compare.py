@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocforge.devices.interface import Outcome
-from rocforge.kernels.launch import Array, Buffer, Launch, Tolerance
+from rocforge.gpu.launch import Array, Buffer, Launch, Tolerance
 
 
 def find_problems(launch: Launch, outcome: Outcome) -> list[str]:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.errors import UsageError
-from rocforge.progress import Step
+from rocforge.core.errors import UsageError
+from rocforge.core.steps import Step
 
 _OBJECT = re.compile(r'#gpu\.object<.*?\b(?:bin|assembly) = "([^"\\]*(?:\\.[^"\\]*)*)"')
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from rocforge import documents
-from rocforge.emulator.code_object import read_kernel
-from rocforge.emulator.faults import FaultKind
-from rocforge.errors import UsageError, suggest
-from rocforge.kernels.launch import Argument, Array, Buffer, Launch, Tolerance, three_sizes
+from rocforge.core import documents
+from rocforge.core.errors import UsageError, suggest
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.faults import FaultKind
+from rocforge.gpu.launch import Argument, Array, Buffer, Launch, Tolerance, three_sizes
 
 FORMAT = 1
 MAX_CODE_OBJECT_BYTES = 256 << 20
@@ -80,9 +80,9 @@ class LaunchSpec(msgspec.Struct):
             )
 
 
-def load(path: Path) -> tuple[bytes, Launch]:
+def load(path: Path) -> tuple[CodeObject, Launch]:
     """The code object and the launch. A folder stands for the launch.yaml in it."""
-    path = path / "launch.yaml" if path.is_dir() else path
+    path = _file_at(path)
     spec = documents.load(path, LaunchSpec)
     try:
         code_object = read_code_object(path.parent / Path(spec.code_object).expanduser())
@@ -92,7 +92,7 @@ def load(path: Path) -> tuple[bytes, Launch]:
             block=three_sizes(spec.block),
             args=[_argument(arg, path.parent) for arg in spec.args],
             dynamic_lds=spec.dynamic_lds,
-            chip=read_kernel(code_object, spec.kernel).chip,
+            chip=code_object.kernel(spec.kernel).chip,
             expect_fault=spec.expect_fault,
         )
     except ValueError as error:
@@ -101,11 +101,23 @@ def load(path: Path) -> tuple[bytes, Launch]:
         raise UsageError(f"{path}: {error}", error.hint) from None
 
 
-def read_code_object(path: Path) -> bytes:
+def inputs_of(path: Path) -> list[Path]:
+    """The launch file, and the files that it names."""
+    path = _file_at(path)
+    spec = documents.load(path, LaunchSpec)
+    named = [spec.code_object, *(name for arg in spec.args for name in (arg.buffer, arg.expect))]
+    return [path, *(path.parent / Path(name).expanduser() for name in named if name)]
+
+
+def read_code_object(path: Path) -> CodeObject:
     _require_file(path)
     if path.stat().st_size > MAX_CODE_OBJECT_BYTES:
         raise UsageError(f"{path} is larger than the limit of {MAX_CODE_OBJECT_BYTES >> 20} MiB")
-    return path.read_bytes()
+    return CodeObject(path.read_bytes())
+
+
+def _file_at(path: Path) -> Path:
+    return path / "launch.yaml" if path.is_dir() else path
 
 
 def _argument(spec: ArgumentSpec, folder: Path) -> Argument:

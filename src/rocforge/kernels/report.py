@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement
 
-from rocforge import junit
-from rocforge.emulator.faults import Fault
+from rocforge.core import junit
+from rocforge.gpu.faults import Fault
 
 Status = Literal["pass", "fail", "skip"]
 

@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass
 
-from rocforge.devices import Chooser
+from rocforge.core.errors import BuildError
+from rocforge.devices.choice import Chooser
 from rocforge.devices.interface import Outcome, Skipped
-from rocforge.emulator.code_object import read_kernel
-from rocforge.emulator.geometry import check_launch
-from rocforge.errors import BuildError
+from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.geometry import check_launch
+from rocforge.gpu.launch import Buffer, Launch
 from rocforge.kernels.compare import find_problems
-from rocforge.kernels.launch import Buffer, Launch
 from rocforge.kernels.report import KernelResult
 from rocforge.kernels.size_multiples import check_size_multiples
 
@@ -22,14 +22,14 @@ class Run:
     outcome: Outcome
 
 
-def check(code_object: bytes, launch: Launch) -> None:
+def check(code_object: CodeObject, launch: Launch) -> None:
     """Refuses a launch that does not fit its kernel. On a GPU, it would corrupt memory or hang."""
     sizes = [_POINTER_BYTES if isinstance(arg, Buffer) else len(arg) for arg in launch.values]
-    check_launch(read_kernel(code_object, launch.kernel), launch.geometry, sizes)
+    check_launch(code_object.kernel(launch.kernel), launch.geometry, sizes)
     check_size_multiples(code_object, launch.kernel, launch.values)
 
 
-def run(name: str, code_object: bytes, launch: Launch, devices: Chooser) -> Run:
+def run(name: str, code_object: CodeObject, launch: Launch, devices: Chooser) -> Run:
     check(code_object, launch)
     where, outcome, start = ("hip", False), Outcome(), time.monotonic()
     try:

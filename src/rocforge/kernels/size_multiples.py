@@ -4,11 +4,9 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from elftools.elf.sections import SymbolTableSection
-
-from rocforge.emulator.code_object import open_elf
-from rocforge.errors import UsageError
-from rocforge.kernels.launch import Buffer
+from rocforge.core.errors import UsageError
+from rocforge.gpu.code_object import CodeObject, parsing
+from rocforge.gpu.launch import Buffer
 
 # The pass tdm-record-size-multiples writes a table of these, in a symbol named after the kernel.
 _ENTRY = struct.Struct("<QQ")
@@ -23,20 +21,15 @@ class SizeMultiple:
     multiple: int
 
 
-def read_size_multiples(code_object: bytes, kernel: str) -> list[SizeMultiple]:
-    with open_elf(code_object) as elf:
-        for table in elf.iter_sections():
-            if not isinstance(table, SymbolTableSection):
-                continue
-            for symbol in table.get_symbol_by_name(kernel + _SUFFIX) or ():
-                section = elf.get_section(symbol["st_shndx"])
-                start = symbol["st_value"] - section["sh_addr"]
-                data = section.data()[start : start + symbol["st_size"]]
-                return [SizeMultiple(*entry) for entry in _ENTRY.iter_unpack(data)]
-    return []
+def read_size_multiples(code_object: CodeObject, kernel: str) -> list[SizeMultiple]:
+    _, table = code_object.symbol(kernel + _SUFFIX) or (0, b"")
+    with parsing():
+        return [SizeMultiple(*entry) for entry in _ENTRY.iter_unpack(table)]
 
 
-def check_size_multiples(code_object: bytes, kernel: str, values: Sequence[Buffer | bytes]) -> None:
+def check_size_multiples(
+    code_object: CodeObject, kernel: str, values: Sequence[Buffer | bytes]
+) -> None:
     """Refuses a size at which the last pass of a transfer would run past its tensor's end."""
     for required in read_size_multiples(code_object, kernel):
         number, multiple = required.argument, required.multiple

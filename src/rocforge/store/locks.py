@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rocforge import stopping
+from rocforge.core import stopping
 
 
 @contextlib.contextmanager

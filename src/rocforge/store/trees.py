@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocforge.store.layout import DOOMED
+from rocforge.store.kinds import DOOMED
 
 _NOT_CONTENT = {".git", "__pycache__"}
 

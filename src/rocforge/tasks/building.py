@@ -1,20 +1,17 @@
-"""Tasks that build a toolchain or a dialect, and tell where they are."""
+"""Tasks that build a toolchain, a project or an image, and tell where they are."""
 
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from invoke.context import Context
+from invoke.exceptions import Exit
 
-from rocforge import host
-from rocforge.errors import UsageError
-from rocforge.forge import Forge
-from rocforge.tasks.inputs import DEFAULT_RECIPE
-from rocforge.tasks.support import make_forge, task
-
-if TYPE_CHECKING:
-    from rocforge.toolchain import Toolchain
+from rocforge.tasks.declaring import task
+from rocforge.tasks.flags import (
+    command_after_dashes,
+    load_recipe,
+    make_forge,
+)
 
 
 @task(
@@ -23,19 +20,17 @@ if TYPE_CHECKING:
 )
 def build_llvm(
     context: Context,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str = "",
     from_source: bool = False,
     jobs: str = "",
     runtime: str = "auto",
     locked: bool = False,
 ) -> None:
     """Build the patched toolchain, and print its prefix. Takes minutes the first time."""
-    from rocforge import recipes, toolchain
-    from rocforge.toolchain.build import build
+    from rocforge.workflows.build import build_toolchain
 
-    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe, from_source)
-    build(forge, loaded)
-    print(toolchain.stable_link(forge, loaded))
+    forge = make_forge(context, jobs, locked, runtime)
+    print(build_toolchain(forge, load_recipe(recipe, from_source)))
 
 
 @task(
@@ -48,7 +43,7 @@ def build_llvm(
 )
 def build_dialect(
     context: Context,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str = "",
     path: str = "",
     define: Sequence[str] | None = None,
     check: bool = False,
@@ -58,56 +53,57 @@ def build_dialect(
     locked: bool = False,
 ) -> None:
     """Build the TDM dialect or another MLIR project against the toolchain, and print its prefix."""
-    from rocforge import dialect, recipes
-    from rocforge.toolchain.build import build
-    from rocforge.toolchain.project import Project
+    from rocforge.toolchain.projects.dialect import parse_defines, project_at
+    from rocforge.workflows.build import build_project
 
-    forge, loaded = make_forge(context, jobs, locked, runtime), recipes.load(recipe)
-    project, defines = dialect.project_at(path), dialect.parse_defines(define or ())
-    dialect.check_request(loaded, project, defines)
-    toolchain = build(forge, loaded)
-    link = dialect.link(forge, loaded, project, dialect.build(forge, toolchain, project, defines))
-    if check or check_target:
-        forge.reporter.note(Project(forge, toolchain, project, defines).check(check_target).strip())
-    print(link)
+    forge, loaded = make_forge(context, jobs, locked, runtime), load_recipe(recipe)
+    target = check_target if check or check_target else None
+    print(build_project(forge, loaded, project_at(path), parse_defines(define or ()), target))
 
 
 @task(read_only=True, dialect="Print the TDM dialect's prefix instead.")
-def prefix(context: Context, recipe: str = DEFAULT_RECIPE, dialect: bool = False) -> None:
+def prefix(
+    context: Context, recipe: str = "", dialect: bool = False, from_source: bool = False
+) -> None:
     """Print the toolchain's prefix: a link that stays the same when it is rebuilt."""
-    from rocforge import recipes, toolchain
+    from rocforge.workflows.build import locate
 
-    kind = "dialect" if dialect else "prefix"
-    print(toolchain.stable_link(make_forge(context), recipes.load(recipe), kind))
+    print(locate(make_forge(context), load_recipe(recipe, from_source), dialect))
 
 
 @task(read_only=True)
-def env(context: Context, recipe: str = DEFAULT_RECIPE) -> None:
+def env(context: Context, recipe: str = "", from_source: bool = False) -> None:
     """Print the lines that make the tools work in a shell: eval "$(rocforge env)"."""
-    from rocforge import recipes
-    from rocforge.toolchain import environment
+    from rocforge.workflows.build import shell_variables
 
-    forge = make_forge(context)
-    if not forge.settings.toolchain and (problem := host.glibc_problem()):
-        raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
-    exports = environment.variables(forge, recipes.load(recipe))
-    if "ROCM_PATH" not in exports:
-        forge.reporter.note(
-            "Your ROCM_PATH is left as it is. If that ROCm predates your chip, pass "
-            '--gpu-module-to-binary="toolkit=$ROCFORGE_TOOLKIT".'
-        )
-    for name, value in exports.items():
+    for name, value in shell_variables(
+        make_forge(context), load_recipe(recipe, from_source)
+    ).items():
         print(f"export {name}={shlex.quote(value)}")
 
 
-def build_both(forge: Forge, recipe: str) -> tuple["Toolchain", Path]:
-    """The recipe's toolchain, and the prefix of the TDM dialect built against it."""
-    from rocforge import dialect, recipes
-    from rocforge.toolchain.build import build
+@task(
+    stage="runtime, builder, or dev, which is the default and holds the toolchain and the dialect.",
+    no_cache="Build it even if the engine has it, and without the engine's layer cache.",
+)
+def image(
+    context: Context,
+    stage: str = "dev",
+    recipe: str = "",
+    no_cache: bool = False,
+    jobs: str = "",
+    locked: bool = False,
+) -> None:
+    """Build a container image unless its inputs are unchanged, and print its tag."""
+    from rocforge.workflows.contained import build_image
 
-    loaded = recipes.load(recipe)
-    dialect.require_tdm(loaded)
-    toolchain = build(forge, loaded)
-    built = dialect.build(forge, toolchain)
-    dialect.link(forge, loaded, dialect.TDM, built)
-    return toolchain, built
+    print(build_image(make_forge(context, jobs, locked), load_recipe(recipe), stage, no_cache))
+
+
+@task()
+def shell(context: Context, recipe: str = "") -> None:
+    """Open the dev image on the working directory, or run a command there: shell -- COMMAND."""
+    from rocforge.workflows import contained
+
+    if code := contained.shell(make_forge(context), load_recipe(recipe), command_after_dashes()):
+        raise Exit(code=code)

@@ -1,24 +1,22 @@
-"""Tasks that run tests."""
+"""Tasks that test a toolchain, or find out what is wrong."""
 
+import dataclasses
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from invoke.context import Context
 
-from rocforge import bundled, containers, host, process
-from rocforge.containers.needs import Needs
-from rocforge.errors import BuildError, UsageError
-from rocforge.forge import Forge
-from rocforge.tasks import forwarding, needs
-from rocforge.tasks.building import build_both
-from rocforge.tasks.forwarding import Flags
-from rocforge.tasks.inputs import DEFAULT_RECIPE
-from rocforge.tasks.kernel_flags import device_request
-from rocforge.tasks.launching import run_smoke_kernels
-from rocforge.tasks.support import echo, make_forge, task
-
-_MAX_WORKERS = 8  # each collects all tests
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.tasks.console import echo, table, to_json
+from rocforge.tasks.declaring import task
+from rocforge.tasks.flags import (
+    command_after_dashes,
+    device_request,
+    load_recipe,
+    make_forge,
+    spell,
+)
 
 
 @task(
@@ -32,7 +30,7 @@ _MAX_WORKERS = 8  # each collects all tests
 )
 def test(
     context: Context,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str = "",
     fast: bool = False,
     skip_fast: bool = False,
     junit: str = "",
@@ -43,42 +41,22 @@ def test(
     runtime: str = "auto",
 ) -> None:
     """Run the dialect's lit tests and, in a checkout, pytest. Builds what they need."""
+    from rocforge.workflows.test import Selection, test
+
     forge = make_forge(context, runtime=runtime)
-    if fast and (gpu or all or skip_fast or not bundled.CHECKOUT):
-        raise UsageError("--fast needs a checkout, and excludes --gpu, --all and --skip-fast")
-    flags = {"recipe": recipe, "runtime": runtime, "device": device, "launcher": launcher}
-    kernels = needs.of_smoke(flags) if gpu else Needs()
-    passed, has_toolchain = True, not fast
-    # A launcher is one of the host's programs.
-    if not fast and forwarding.wants_container(forge, flags, lambda: kernels, gpu and not launcher):
-        passed = not gpu or _kernels_pass_in_container(forge, flags, kernels)
-        has_toolchain = _run_lit_tests_in_container(forge, flags)
-    elif not fast:
-        if gpu:
-            report = run_smoke_kernels(forge, recipe, (), device_request(device, launcher))
-            print(report.as_text())
-            passed = report.ok
-        run_lit_tests(forge, recipe)
-    if bundled.CHECKOUT:
-        terms = {
-            "not integration": not has_toolchain,
-            "(integration or long)": skip_fast,
-            "not long": not all,
-        }
-        selection = " and ".join(term for term, applies in terms.items() if applies)
-        report_to = [f"--junitxml={Path(junit).expanduser().absolute()}"] if junit else []
-        # The other tests share one store and one engine, and keep the cores busy themselves.
-        workers = [f"-n{min(host.cores(), _MAX_WORKERS)}"] if fast else []
-        result = process.run(
-            [sys.executable, "-u", "-m", "pytest", "-m", selection, *workers, *report_to],
-            cwd=bundled.CHECKOUT,
-            env={"ROCFORGE_HOME": str(forge.settings.home), **containers.mark("")},
-            on_line=echo,
-            check=False,
-        )
-        passed = passed and not result.exit_code
-    if not passed:
-        raise BuildError("tests failed")
+    for_smoke = spell(
+        {"recipe": recipe, "runtime": runtime, "device": device, "launcher": launcher}
+    )
+    kernels = device_request(device, launcher) if gpu else None
+    chosen = Selection(fast, skip_fast, all, kernels, for_smoke)
+    test(
+        forge,
+        load_recipe(recipe),
+        chosen,
+        runtime,
+        Path(junit).expanduser() if junit else None,
+        echo,
+    )
 
 
 @task(
@@ -88,59 +66,63 @@ def test(
 )
 def check_llvm(
     context: Context,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str = "",
     only: Sequence[str] | None = None,
     jobs: str = "",
     runtime: str = "auto",
 ) -> None:
     """Run MLIR's own lit tests on the toolchain: by default those that the patches can affect."""
-    from rocforge import recipes
-    from rocforge.toolchain import check
+    from rocforge.workflows.check_llvm import check
 
-    outcome = check.check(make_forge(context, jobs), recipes.load(recipe), only or ())
-    for name in outcome.fail_unpatched:
+    found = check(make_forge(context, jobs), load_recipe(recipe), only or ())
+    for name in found.fail_unpatched:
         print(f"left out, as it also fails unpatched: {name}")
-    for name in outcome.need_test_code:
+    for name in found.need_test_code:
         print(f"left out, as it needs a build with LLVM_INCLUDE_TESTS: {name}")
-    print(outcome.results.summary())
-    outcome.results.require_success("MLIR's tests")
+    print(found.results.summary())
+    found.results.require_success("MLIR's tests")
 
 
-def run_lit_tests(forge: Forge, recipe: str) -> None:
-    from rocforge import dialect
+@task(
+    good="A commit, tag or branch at which the command succeeds.",
+    bad="A later one at which it fails.",
+    restart="Forget what an interrupted search of the same kind had found.",
+)
+def bisect(
+    context: Context,
+    good: str = "",
+    bad: str = "",
+    recipe: str = "",
+    restart: bool = False,
+    jobs: str = "",
+) -> None:
+    """Find the LLVM commit that broke a command: bisect --good A --bad B -- COMMAND."""
+    from rocforge.workflows.bisect.search import Request, search
 
-    results = dialect.run_tests(forge, *build_both(forge, recipe))
-    print(f"lit: {results.summary()}", flush=True)
-    results.require_success("the dialect's tests")
+    command = command_after_dashes()
+    if not (good and bad and command):
+        raise UsageError("bisect needs two commits and a command", "--good A --bad B -- COMMAND")
 
+    def show(line: str) -> None:
+        print(line, end="", file=sys.stderr, flush=True)
 
-def _kernels_pass_in_container(forge: Forge, flags: Flags, kernels: Needs) -> bool:
-    from rocforge.containers.commands import Commands
-    from rocforge.containers.container import ContainerFailed
-
-    with Commands(forge, forwarding.recipe_of(flags)) as commands:
-        tools = commands.prepare()
-        try:
-            commands.run_kernels(["smoke", *forwarding.spell(flags)], tools, kernels)
-        except ContainerFailed as failure:
-            if failure.exit_code != BuildError.exit_code:
-                raise
-            return False
-    return True
-
-
-def _run_lit_tests_in_container(forge: Forge, flags: Flags) -> bool:
-    """Returns whether the host, where pytest runs, can have a toolchain too."""
-    from rocforge.containers import choice
-    from rocforge.containers.commands import Commands
-
-    recipe = forwarding.recipe_of(flags)
-    with Commands(forge, recipe) as commands:
-        commands.run_lit_tests()
-    obstacle = choice.find_obstacle(forge, lambda: recipe)
-    if obstacle and bundled.CHECKOUT:
-        forge.reporter.warn(
-            f"pytest leaves out what needs a toolchain, as {obstacle.reason}; "
-            "`./run shell -- ./run test` runs it all"
+    request = Request(load_recipe(recipe), good, bad, command)
+    suspects = search(make_forge(context, jobs), request, show, restart)
+    print("\n".join(suspects))
+    if len(suspects) > 1:
+        raise BuildError(
+            f"the first bad commit is one of these {len(suspects)}, as the others were skipped"
         )
-    return not obstacle
+
+
+@task(read_only=True, verify="Read every stored file, not only those whose size or time changed.")
+def doctor(context: Context, recipe: str = "", verify: bool = False, json: bool = False) -> None:
+    """Check the host, ROCm, the GPU, the engine and the store, and say what would be used."""
+    from rocforge.workflows import doctor
+
+    findings = doctor.examine(make_forge(context), load_recipe(recipe), verify)
+    rows = [[f.status, f.topic, f.text + (f.hint and f"; {f.hint}")] for f in findings]
+    as_data = [dataclasses.asdict(finding) for finding in findings]
+    print(to_json(as_data) if json else table(rows))
+    if topics := [finding.topic for finding in findings if finding.status == "problem"]:
+        raise UsageError(f"something is wrong with: {', '.join(dict.fromkeys(topics))}")

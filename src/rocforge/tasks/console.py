@@ -1,11 +1,12 @@
 """Shows progress on stderr: a live bar on a terminal, and plain lines anywhere else."""
 
+import json
 import sys
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rocforge.progress import Reporter, Step
+from rocforge.core.steps import Reporter, Step
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -113,3 +114,13 @@ class LiveReporter(PlainReporter):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+def echo(line: str) -> None:
+    """An `on_line` that passes a child's output on."""
+    sys.stdout.write(line)
+    sys.stdout.flush()
+
+
+def to_json(data: object) -> str:
+    return json.dumps(data, indent=2)

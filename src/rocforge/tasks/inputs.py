@@ -1,92 +1,99 @@
-"""Tasks about what goes into a toolchain."""
+"""Tasks about what goes into a toolchain: recipes, sources and patches."""
 
-import json as json_module
+from pathlib import Path
 
 from invoke.context import Context
 
-from rocforge.errors import BuildError, UsageError
-from rocforge.tasks.console import table
-from rocforge.tasks.support import make_forge, task
+from rocforge.core.errors import BuildError
+from rocforge.tasks import console
+from rocforge.tasks.console import table, to_json
+from rocforge.tasks.declaring import task
+from rocforge.tasks.flags import (
+    load_recipe,
+    make_forge,
+)
 
-DEFAULT_RECIPE = "llvm-22"
+_DIR_HELP = "The work tree's folder. Default: one in the store, which `clean` leaves alone."
 
 
 @task(read_only=True, show="Print this recipe, with all that it inherits.")
 def recipes(context: Context, show: str = "", json: bool = False) -> None:
     """List the recipes, or show one."""
-    import msgspec
     import yaml
 
-    from rocforge.recipes import available, load
+    from rocforge.workflows import listing
 
     if show:
-        data = msgspec.to_builtins(load(show).spec)
-        del data["extends"]
-        print(
-            json_module.dumps(data, indent=2)
-            if json
-            else yaml.safe_dump(data, sort_keys=False).strip()
-        )
-        return
-    rows = []
-    for name, path in sorted(available().items()):
-        try:
-            spec = load(str(path)).spec
-        except UsageError as error:
-            make_forge(context).reporter.warn(str(error))
-            continue
-        mode = "overlay" if spec.base else "source"
-        rows.append({"name": name, "llvm": spec.llvm, "mode": mode, "path": str(path)})
-    print(json_module.dumps(rows, indent=2) if json else table([list(r.values()) for r in rows]))
+        data = listing.describe(load_recipe(show))
+        print(to_json(data) if json else yaml.safe_dump(data, sort_keys=False).strip())
+    else:
+        rows = listing.summaries(console.reporter())
+        print(to_json(rows) if json else table([list(row.values()) for row in rows]))
 
 
 @task(update_lock="First rewrite the recipe's lock file from what the mirror has today.")
 def fetch(
     context: Context,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str = "",
     locked: bool = False,
     update_lock: bool = False,
     runtime: str = "auto",
 ) -> None:
     """Download a recipe's source and base (about 430 MB), so that it builds offline."""
-    from rocforge import sources
-    from rocforge.recipes import load
-    from rocforge.toolchain import bindings, methods
-    from rocforge.toolchain.base import locking, packages
+    from rocforge.workflows import build
 
-    forge, loaded = make_forge(context, locked=locked), load(recipe)
-    if update_lock:
-        locking.update(forge, loaded)
-        print(f"lock: {loaded.lock_path}")
-    source = sources.fetch(forge, loaded.spec.source)
-    print(f"source: {source.spec} ({source.identity})")
-    files = packages.choosing_anew(
-        forge, lambda: packages.files(forge, methods.choose(forge, loaded).packages)
-    )
-    print(f"base: {len(files)} packages")
-    if python := bindings.Layer.find(loaded):
-        bindings.nanobind.fetch(forge, python.pin)
-        print(f"python: {python.pin}")
+    for line in build.fetch(make_forge(context, locked=locked), load_recipe(recipe), update_lock):
+        print(line, flush=True)
 
 
 @task(check="Exit 1 if a patch conflicts. Without this, any report is a success.")
-def patches(
-    context: Context, recipe: str = DEFAULT_RECIPE, json: bool = False, check: bool = False
-) -> None:
+def patches(context: Context, recipe: str = "", json: bool = False, check: bool = False) -> None:
     """Say for each of a recipe's patches whether it applies. Needs only the source."""
     import msgspec
 
-    from rocforge import patches, recipes, sources
-    from rocforge.patches import stack
+    from rocforge.workflows.patching import judge
 
-    forge, loaded = make_forge(context), recipes.load(recipe)
-    listed = patches.load(loaded)
-    states = stack.apply(forge, sources.fetch(forge, loaded.spec.source), listed).states
-    rows = [
-        msgspec.to_builtins(state) | {"purpose": patch.purpose}
-        for patch, state in zip(listed, states, strict=True)
-    ]
+    stacked = judge(make_forge(context), load_recipe(recipe))
+    rows = [msgspec.to_builtins(each.state) | {"purpose": each.patch.purpose} for each in stacked]
     lines = [[row["name"], row["status"], row["detail"] or row["purpose"]] for row in rows]
-    print(json_module.dumps(rows, indent=2) if json else table(lines))
-    if check and (names := [state.name for state in states if state.status == "conflicts"]):
+    print(to_json(rows) if json else table(lines))
+    if check and (names := [row["name"] for row in rows if row["status"] == "conflicts"]):
         raise BuildError(f"conflicts in {', '.join(names)}", "see `rocforge patch.edit`")
+
+
+@task("patch.edit", name="A patch of the recipe. Any other name starts a new one.", dir=_DIR_HELP)
+def edit(context: Context, name: str, recipe: str = "", dir: str = "") -> None:
+    """Print the path of a git work tree that has the stack applied up to this patch."""
+    from rocforge.workflows import patching
+
+    print(patching.edit(make_forge(context), name, recipe, dir))
+
+
+@task("patch.save", name="The patch that was given to patch.edit.", dir=_DIR_HELP)
+def save(context: Context, name: str, recipe: str = "", dir: str = "") -> None:
+    """Write a work tree back as its patch, refresh those above it, and print the files written."""
+    from rocforge.workflows import patching
+
+    saved = patching.save(make_forge(context), name, recipe, dir)
+    for path in saved.written:
+        print(path)
+    saved.source.require_no_conflicts()
+
+
+@task(
+    path="The project's folder. Default: the working directory.",
+    name="The recipe's name. Default: that of the folder.",
+)
+def init(context: Context, path: str = ".", name: str = "") -> None:
+    """Write a starter recipe and tasks.py into a project. Existing files are left as they are."""
+    from rocforge.workflows import starter
+
+    reporter = console.reporter()
+    for file, text in starter.files(Path(path).expanduser().resolve(), name).items():
+        if starter.write(file, text):
+            print(file)
+        else:
+            reporter.warn(
+                f"the project has its own {file.name}, which is left as it is; "
+                "to see the starter, pass an empty folder as --path"
+            )

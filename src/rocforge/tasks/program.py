@@ -3,9 +3,9 @@
 from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
 
-from rocforge import __version__
-from rocforge.errors import UsageError
-from rocforge.tasks import namespace
+from rocforge.core.errors import UsageError
+from rocforge.core.version import __version__
+from rocforge.tasks.collection import namespace
 
 
 class _Rocforge(Program):

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rocforge.errors import UsageError
-from rocforge.kernels.launch import Array, Buffer
+from rocforge.core.errors import UsageError
+from rocforge.gpu.launch import Array, Buffer
 from rocforge.tdm.bindings import mlir
 
 Argument = Array | Buffer | np.generic | int | float

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
 from rocforge.tdm.bindings import mlir
 from rocforge.tdm.values import Integer, Value, index, mixed_indices
 

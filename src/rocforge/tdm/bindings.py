@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rocforge import dialect
-from rocforge.errors import UsageError
-from rocforge.settings import Settings
-from rocforge.store import Store
-from rocforge.toolchain import Toolchain
-from rocforge.toolchain.bindings import PACKAGES, abi
+from rocforge.bases.prefix import Toolchain
+from rocforge.core.errors import UsageError
+from rocforge.core.settings import Settings
+from rocforge.store.kinds import Kind
+from rocforge.store.store import Store
+from rocforge.toolchain.layers.bindings import PACKAGES, abi
+from rocforge.toolchain.projects import dialect
 
 RECIPE = "llvm-22-python"
 
@@ -44,14 +45,18 @@ def toolchain() -> Toolchain:
     rebuild = "run `rocforge build-dialect` with this Python, and the --recipe that `env` was given"
     if not core:
         store = Store(Settings.load().home)
-        core, own = store.path("prefix", RECIPE).resolve(), store.path("dialect", RECIPE).resolve()
+        core, own = (
+            store.path(Kind.PREFIX_LINKS, RECIPE).resolve(),
+            store.path(Kind.DIALECT_LINKS, RECIPE).resolve(),
+        )
         rebuild = f"run `rocforge build-dialect --recipe {RECIPE}` with this Python"
     if not (own and own.exists() and core.exists()):
         raise _refusal("the TDM dialect's Python bindings are not built", rebuild)
     found = Toolchain(core)
     if not dialect.is_built_with(own, found):
         raise _refusal("the TDM dialect was built against another toolchain", rebuild)
-    if (built_for := found.manifest()["python"]["abi"]) != abi():
+    python = found.manifest().python
+    if (built_for := python.abi if python else "no Python") != abi():
         raise _refusal(f"the bindings were built for {built_for}, but this is {abi()}", rebuild)
 
     # The entries themselves, as a rebuild may move the links between two imports.

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from rocforge import api
-from rocforge.errors import BuildError, UsageError
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.gpu.launch import DEFAULT_CHIP, Array
 from rocforge.kernels.compile import check_chip
-from rocforge.kernels.launch import DEFAULT_CHIP, Array
 from rocforge.tdm import arguments, bindings
 from rocforge.tdm.bindings import mlir
+from rocforge.workflows.launch import launch
 
 Body = Callable[..., None]
 
@@ -73,7 +73,7 @@ class Kernel:
         with self.module.context:
             types = [mlir.ir.Type.parse(name) for name in self._parameters]
             flat = arguments.flatten(self.name, types, args)
-        return api.launch(self.compile(chip), self.name, grid, block, flat, **options)[::2]
+        return launch(self.compile(chip), self.name, grid, block, flat, **options)[::2]
 
     def _add_function(self) -> None:
         ir = mlir.ir

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
-from rocforge.errors import UsageError
+from rocforge.core.errors import UsageError
 from rocforge.tdm.bindings import mlir
 
 if TYPE_CHECKING:

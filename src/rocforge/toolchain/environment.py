@@ -3,23 +3,25 @@
 import os
 from pathlib import Path
 
-from rocforge import hip
-from rocforge.forge import Forge
-from rocforge.recipes import Recipe
-from rocforge.toolchain import Toolchain, bindings, stable_link
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import hip
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store.forge import Forge
+from rocforge.toolchain import links
+from rocforge.toolchain.layers import bindings, rocm
 
 
 def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
-    toolchain = Toolchain(stable_link(forge, recipe))
+    toolchain = Toolchain(links.require(forge.store, recipe, links.to_toolchain(recipe)))
     # The dialect's folder is named even before it exists, so that it works once it is built.
-    prefixes = [toolchain.prefix, forge.store.path("dialect", recipe.link_name)]
+    prefixes = [toolchain.prefix, forge.store.path(*links.to_project(recipe))]
     exports = {
         "PATH": _search_path(forge, [p / "bin" for p in prefixes], os.getenv("PATH", os.defpath)),
         # Named even without bindings, so that those of another recipe are taken off.
         "PYTHONPATH": _search_path(
             forge, [p / bindings.PACKAGES for p in prefixes], os.getenv("PYTHONPATH", "")
         ),
-        "HIP_PLATFORM": hip.platform(forge.settings, recipe),
+        "HIP_PLATFORM": rocm.platform(forge.settings, recipe),
         "MLIR_DIR": str(toolchain.prefix / "lib/cmake/mlir"),
         "LLVM_DIR": str(toolchain.prefix / "lib/cmake/llvm"),
         "ROCFORGE_TOOLKIT": str(toolchain.toolkit),

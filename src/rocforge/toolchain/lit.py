@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.errors import BuildError
-from rocforge.process import CommandError
-from rocforge.progress import Step
-from rocforge.toolchain import Toolchain
+from rocforge.bases.prefix import Toolchain
+from rocforge.core.errors import BuildError
+from rocforge.core.process import CommandError
+from rocforge.core.steps import Step
 
 _PROGRESS = re.compile(r"\((\d+) of (\d+)\)$")
 _FAILURES = ("FAIL", "XPASS", "UNRESOLVED", "TIMEOUT")

@@ -3,9 +3,10 @@
 import shutil
 from collections.abc import Sequence
 
-from rocforge.forge import Forge
-from rocforge.patches.stack import Choice
-from rocforge.toolchain import Toolchain, lit
+from rocforge.bases.prefix import Toolchain
+from rocforge.inputs.patches.stack import StackedPatch
+from rocforge.store.forge import Forge
+from rocforge.toolchain import lit
 
 _CONFIG = """\
 import os
@@ -18,13 +19,13 @@ config.environment["ROCM_PATH"] = os.environ["ROCM_PATH"]
 """
 
 
-def run(forge: Forge, toolchain: Toolchain, applied: Sequence[Choice]) -> lit.Results:
-    if not any(choice.patch.probes and choice.variant.spec.probes != [] for choice in applied):
+def run(forge: Forge, toolchain: Toolchain, applied: Sequence[StackedPatch]) -> lit.Results:
+    if not any(each.patch.probes and each.variant.spec.probes != [] for each in applied):
         return lit.Results([], [], {})
     with forge.step("Run the probes") as step, lit.stage(toolchain) as stage:
         names: list[str] = []
-        for choice in applied:
-            patch, chosen = choice.patch, choice.variant.spec.probes
+        for each in applied:
+            patch, chosen = each.patch, each.variant.spec.probes
             if patch.probes:
                 copy = stage.tests / patch.name
                 shutil.copytree(patch.probes, copy, copy_function=shutil.copyfile)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from rocforge import host
-from rocforge.progress import Step
+from rocforge.core import host
+from rocforge.core.steps import Step
 from rocforge.store import trees
 
 _ELF_MAGIC = b"\x7fELF"

@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 
-from rocforge import process
-from rocforge.sources import mirror
-from rocforge.sources.apt import private_apt
+from rocforge.core import process
+from rocforge.inputs.sources import mirror
+from rocforge.inputs.sources.apt import private_apt
 from rocforge.store.keys import key_of
 
 PACKAGES = ["ccache", "distcc", "libavahi-client3", "libavahi-common3", "libdbus-1-3", "libpopt0"]

@@ -7,14 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import dialect, host, process, recipes
-from rocforge.devices import Request
-from rocforge.kernels import smoke
+from rocforge.core import host, process
+from rocforge.devices.choice import Request
+from rocforge.inputs import recipes
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.store import trees
-from rocforge.toolchain import check, methods, overlay
-from rocforge.toolchain.build import build
+from rocforge.toolchain.build import build, unpatched
+from rocforge.toolchain.overlay import building
+from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.source import tuning
+from rocforge.workflows import check_llvm, smoke
 
 pytestmark = pytest.mark.long
 
@@ -22,16 +25,16 @@ PATCH = Path(__file__).parent.with_name("data") / "ptr-even.patch"
 
 
 @pytest.fixture(scope="module")
-def method(forge):
-    method = methods.choose(forge, recipes.load("llvm-22-source"))
-    if not forge.store.path(method.kind, method.key).exists():
+def plan(forge):
+    plan = resolve(forge, recipes.load("llvm-22-source"))
+    if not forge.store.path(*plan.binaries.entry).exists():
         pytest.skip("needs `rocforge build-llvm --from-source`, which takes two CPU-hours")
-    return method
+    return plan
 
 
 @pytest.fixture(scope="module")
-def built(forge, method):
-    return build(forge, method.recipe)
+def built(forge, plan):
+    return build(forge, plan.recipe)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +53,7 @@ def kernel_tools(forge, toolchain):
 
 
 def test_the_probes_the_dialects_tests_and_the_smoke_kernels_pass(forge, built, toolchain):
-    assert built.manifest()["probes"] == toolchain.manifest()["probes"] != []
+    assert built.manifest().probes == toolchain.manifest().probes != []
     results = dialect.run_tests(forge, built, dialect.build(forge, built))
     assert (bool(results.passed), results.failed) == (True, {})
     report = smoke.run_smoke(
@@ -74,8 +77,8 @@ def test_the_kernels_compile_to_the_same_code_as_on_the_overlay(forge, built, to
             assert code == machine_code(step, kernel, theirs), kernel.name
 
 
-def test_mlirs_own_tests_pass_unless_they_need_its_test_passes(forge, method):
-    outcome = check.check(forge, method.recipe)
+def test_mlirs_own_tests_pass_unless_they_need_its_test_passes(forge, plan):
+    outcome = check_llvm.check(forge, plan.recipe)
     assert outcome.results.failed == {}
     assert "Conversion/GPUToROCDL/launch-sizes.mlir" in outcome.results.passed
     assert "Dialect/GPU/promotion.mlir" in outcome.need_test_code
@@ -96,7 +99,7 @@ def test_another_patch_is_overlaid_on_it(forge, built, on_the_pin, write):
     for tool in (["mlir-opt"], ["mlir-translate", "--mlir-to-llvmir"], ["mlir-runner"]):
         output = process.run([patched.tool(tool[0]), *tool[1:], file], check=False).output
         assert "'ptr.even' op has an odd value" in output
-    assert patched.manifest()["probes"] == built.manifest()["probes"]
+    assert patched.manifest().probes == built.manifest().probes
 
 
 def files_by_ninjas_records(work, changed):
@@ -120,9 +123,9 @@ def files_by_ninjas_records(work, changed):
     [("Dialect/LLVMIR/ROCDLOps.td", 8), ("Interfaces/ViewLikeInterface.td", 300)],
 )
 def test_the_overlay_selects_what_ninja_would_rebuild(
-    forge, method, on_the_pin, tmp_path, td, at_least
+    forge, plan, on_the_pin, tmp_path, td, at_least
 ):
-    below = methods.choose(forge, on_the_pin).unpatched()
+    below = unpatched(forge, resolve(forge, on_the_pin))
     trees.clone(below.tree, tmp_path / "tree")
     file = tmp_path / "tree/mlir/include/mlir" / td
     text = file.read_text()
@@ -135,10 +138,20 @@ def test_the_overlay_selects_what_ninja_would_rebuild(
         edited = text.replace(method_list, method_list + extra, 1)
     trees.vacate(file).write_text(edited)
 
-    with overlay.survey(forge, below.toolchain, below.tree, tmp_path / "tree") as change:
+    binaries = resolve(forge, on_the_pin).binaries
+    with building.survey(
+        forge,
+        binaries.settings,
+        binaries.start.facts,
+        below.toolchain,
+        below.tree,
+        tmp_path / "tree",
+    ) as change:
         sources = (change.graph.compiles[name].source for name in change.todo.compile)
         selected = {os.path.relpath(source, change.work.source) for source in sources}
-    with method.builder.configured(method.source.tree, method.layer) as work:
+    with plan.binaries.start.configured(
+        forge, plan.binaries.stack.apply(forge).tree, plan.rocm
+    ) as work:
         named = files_by_ninjas_records(work, change.files)
     print(f"{td}: Ninja names {len(named)} files, and the overlay selects {len(selected)}")
     assert len(named) >= at_least

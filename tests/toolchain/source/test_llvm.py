@@ -12,20 +12,19 @@ import time
 
 import pytest
 
-from rocforge import process, recipes
-from rocforge.forge import Forge
+from rocforge.core import process
+from rocforge.inputs import recipes
 from rocforge.store import trees
-from rocforge.toolchain.methods import FromSource
-from rocforge.toolchain.source.workspace import Workspace
+from rocforge.store.forge import Forge
+from rocforge.toolchain.plan import resolve
 
 
 def configured(forge, recipe, folder):
     """In a folder of the test's, so that a user's own source build is left alone."""
-    method = FromSource(forge, recipe)
-    work = Workspace(forge, folder, method.builder.compiler.find())
-    work.check_out(method.source.tree)
-    method.builder.configure(work, method.layer)
-    return work
+    plan = resolve(forge, recipe)
+    return plan.binaries.start.configure(
+        forge, folder, plan.binaries.stack.apply(forge).tree, plan.rocm
+    )
 
 
 def assert_split_file_works(work, tmp_path):
@@ -102,8 +101,8 @@ def test_a_git_pin_is_built_on_two_workers_of_which_one_dies(
     forge, with_launchers, write, tmp_path
 ):
     repository = tmp_path / "llvm-project"
-    pristine = FromSource(forge, recipes.load("llvm-22-source"))
-    trees.clone(pristine.source.pristine, repository)
+    pristine = resolve(forge, recipes.load("llvm-22-source"))
+    trees.clone(pristine.binaries.stack.apply(forge).pristine, repository)
     git = ["git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for command in (["init"], ["-c", "core.compression=1", "add", "-f", "."], ["commit", "-qmPin"]):
         process.run([*git, "-c", "gc.auto=0", *command])
@@ -111,7 +110,7 @@ def test_a_git_pin_is_built_on_two_workers_of_which_one_dies(
     pin = {"extends": "llvm-22", "source": [{"git": "llvm-project", "ref": commit}]}
     recipe = recipes.load(str(write("pin.yaml", json.dumps(pin))))
 
-    compiler = pristine.builder.compiler.find()
+    compiler = pristine.binaries.start.compiler.materialise(forge)
     workers = [Worker(tmp_path / f"worker-{n}", compiler) for n in (1, 2)]
     hosts = " ".join(f"127.0.0.1:{worker.port}/1" for worker in workers)
     finished = threading.Event()
@@ -128,8 +127,10 @@ def test_a_git_pin_is_built_on_two_workers_of_which_one_dies(
         settings = dataclasses.replace(forge.settings, workers=hosts, ccache=False, jobs=1)
         (tmp_path / "work").mkdir()
         work = configured(Forge(settings), recipe, tmp_path / "work")
-        assert FromSource(forge, recipe).inputs["source"] == commit
-        assert {state.status for state in FromSource(forge, recipe).source.states} == {"applies"}
+        assert resolve(forge, recipe).inputs["source"] == commit
+        assert {
+            state.status for state in resolve(forge, recipe).binaries.stack.apply(forge).states
+        } == {"applies"}
         work.make(["split-file"])
         assert workers[0].process.returncode == -signal.SIGKILL
     finally:

@@ -2,10 +2,11 @@
 
 import pytest
 
-from rocforge import recipes
-from rocforge.errors import UsageError
-from rocforge.toolchain.overlay import limits
-from rocforge.toolchain.source import compiler, launcher, options
+from rocforge.bases import own_build
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+from rocforge.inputs.recipes import options
+from rocforge.toolchain.source import compiler, launcher
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_either_driver_names_the_compiler(name, pair):
 
 def test_a_missing_compiler_is_named(recipe, new_forge):
     with pytest.raises(UsageError, match=r"gcc-999 and g\+\+-999"):
-        compiler.Choice(new_forge(), recipe("compiler: gcc-999")).find()
+        compiler.ChosenCompiler.resolve(new_forge(), recipe("compiler: gcc-999"))
 
 
 def test_workers_add_their_slots():
@@ -66,4 +67,4 @@ def test_an_overlay_needs_the_options_of_its_own_base(recipe):
     overlay = recipe("base: {recipe: pin}\nassertions: true")
     assert overlay.spec.base.recipe == str(base.path)
     with pytest.raises(UsageError, match="LLVM_ENABLE_ASSERTIONS is ON here, but OFF in pin"):
-        limits.check_own_base(overlay, [], base, [])
+        own_build.require_fit(overlay, base)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from rocforge import host, process, recipes
-from rocforge.errors import BuildError, UsageError
-from rocforge.store import upkeep
+from rocforge.core import host, process
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.inputs import recipes
+from rocforge.store import entries
 from rocforge.toolchain.build import build
 from rocforge.toolchain.source.compiler import Compiler
 from rocforge.toolchain.source.workspace import Workspace
@@ -190,7 +191,7 @@ def test_ccache_hits_through_precompiled_headers_and_is_never_stale(
     shutil.rmtree(project.root / "build")
     for leftover in project.root.glob("configured-*"):
         leftover.unlink()
-    upkeep.clear(project.forge.store, ["ccache"])
+    entries.clear(project.forge.store, ["ccache"])
     assert build_and_count_misses() == (18, 0)
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.flat import APERTURE_SHIFT, PRIVATE_BASE, SHARED_BASE, FlatMemory
 from rocforge.emulator.isa.operands import scalar_reader, sign_extend, vgprs
@@ -14,6 +13,7 @@ from rocforge.emulator.isa.table import CACHE_MODIFIERS
 from rocforge.emulator.scratch import LANE_SHIFT
 from rocforge.emulator.storage import Addresses, Memory, extremes
 from rocforge.emulator.wave import DWORD_MASK, Wave
+from rocforge.gpu.chips import GFX950
 
 # Finds the memory that an access goes to, and every lane's address in it.
 Locate = Callable[[Wave], tuple[Memory, Addresses]]

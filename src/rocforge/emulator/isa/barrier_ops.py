@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.operands import sign_extend
 from rocforge.emulator.isa.table import Execute, Special, Table
 from rocforge.emulator.wave import M0, Wave
+from rocforge.gpu.faults import unsupported
 
 _WORKGROUP, _CLUSTER, _NO_BARRIER = -1, -3, 0
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind, left_the_code, unsupported
 from rocforge.emulator.isa import barrier_ops, hardware_registers, waits
 from rocforge.emulator.isa.operands import scalar_reader, scalar_writer, sign_extend
 from rocforge.emulator.isa.table import Execute, Special, Table
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.faults import Fault, FaultKind, left_the_code, unsupported
 
 _DEBUG_TRAP = 3
 

@@ -4,9 +4,7 @@ import re
 
 import numpy as np
 
-from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.datatypes import bits_of, data_type
 from rocforge.emulator.isa.operands import (
     Read,
@@ -19,6 +17,8 @@ from rocforge.emulator.isa.operands import (
 from rocforge.emulator.isa.syntax import number_list, split_half, split_signs
 from rocforge.emulator.isa.table import Execute, unsupported_modifier
 from rocforge.emulator.wave import Lanes, Wave
+from rocforge.gpu.chips import GFX950
+from rocforge.gpu.faults import unsupported
 
 SDWA_MODIFIERS = ("dst_sel", "dst_unused", "src0_sel", "src1_sel")
 

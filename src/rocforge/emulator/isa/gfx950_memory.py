@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.in_flight import Operation
 from rocforge.emulator.isa.addressing import BUFFER, GLOBAL
@@ -12,6 +11,7 @@ from rocforge.emulator.isa.formats import LOADS
 from rocforge.emulator.isa.lane_transfers import DirectLoad
 from rocforge.emulator.isa.table import Definition, Execute, Table
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.chips import GFX950
 
 _WIDTHS = {
     "u8": "ubyte",

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.operands import scalar_reader, scalar_writer
 from rocforge.emulator.isa.table import Execute, Special, Table
 from rocforge.emulator.isa.waits import ignore
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.faults import unsupported
 
 _FIELD = re.compile(r"hwreg\((?:HW_REG_(?:WAVE_)?)?(\w+)(?:, (\d+), (\d+))?\)")
 _ROUNDING, _DENORMALS = 0x0F, 0xF0

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.operands import (
     scalar_reader,
     scalar_writer,
@@ -17,6 +16,7 @@ from rocforge.emulator.isa.operands import (
 from rocforge.emulator.isa.syntax import number_list
 from rocforge.emulator.isa.table import Execute, Function, Special, Table
 from rocforge.emulator.wave import Lanes, Wave
+from rocforge.gpu.faults import unsupported
 
 _ZERO = np.uint32(0)
 

@@ -1,7 +1,6 @@
 """Swaps, and the moves whose register number has M0 added to it."""
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.operands import (
     scalar_reader,
     scalar_writer,
@@ -12,6 +11,7 @@ from rocforge.emulator.isa.operands import (
 )
 from rocforge.emulator.isa.table import Execute, Special, Table
 from rocforge.emulator.wave import M0, VCC, Wave
+from rocforge.gpu.faults import unsupported
 
 
 def _swap(t: str) -> Special:

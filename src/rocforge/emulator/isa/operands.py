@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.datatypes import bits_of, data_type
 from rocforge.emulator.isa.syntax import find_sgprs, find_vgprs, parse_constant, split_half
 from rocforge.emulator.wave import DWORD_MASK, Lanes, Wave, pack_mask, unpack_mask
+from rocforge.gpu.faults import unsupported
 
 Read = Callable[[Wave], Lanes]
 Write = Callable[[Wave, Lanes], None]

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocforge.emulator.chips import GFX1250
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa import vector_bits, vector_float, vector_integer
 from rocforge.emulator.isa.datatypes import bits_of, data_type
 from rocforge.emulator.isa.operands import Read, vector_reader, vector_writer
@@ -24,6 +22,8 @@ from rocforge.emulator.isa.table import (
 from rocforge.emulator.isa.vector_integer import add_then, dot_product
 from rocforge.emulator.isa.vector_op import VectorOp
 from rocforge.emulator.wave import Lanes
+from rocforge.gpu.chips import GFX1250
+from rocforge.gpu.faults import unsupported
 
 _SINGLE = {**vector_integer.TABLE, **vector_bits.TABLE, **vector_float.TABLE}
 _SELECTORS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocforge.emulator.chips import GFX950
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.operands import sgprs
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.storage import Addresses, Bytes, extremes, load_some, store_some
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.chips import GFX950
+from rocforge.gpu.faults import unsupported
 
 _FAR = 1 << 48
 

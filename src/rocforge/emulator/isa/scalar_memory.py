@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.addressing import CACHE_POLICY
 from rocforge.emulator.isa.formats import DWORDS, WIDENING, Format, dwords
 from rocforge.emulator.isa.operands import scalar_reader, sgprs
@@ -14,6 +13,7 @@ from rocforge.emulator.isa.resource import resource_reader
 from rocforge.emulator.isa.table import Execute, Table
 from rocforge.emulator.storage import JUNK_BYTE, Bytes
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.faults import unsupported
 
 # Reads some bytes at an offset from the instruction's base.
 _Fetch = Callable[[Wave, int], Bytes]

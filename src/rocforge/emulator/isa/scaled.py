@@ -3,7 +3,6 @@
 import numpy as np
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.datatypes import bits_of
 from rocforge.emulator.isa.matrix import REUSE_HINTS, addend_reader, multiply_tiles
 from rocforge.emulator.isa.operands import Read, vector_reader, vector_writer
@@ -11,6 +10,7 @@ from rocforge.emulator.isa.syntax import find_vgprs
 from rocforge.emulator.isa.table import Definition, Execute, Special
 from rocforge.emulator.isa.vector_op import VectorOp
 from rocforge.emulator.wave import Lanes, Wave
+from rocforge.gpu.faults import unsupported
 
 _DEPTH = 128
 _MINIFLOATS = ("fp8", "bf8", "fp4")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.faults import unsupported
 
 Execute = Callable[[Wave], None]
 Function = Callable[..., Any]

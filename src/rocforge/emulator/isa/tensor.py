@@ -2,15 +2,16 @@
 
 import struct
 
-from rocforge.emulator.descriptor import Descriptor, decode_descriptor
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import Fault, FaultKind
 from rocforge.emulator.in_flight import Operation
 from rocforge.emulator.isa.operands import sgprs
 from rocforge.emulator.isa.table import CACHE_MODIFIERS, Execute, Special, Table
 from rocforge.emulator.lds import Reservation
 from rocforge.emulator.transfer import Transfer
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.descriptor import Descriptor
+from rocforge.gpu.descriptor_bits import decode_descriptor
+from rocforge.gpu.faults import Fault, FaultKind
 
 
 def _transfer(is_load: bool) -> Special:

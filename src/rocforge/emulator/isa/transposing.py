@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.faults import unsupported
 from rocforge.emulator.isa.addressing import GLOBAL, LDS, Space
 from rocforge.emulator.isa.formats import dwords, select_lanes
 from rocforge.emulator.isa.operands import vgprs
 from rocforge.emulator.isa.table import Execute, Table
 from rocforge.emulator.storage import Addresses, byte_indices
 from rocforge.emulator.wave import Wave
+from rocforge.gpu.faults import unsupported
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rocforge.emulator.chips import GFX950
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa.datatypes import data_type, limits
 from rocforge.emulator.isa.dpp import DPP_MODIFIERS, Dpp
@@ -14,6 +13,7 @@ from rocforge.emulator.isa.encodings import SDWA_MODIFIERS, Encoding, Sdwa
 from rocforge.emulator.isa.operands import Read, vector_reader, vector_writer
 from rocforge.emulator.isa.table import Execute, Function, parse_signature
 from rocforge.emulator.wave import Lanes, Wave
+from rocforge.gpu.chips import GFX950
 
 Compute = Callable[[Wave], Any]
 Commit = Callable[[Wave, Any], None]

@@ -8,17 +8,18 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge import process
-from rocforge.errors import UsageError
+from rocforge.bases.base import cannot_overlay
+from rocforge.core import cmake, process
+from rocforge.core.errors import UsageError
 from rocforge.store import trees
 from rocforge.store.keys import file_digest
-from rocforge.toolchain import cmake
-from rocforge.toolchain.overlay import archives, limits, link, plan, scan
+from rocforge.toolchain import archives
+from rocforge.toolchain.overlay import link, plan, scan
 from rocforge.toolchain.overlay.compiler import compile_objects
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.plan import Baseline
 from rocforge.toolchain.overlay.workspace import GENERATORS, Workspace
-from rocforge.toolchain.source import BATCHES
+from rocforge.toolchain.source.builder import BATCHES
 
 _MLIR_FILES = ("bin/mlir-*", "bin/tblgen-*", "lib/libMLIR*", "lib/libmlir*")
 
@@ -92,7 +93,7 @@ def _require_same_headers(work: Workspace) -> None:
         places = (work.source / "mlir/include" / name, work.build / "include" / name)
         ours = next((path for path in places if path.exists()), None)
         if not ours or file_digest(ours) != file_digest(installed / name):
-            raise limits.refusal(f"the base's {name} is not what its source gives")
+            raise cannot_overlay(f"the base's {name} is not what its source gives")
 
 
 def _readers(work: Workspace, dependencies: dict[str, list[str]]) -> dict[str, list[int]]:
@@ -115,6 +116,6 @@ def _members(work: Workspace, graph: Graph) -> dict[str, list[list[str]]]:
             sources = {o: os.path.relpath(graph.compiles[o].source, work.source) for o in objects}
             names = [member.name for member in archives.members(path)]
             if (matched := archives.match(names, sources, batches)) is None:
-                raise limits.refusal(f"the base's {archive} was built from other files")
+                raise cannot_overlay(f"the base's {archive} was built from other files")
             found[archive] = matched
     return found

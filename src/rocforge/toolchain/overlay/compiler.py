@@ -6,11 +6,11 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocforge import process
-from rocforge.progress import Step
+from rocforge.core import process
+from rocforge.core.cmake import clang_environment
+from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
-from rocforge.toolchain.cmake import clang_environment
 from rocforge.toolchain.overlay import pch, scan
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.workspace import Workspace

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rocforge import host
-from rocforge.progress import Step
+from rocforge.core import host
+from rocforge.core.steps import Step
 
 _NOT_GENERATED_CODE = re.compile(r"^/|(^|/)CMakeFiles/|\.(md|util)$|/no-output$")
 

@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocforge import process
-from rocforge.progress import Step
+from rocforge.bases.base import Facts
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import process
+from rocforge.core.steps import Step
 from rocforge.store import trees
-from rocforge.toolchain import Toolchain
-from rocforge.toolchain.overlay import archives
+from rocforge.toolchain import archives
 from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.plan import Baseline, Plan
-
-# Debian's one change to how MLIR is linked. Its tools rely on it.
-_ALSO_IN_LIBMLIR = "lib/libMLIRExecutionEngine.a"
 
 
 def against_base(
@@ -30,6 +28,7 @@ class Linker:
         self,
         step: Step,
         base: Toolchain,
+        facts: Facts,
         baseline: Baseline,
         graph: Graph,
         objects: Mapping[str, Path],
@@ -37,6 +36,7 @@ class Linker:
     ) -> None:
         self._step = step
         self._base = base
+        self._facts = facts
         self._baseline = baseline
         self._graph = graph
         self._objects = objects
@@ -72,9 +72,9 @@ class Linker:
             if members and listed.issuperset(members) and (prefix / archive).exists()
         ]
         covered = {name for archive in whole for name in self._graph.archives[archive]}
-        is_debians = output.startswith("lib/libMLIR.so") and not self._base.source_options()
-        if is_debians and _ALSO_IN_LIBMLIR not in whole:
-            whole.append(_ALSO_IN_LIBMLIR)
+        for library, extra in (self._facts.extra_archives or {}).items():
+            if output.startswith(library):
+                whole += [archive for archive in extra if archive not in whole]
         rest = [
             self._member(word, output) if word in self._graph.compiles else word
             for word in words[1:]

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from rocforge.errors import BuildError
-from rocforge.progress import Step
-from rocforge.toolchain.cmake import clang_environment
+from rocforge.core.cmake import clang_environment
+from rocforge.core.errors import BuildError
+from rocforge.core.steps import Step
 from rocforge.toolchain.overlay.graph import Compile
 from rocforge.toolchain.overlay.workspace import Workspace
 

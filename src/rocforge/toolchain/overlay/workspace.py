@@ -10,11 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge import host
-from rocforge.forge import Forge
+from rocforge.bases.base import Facts
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import cmake, host
 from rocforge.store import trees
+from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of
-from rocforge.toolchain import Toolchain, cmake
 from rocforge.toolchain.overlay import graph
 from rocforge.toolchain.overlay.graph import Graph
 
@@ -63,10 +64,8 @@ _OPTIONS: cmake.Options = {
 }
 
 
-def _inherited(options: Mapping[str, str]) -> cmake.Options:
-    """What a base that was built from source has in place of Debian's choices."""
-    if not options:
-        return {}
+def _inherited(options: cmake.Options) -> cmake.Options:
+    """Those of the base's options that matter to MLIR."""
     shared = ("CMAKE_BUILD_TYPE", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "LLVM_INCLUDE_EXAMPLES")
     return {
         "MLIR_INCLUDE_TESTS": options["LLVM_INCLUDE_TESTS"],
@@ -76,7 +75,8 @@ def _inherited(options: Mapping[str, str]) -> cmake.Options:
 
 
 class Workspace:
-    def __init__(self, forge: Forge, root: Path, base: Toolchain) -> None:
+    def __init__(self, forge: Forge, root: Path, base: Toolchain, facts: Facts) -> None:
+        self.facts = facts
         self.forge = forge
         self.root = root
         self.base = base
@@ -135,7 +135,7 @@ class Workspace:
         options = {
             **self.base.cmake_options(),
             **_OPTIONS,
-            **_inherited(self.base.source_options()),
+            **_inherited(self.facts.options),
             "LLVM_NATIVE_TOOL_DIR": self.root / "generators",
         }
         if "include_directories(BEFORE" not in (self.source / "mlir/CMakeLists.txt").read_text():

@@ -7,9 +7,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.errors import UsageError
-from rocforge.forge import Forge
+from rocforge.core.errors import UsageError
 from rocforge.store import trees
+from rocforge.store.forge import Forge
+from rocforge.store.kinds import Kind
 
 _SLOTS_OF_A_WORKER = 4  # distcc's default
 _REMOTE_STORAGE = "CCACHE_REMOTE_STORAGE"  # ccache inherits it, so its token reaches no log
@@ -35,7 +36,7 @@ def prepare(forge: Forge, work: Path) -> Launcher:
         distcc = _require("distcc", "ROCFORGE_WORKERS")
         environment |= {
             "DISTCC_HOSTS": f"--localslots={settings.jobs} {settings.workers}",
-            "DISTCC_DIR": str(forge.store.folder("distcc")),
+            "DISTCC_DIR": str(forge.store.folder(Kind.DISTCC)),
             "DISTCC_FALLBACK": "1",
             **({"CCACHE_PREFIX": distcc} if programs else {}),
         }
@@ -60,7 +61,7 @@ def _ccache_environment(forge: Forge, work: Path) -> dict[str, str]:
         "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
     }
     if "CCACHE_DIR" not in os.environ:
-        environment["CCACHE_DIR"] = str(forge.store.folder("ccache", "default"))
+        environment["CCACHE_DIR"] = str(forge.store.folder(Kind.CCACHE, "default"))
     return environment
 
 

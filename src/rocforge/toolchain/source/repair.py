@@ -4,8 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
-from rocforge.progress import Step
-from rocforge.toolchain import cmake
+from rocforge.core import cmake
+from rocforge.core.steps import Step
 from rocforge.toolchain.source import tuning
 from rocforge.toolchain.source.tuning import Library, Plan, Unit
 

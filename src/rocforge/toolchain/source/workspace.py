@@ -5,14 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge import host
-from rocforge.forge import Forge
-from rocforge.process import CommandError
-from rocforge.progress import Step
+from rocforge.core import cmake, host
+from rocforge.core.process import CommandError
+from rocforge.core.steps import Step
+from rocforge.inputs.recipes import options
 from rocforge.store import trees
+from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
-from rocforge.toolchain import cmake
-from rocforge.toolchain.source import launcher, model, options, repair, tuning
+from rocforge.toolchain.source import launcher, model, repair, tuning
 from rocforge.toolchain.source.compiler import Compiler
 
 _OWN_FILES = ("hooks.cmake", "hip-config.cmake")

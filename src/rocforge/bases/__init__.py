@@ -1,0 +1,1 @@
+"""Prebuilt LLVMs that an overlay starts from."""

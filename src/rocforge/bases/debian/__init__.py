@@ -1,0 +1,1 @@
+"""Debian's packages as a base."""

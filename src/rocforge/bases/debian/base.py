@@ -1,0 +1,88 @@
+"""Debian's prebuilt LLVM, unpacked into a prefix that works from any folder."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.bases.base import Facts
+from rocforge.bases.debian import packages, relocate
+from rocforge.bases.debian.facts import FACTS
+from rocforge.bases.manifest import DebianSection
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import host, process
+from rocforge.inputs.recipes.lock import Package
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store import trees
+from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Entry, Kind
+
+_LOGIC_VERSION = 1
+_DISK_BYTES = 3_000_000_000  # for the base and an overlay on it
+
+
+@dataclass(frozen=True)
+class DebianBase:
+    llvm: str
+    major: str
+    packages: Sequence[Package]  # with HIP, which is not part of the prefix
+    facts: Facts = FACTS
+
+    @classmethod
+    def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "DebianBase":
+        selected = packages.select(forge, recipe, may_fetch=may_fetch)
+        return cls(recipe.spec.llvm, recipe.spec.major, selected)
+
+    @property
+    def entry(self) -> Entry:
+        return _entry(_without_hip(self.packages))
+
+    def materialise(self, forge: Forge) -> Toolchain:
+        selected = _without_hip(self.packages)
+
+        def make(prefix: Path) -> None:
+            host.require_disk(prefix, _DISK_BYTES)
+            _install(forge, "the base", self.major, selected, prefix)
+            relocate.adapt_for_building(prefix)
+            Toolchain(prefix).record(llvm=self.llvm, base=DebianSection(self.entry.key, selected))
+            trees.seal(prefix)
+
+        return Toolchain(forge.store.ensure(*self.entry, make))
+
+
+def disassembler(forge: Forge, recipe: Recipe) -> Path:
+    """An llvm-objdump, from just the packages that it needs: about 75 MB of the base's 260."""
+    major = recipe.spec.major
+    unneeded = {*packages.HIP, *packages.llvm_names(major)} - {f"libllvm{major}", f"llvm-{major}"}
+    selected = packages.select(forge, recipe, without=unneeded)
+    make = functools.partial(_install, forge, "the disassembler", major, selected)
+    return Toolchain(forge.store.ensure(*_entry(selected), make)).tool("llvm-objdump")
+
+
+def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) -> None:
+    files = packages.files(forge, selected)
+    with forge.step(title, total=len(files)) as step:
+
+        def extract(file: Path) -> None:
+            step.run(["dpkg-deb", "--extract", file, root])
+            step.advance()
+
+        process.in_parallel(extract, files, forge.settings.jobs)
+
+
+def _install(
+    forge: Forge, what: str, major: str, selected: Sequence[Package], prefix: Path
+) -> None:
+    with forge.store.scratch() as root:
+        unpack(forge, f"Unpack {what}", selected, root)
+        with forge.step(f"Make {what} relocatable") as step:
+            relocate.into_prefix(step, root, major, prefix)
+
+
+def _entry(selected: Sequence[Package]) -> Entry:
+    return Entry(Kind.BASES, key_of(_LOGIC_VERSION, sorted(p.sha256 for p in selected)))
+
+
+def _without_hip(selected: Sequence[Package]) -> list[Package]:
+    return [package for package in selected if package.name not in packages.HIP]

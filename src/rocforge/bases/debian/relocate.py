@@ -1,0 +1,93 @@
+"""Rearranges unpacked Debian packages into one prefix that names no absolute path."""
+
+import re
+import shutil
+from pathlib import Path
+
+from rocforge.core import host
+from rocforge.core.steps import Step
+from rocforge.store import trees
+
+_LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu")
+
+# LLVM's CMake exports name these, which would otherwise need the host's development packages.
+_HOST_LIBRARIES = {
+    "/usr/lib/x86_64-linux-gnu/libz3.so": "libz3.so.4",
+    "ZLIB::ZLIB": "libz.so.1",
+    "zstd::libzstd_shared": "libzstd.so.1",
+    "CURL::libcurl": "libcurl.so.4",
+    "FFI::ffi": "libffi.so.8",
+    "LibEdit::LibEdit": "libedit.so.2",
+    "LibXml2::LibXml2": "libxml2.so.2",
+}
+
+# LLVM 19 exports MLIR's tools as its own, so mlir/ could not define them again.
+_MLIR_TOOL = re.compile(
+    r"^# (?:Create imported target |Import target \")(?:mlir|tblgen)-.*\n(?:.+\n)+", re.MULTILINE
+)
+_UNLESS_BUILDING_MLIR = r"if(NOT MLIR_STANDALONE_BUILD)\n\g<0>endif()\n"
+
+_LIT = """\
+#!/usr/bin/env python3
+import pathlib
+import sys
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent / "utils" / "lit"))
+
+from lit.main import main
+
+if __name__ == "__main__":
+    main()
+"""
+
+
+def into_prefix(step: Step, root: Path, major: str, prefix: Path) -> None:
+    llvm = root / f"usr/lib/llvm-{major}"
+    if (llvm / "build/utils/lit").is_dir() and not (llvm / "utils").exists():  # LLVM 19
+        (llvm / "build/utils").rename(llvm / "utils")
+    # A loop of links, and exports of libraries that are not among the packages.
+    for unwanted in ("build", "lib/cmake/clang"):
+        shutil.rmtree(llvm / unwanted, ignore_errors=True)
+    _pull_in_link_targets(llvm)
+    _add_support_libraries(step, root, llvm / "lib")
+    for child in llvm.iterdir():
+        child.rename(prefix / child.name)
+
+
+def adapt_for_building(prefix: Path) -> None:
+    exports = prefix / "lib/cmake/llvm/LLVMExports.cmake"
+    text = exports.read_text()
+    for reference, soname in _HOST_LIBRARIES.items():
+        text = text.replace(reference, f"${{_IMPORT_PREFIX}}/lib/{soname}")
+    exports.write_text(text)
+    for file in exports.parent.glob("LLVMExports*.cmake"):
+        file.write_text(_MLIR_TOOL.sub(_UNLESS_BUILDING_MLIR, file.read_text()))
+
+    add_lit_scripts(prefix)
+    for driver in ("clang", "clang++"):  # the host need not have a linker
+        (prefix / "bin" / f"{driver}.cfg").write_text("-fuse-ld=lld\n")
+
+
+def add_lit_scripts(prefix: Path) -> None:
+    for name in ("lit", "llvm-lit"):
+        trees.update(trees.vacate(prefix / "bin" / name), _LIT, is_program=True)
+
+
+def _pull_in_link_targets(llvm: Path) -> None:
+    """Replace each link that leaves the folder with what it points at."""
+    for link in [llvm / name for name in trees.walk(llvm) if (llvm / name).is_symlink()]:
+        target = (link.parent / link.readlink()).parent.resolve() / link.readlink().name
+        if not target.is_relative_to(llvm):
+            link.unlink()
+            if target.is_relative_to(llvm.parent.parent) and target.exists():
+                target.rename(link)
+
+
+def _add_support_libraries(step: Step, root: Path, lib: Path) -> None:
+    lib.mkdir(exist_ok=True)
+    for folder in _LIBRARY_FOLDERS:
+        for library in sorted((root / folder).glob("*.so.*")):
+            moved = library.rename(lib / library.name)
+            if not moved.is_symlink():
+                step.run([host.tool("patchelf"), "--set-rpath", "$ORIGIN", moved])

@@ -1,0 +1,73 @@
+"""manifest.json: what went into a prefix. Each stage of a build adds its own section."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from rocforge.inputs.patches.judging import PatchState
+from rocforge.inputs.recipes.lock import Package
+
+FORMAT = 1
+FILE = "manifest.json"
+
+
+class DebianSection(Struct):
+    key: str = ""
+    packages: list[Package] = []
+
+
+class SourceBuildSection(Struct):
+    compiler: str
+    host_compiler: tuple[str, str] | None = None  # for C and C++, unless the bundled one built it
+    shipped_packages: list[Package] = []
+    options: dict[str, str] = {}
+
+
+class SourceSection(Struct):
+    identity: str
+
+
+class PatchRecord(PatchState):
+    sha256: str = ""
+
+
+class OverlaySection(Struct):
+    recompiled: list[str]
+    replaced: list[str]
+    removed: list[str]
+    optimisation: str
+
+
+class UsersHip(Struct):
+    sha256: str
+    library: str = ""
+    headers: str = ""
+
+
+class RocmSection(Struct):
+    hip_platform: str = "amd"
+    chip: str = ""
+    # The user's HIP, or "NAME VERSION SHA256" for each of Debian's packages. None with no runner.
+    hip: UsersHip | list[str] | None = None
+    device_libraries: dict[str, str] = {}
+
+
+class PythonSection(Struct):
+    abi: str
+    nanobind: str
+    nanobind_sha256: str
+
+
+class Manifest(Struct, omit_defaults=True):
+    schema: int
+    llvm: str = ""
+    base: DebianSection | None = None
+    from_source: SourceBuildSection | None = None
+    overlay: OverlaySection | None = None
+    source: SourceSection | None = None
+    patches: list[PatchRecord] | None = None
+    python: PythonSection | None = None
+    rocm: RocmSection | None = None
+    key: str = ""
+    inputs: dict[str, Any] | None = None  # what the key is made of, by name
+    probes: list[str] | None = None  # those that passed

@@ -1,0 +1,55 @@
+"""Another recipe's source build as a base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocforge.bases.base import Base, Facts, cannot_overlay
+from rocforge.bases.prefix import Toolchain
+from rocforge.core.errors import UsageError
+from rocforge.inputs.patches.patch import Patch
+from rocforge.inputs.recipes import options
+from rocforge.inputs.recipes.lock import Package
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store.forge import Forge
+from rocforge.store.kinds import Entry
+
+
+@dataclass(frozen=True)
+class OwnBuild:
+    recipe: Recipe
+    entry: Entry
+    compiler: Base  # whose clang built it
+    patches: Sequence[Patch]
+
+    @property
+    def packages(self) -> Sequence[Package]:
+        return self.compiler.packages
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(options.of(self.recipe.spec), self.patches)
+
+    def materialise(self, forge: Forge) -> Toolchain:
+        if not (built := forge.store.find(*self.entry)):  # hours of building never start unasked
+            raise UsageError(
+                f"the base, {self.recipe.name}, has not been built",
+                f"run `rocforge build-llvm --from-source --recipe {self.recipe.reference}`",
+            )
+
+        return Toolchain(built)
+
+
+def require_fit(recipe: Recipe, base: Recipe) -> None:
+    """Refuses a recipe that asks for other binaries than the base's."""
+    ours, theirs = options.of(recipe.spec), options.of(base.spec)
+    if differing := sorted({name for name, _ in ours.items() ^ theirs.items()}):
+        name = differing[0]
+        raise cannot_overlay(
+            f"{name} is {ours.get(name)} here, but {theirs.get(name)} in {base.name}"
+        )
+    if base.spec.compiler != "bundled" or recipe.spec.compiler != "bundled":
+        raise cannot_overlay(
+            "it needs the bundled clang to scan dependencies, and a base built with it"
+        )
+    if base.spec.libraries != "shared":
+        raise cannot_overlay(f"{base.name} has static libraries only")

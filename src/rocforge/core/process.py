@@ -1,0 +1,182 @@
+"""The only place that starts a process."""
+
+import contextlib
+import os
+import re
+import select
+import shlex
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from rocforge.core import stopping
+from rocforge.core.errors import BuildError, UsageError
+
+Argv = Sequence[str | Path]
+T = TypeVar("T")
+R = TypeVar("R")
+
+_EXCERPT_LINES = 30
+_OUT_OF_MEMORY = re.compile(
+    r"\[code=137\]|command: Killed|Killed signal|signal 9\b|LLVM ERROR: out of memory|^Killed$",
+    re.MULTILINE,
+)
+# A linker writes through a mapping, and so meets a full disk as signal 7.
+_OUT_OF_DISK = re.compile(
+    r"No space left on device|Disk quota exceeded|signal 7\b|Bus error"
+    r"|enough free space|Wrote only \d+ of"  # from apt and tar
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished process. The usage covers the children that it waited for."""
+
+    command: str
+    exit_code: int
+    stdout: str
+    stderr: str
+    cpu_seconds: float
+    peak_bytes: int
+    timed_out: bool = False
+
+    @property
+    def output(self) -> str:
+        return self.stdout + self.stderr
+
+    @property
+    def ran_out_of_disk(self) -> bool:
+        return bool(self.exit_code and _OUT_OF_DISK.search(self.output))
+
+
+class CommandError(BuildError):
+    """A process failed. The message starts at its first error, and ends with the command."""
+
+    def __init__(self, result: Result, log: Path | None = None) -> None:
+        lines = result.output.splitlines()
+        errors = (n for n, line in enumerate(lines) if "error:" in line or "CMake Error" in line)
+        start = next(errors, max(len(lines) - _EXCERPT_LINES, 0))
+        outcome = f"failed with exit code {result.exit_code}"
+        if result.exit_code < 0:
+            outcome = f"was killed by signal {-result.exit_code}"
+        self.ran_out_of_memory = bool(
+            result.exit_code == -signal.SIGKILL or _OUT_OF_MEMORY.search(result.output)
+        )
+        self.cause = ""
+        if result.ran_out_of_disk:
+            self.cause = "the disk seems to be full: free some space, or move ROCFORGE_HOME"
+        elif self.ran_out_of_memory:
+            self.cause = "this usually means that memory ran out: try a lower --jobs"
+        hints = filter(None, [f"the full output is in {log}" if log else "", self.cause])
+        excerpt = lines[start : start + _EXCERPT_LINES]
+        super().__init__(
+            "\n".join([f"a command {outcome}", *excerpt, f"$ {result.command}"]), "; ".join(hints)
+        )
+        self.result = result
+
+
+def quote(argv: Argv, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+    """The command in a form that can be pasted into a shell."""
+    words = [f"{name}={shlex.quote(value)}" for name, value in (env or {}).items()]
+    command = " ".join([*words, shlex.join(map(str, argv))])
+    return f"cd {shlex.quote(str(cwd))} && {command}" if cwd else command
+
+
+def run(
+    argv: Argv,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: Iterable[bytes] | None = None,
+    on_line: Callable[[str], None] | None = None,
+    timeout: float | None = None,
+    check: bool = True,
+) -> Result:
+    """Run a command in a process group of its own, which never outlives this call.
+
+    `env` is added to the environment, and `on_line` sees each line of output as it comes.
+    """
+    try:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env={**os.environ, **stopping.marks(), **(env or {})},
+            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise UsageError(
+            f"cannot run {argv[0]}: {error.strerror}", "install it, or put it on the PATH"
+        ) from error
+    ended = threading.Event()
+    with child, ThreadPoolExecutor(2) as readers, contextlib.ExitStack() as cleanup:
+        cleanup.callback(ended.set)
+        expired = cleanup.enter_context(stopping.process_group(child.pid, timeout))
+        streams = [readers.submit(_read, p, on_line, ended) for p in (child.stdout, child.stderr)]
+        if child.stdin and stdin is not None:
+            with contextlib.suppress(BrokenPipeError), child.stdin:
+                child.stdin.writelines(stdin)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+    result = Result(
+        command=quote(argv, cwd, env),
+        exit_code=child.returncode,
+        stdout=streams[0].result(),
+        stderr=streams[1].result(),
+        cpu_seconds=usage.ru_utime + usage.ru_stime,
+        peak_bytes=usage.ru_maxrss * 1024,
+        timed_out=expired.is_set(),
+    )
+    if check and result.exit_code:
+        raise CommandError(result)
+    return result
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
+    """`work` on each item, started in order. The first failure stops the other processes."""
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            for future in as_completed(futures):
+                future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            with stopping.everything():
+                pool.shutdown()
+            raise
+    return [future.result() for future in futures]
+
+
+def _read(
+    pipe: IO[bytes] | None, on_line: Callable[[str], None] | None, ended: threading.Event
+) -> str:
+    """Stops once the command has ended, as a daemon that it started may hold the pipe for ever."""
+    assert pipe
+    data, reported = bytearray(), 0
+    poll = select.poll()
+    poll.register(pipe, select.POLLIN)
+    is_open = True
+    failure = None
+    while is_open:
+        had_ended = ended.is_set()
+        block = os.read(pipe.fileno(), 1 << 16) if poll.poll(100) else None
+        is_open = not had_ended if block is None else bool(block)
+        data += block or b""
+        if on_line and not failure:
+            whole_lines = max(data.rfind(b"\n", reported) + 1, reported) if is_open else len(data)
+            try:
+                for line in data[reported:whole_lines].decode(errors="replace").splitlines(True):
+                    on_line(line)
+            except OSError as error:  # a log on a full disk: read on, or the command would hang
+                failure = error
+            reported = whole_lines
+    if failure:
+        raise failure
+    return data.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""The benchmark, the linters and the CI pipeline."""

@@ -1,0 +1,1 @@
+"""Runs a pipeline file, and reports on it."""

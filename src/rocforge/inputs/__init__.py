@@ -1,0 +1,1 @@
+"""What a toolchain is made from: a project's recipes, sources and patches."""

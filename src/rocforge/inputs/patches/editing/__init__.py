@@ -1,0 +1,1 @@
+"""Git work trees in which a patch is edited, and from which it is saved."""

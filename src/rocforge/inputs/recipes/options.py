@@ -1,0 +1,60 @@
+"""From a recipe to LLVM's CMake options, and to the parts of the source that they need."""
+
+from pathlib import Path
+
+from rocforge.core import cmake
+from rocforge.inputs.recipes.schema import RecipeSpec
+
+# Of llvm/tools. A recipe adds another with LLVM_TOOL_<NAME>_BUILD.
+_TOOLS = """
+    llc llvm-ar llvm-as llvm-config llvm-dis llvm-dwarfdump llvm-extract llvm-link llvm-mc llvm-nm
+    llvm-objcopy llvm-objdump llvm-readobj llvm-shlib llvm-symbolizer opt
+"""
+_LEFT_OUT = """
+    LLVM_ENABLE_BINDINGS LLVM_ENABLE_WARNINGS LLVM_INCLUDE_BENCHMARKS LLVM_INCLUDE_DOCS
+    LLVM_INCLUDE_EXAMPLES LLVM_INCLUDE_TESTS
+"""
+# Were these found, the toolchain would depend on what the host happens to have.
+_HOST_LIBRARIES = """
+    LLVM_ENABLE_LIBEDIT LLVM_ENABLE_LIBPFM LLVM_ENABLE_LIBXML2 LLVM_ENABLE_ZLIB LLVM_ENABLE_ZSTD
+"""
+
+
+def of(spec: RecipeSpec) -> dict[str, str]:
+    """Those that shape the result. The ABI is by default that of Debian's base."""
+    options: cmake.Options = {
+        **dict.fromkeys((_LEFT_OUT + _HOST_LIBRARIES).split(), False),
+        "CMAKE_BUILD_TYPE": spec.build_type,
+        "CMAKE_C_FLAGS_RELEASE": "-O2 -DNDEBUG",
+        "CMAKE_CXX_FLAGS_RELEASE": "-O2 -DNDEBUG",
+        "LLVM_APPEND_VC_REV": False,
+        "LLVM_ENABLE_ASSERTIONS": spec.assertions,
+        "LLVM_ENABLE_PROJECTS": ";".join(spec.projects),
+        "LLVM_ENABLE_RTTI": True,
+        "LLVM_INSTALL_UTILS": True,
+        "LLVM_BUILD_LLVM_DYLIB": spec.libraries == "shared",
+        "LLVM_LINK_LLVM_DYLIB": spec.libraries == "shared",
+        "LLVM_TARGETS_TO_BUILD": ";".join(spec.targets),
+        "MLIR_ENABLE_ROCM_RUNNER": spec.rocm.runner,
+        **spec.cmake,
+    }
+    return {name: cmake.spell(value) for name, value in options.items()}
+
+
+def unwanted_tools(tree: Path) -> cmake.Options:
+    folders = sorted(file.parent.name for file in tree.glob("llvm/tools/*/CMakeLists.txt"))
+    unwanted = (name.upper().replace("-", "_") for name in folders if name not in _TOOLS.split())
+    return {f"LLVM_TOOL_{name}_BUILD": False for name in unwanted}
+
+
+def needed_folders(spec: RecipeSpec) -> list[str]:
+    options = of(spec)
+    projects = options["LLVM_ENABLE_PROJECTS"].split(";")
+    runtimes = options.get("LLVM_ENABLE_RUNTIMES", "").split(";")
+    # lld takes headers from libunwind and, since 23, LLVM takes some from libc.
+    folders = ["llvm", "libc", "libunwind", "third-party", *projects]
+    if any(runtimes):
+        folders += ["runtimes", *runtimes]
+    if cmake.is_true(options["LLVM_INCLUDE_TESTS"]):
+        folders += [f"{project}/test" for project in ("llvm", *projects)]
+    return folders

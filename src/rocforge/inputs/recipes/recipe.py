@@ -1,0 +1,166 @@
+"""Finds recipes by name or path, and resolves what they extend."""
+
+import dataclasses
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rocforge.core import bundled, documents
+from rocforge.core.errors import UsageError, suggest
+from rocforge.inputs.project import RECIPE_SUFFIXES, Project
+from rocforge.inputs.recipes.schema import RecipeSpec
+from rocforge.store.keys import key_of
+
+DEFAULT = "llvm-22"
+PATCH_SUFFIXES = (".patch", ".diff")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    path: Path
+    spec: RecipeSpec
+    lock_path: Path  # beside the file that names the base
+    project: Project  # in which the names of its patches are looked up
+    files: tuple[Path, ...] = ()  # its own, and those that it extends
+    ignores_base: bool = False  # as --from-source asks
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def link_name(self) -> str:
+        """Names its links in the store, where two projects may each have a recipe of this name."""
+        name = f"{self.name}-source" if self.ignores_base else self.name
+        folders = self.project.patch_folders()
+        named = (folders[patch] for patch in self.spec.patches if patch in folders)
+        has_own_patches = any(folder.parent != bundled.ROOT / "patches" for folder in named)
+        if has_own_patches and not self.path.is_relative_to(self.project.root):
+            return f"{name}-{key_of(self.path, self.project.root)[:8]}"
+        return name if self.is_bundled else f"{name}-{key_of(self.path)[:8]}"
+
+    @property
+    def reference(self) -> str:
+        """What to write after --recipe, quoted for a shell."""
+        return shlex.quote(self.name if self.is_bundled else str(self.path))
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.path.parent == bundled.ROOT / "recipes"
+
+    def from_source(self) -> "Recipe":
+        """The same, but without its base."""
+        if not self.spec.base:
+            return self
+        spec = msgspec.structs.replace(self.spec, base=None)
+        return dataclasses.replace(self, spec=spec, ignores_base=True)
+
+
+def available(project: Project | None = None) -> dict[str, Path]:
+    """Recipe files by name."""
+    return {path.stem: path for path in reversed([*(project or Project.here()).recipe_files()])}
+
+
+def load(
+    name_or_path: str = "", from_source: bool = False, project: Project | None = None
+) -> Recipe:
+    """Reads a recipe, or the usual one. It belongs to the project that it lies in, if any."""
+    project = project or Project.here()
+    path = _find(name_or_path or DEFAULT, Path.cwd(), project)
+    if path.parent != bundled.ROOT / "recipes":
+        project = Project.around(path.parent) or project
+    data, base_file, files = _resolve(path, project, extended_by=[])
+    spec = msgspec.convert(data, RecipeSpec, strict=False)
+    for key in ("llvm", "source"):
+        if not getattr(spec, key):
+            raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
+    recipe = Recipe(path, spec, base_file.with_suffix(".lock"), project, tuple(files))
+    return recipe.from_source() if from_source else recipe
+
+
+def load_bundled() -> Recipe:
+    """The default recipe as rocforge ships it, whatever the user's project holds."""
+    return load(str(bundled.ROOT / "recipes" / f"{DEFAULT}.yaml"), project=Project(bundled.ROOT))
+
+
+def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether a reference to a recipe or a patch is a path rather than a name."""
+    return "/" in reference or reference.endswith(suffixes)
+
+
+def _find(
+    reference: str, folder: Path, project: Project, asked_by: Path | None = None, key: str = ""
+) -> Path:
+    def missing(what: str, hint: str = "") -> UsageError:
+        place = f"{documents.place_of(asked_by, key)}: " if asked_by else ""
+        return UsageError(f"{place}there is no {what}", hint)
+
+    if is_path(reference, RECIPE_SUFFIXES):
+        path = (folder / Path(reference).expanduser()).resolve()
+        if not path.is_file():
+            raise missing(f"recipe file {path}")
+        return path
+    # A recipe can extend its neighbour, or the bundled recipe that it hides.
+    neighbours = [folder / (reference + suffix) for suffix in RECIPE_SUFFIXES] if asked_by else []
+    for path in [*neighbours, *project.recipe_files(reference)]:
+        if path.stem == reference and path != asked_by and path.is_file():
+            return path
+    if asked_by and asked_by.stem == reference:
+        return asked_by
+    raise missing(f"recipe {reference}", suggest(reference, available(project)))
+
+
+def _resolve(
+    path: Path, project: Project, extended_by: list[Path]
+) -> tuple[dict[str, Any], Path, list[Path]]:
+    """The merged data, the file that its base comes from, and all the files that were read."""
+    if path in extended_by:
+        cycle = " -> ".join(file.name for file in [*extended_by, path])
+        place = documents.place_of(extended_by[-1], "extends")
+        raise UsageError(f"{place}: extends forms a cycle: {cycle}", "remove one of them")
+    data = documents.read(path, RecipeSpec)
+    _anchor_paths(data, path.parent)
+    if pinned := (data.get("base") or {}).get("recipe"):
+        data["base"]["recipe"] = str(_find(pinned, path.parent, project, path, "base"))
+    if "cmake" in data:  # names as they are pasted from a script: -DNAME:BOOL
+        data["cmake"] = {re.sub(r"^-D|:\w+$", "", k): v for k, v in data["cmake"].items()}
+    parent = data.pop("extends", None)
+    if not parent:
+        return data, path, [*extended_by, path]
+    parent_path = _find(parent, path.parent, project, path, "extends")
+    inherited, base_file, files = _resolve(parent_path, project, [*extended_by, path])
+    if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
+        inherited.pop("base", None)  # a base is named whole, and belongs to its source
+    return _merge(inherited, data), path if "base" in data else base_file, files
+
+
+def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
+    """A path means the same wherever its recipe is used or extended."""
+
+    def anchor(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    if "/" in data.get("compiler", ""):  # not resolved: clang++ is a link to clang
+        data["compiler"] = str(folder / Path(data["compiler"]).expanduser())
+    for source in data.get("source", []):
+        if "path" in source:
+            source["path"] = anchor(source["path"])
+        if "git" in source and ":" not in source["git"]:
+            source["git"] = anchor(source["git"])
+        if "sha256" in source:
+            source["sha256"] = source["sha256"].lower()
+    for index, patch in enumerate(data.get("patches", [])):
+        if is_path(patch, PATCH_SUFFIXES):
+            data["patches"][index] = anchor(patch)
+
+
+def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = parent | child
+    for key in parent.keys() & child.keys():
+        if isinstance(parent[key], dict) and isinstance(child[key], dict):
+            merged[key] = _merge(parent[key], child[key])
+    return merged

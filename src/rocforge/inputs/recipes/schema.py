@@ -1,0 +1,101 @@
+"""What a recipe file may hold."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from rocforge.core.documents import check_format
+
+FORMAT = 1
+_DEBIAN_NAME = r"[a-z0-9][a-z0-9+.-]+"
+
+CMakeValue = Annotated[str, Meta(extra={"joined_by": ";"})]  # may be written as a list
+
+
+class SourceSpec(Struct, omit_defaults=True):
+    """One place that has the source."""
+
+    apt: str = ""
+    url: str = ""
+    git: str = ""
+    path: str = ""
+    sha256: str = ""
+    ref: str = ""
+
+    def __post_init__(self) -> None:
+        self.sha256 = self.sha256.lower()
+        if sum(map(bool, (self.apt, self.url, self.git, self.path))) != 1:
+            raise ValueError("a source has exactly one of apt, url, git and path")
+        if self.apt or self.url:
+            _require(r"[0-9a-f]{64}", self.sha256, "a sha256 of 64 hexadecimal digits")
+        elif self.sha256:
+            raise ValueError("sha256 goes with apt or url")
+        if self.apt:
+            _require(_DEBIAN_NAME, self.apt, "the name of a Debian source package")
+        if self.url:
+            _require(r"https?://\S+", self.url, "an http or https address")
+        if bool(self.git) != bool(self.ref):
+            raise ValueError("git and ref go together")
+
+    def __str__(self) -> str:
+        if self.git:
+            return f"{self.git} at {self.ref}"
+        return f"Debian's {self.apt}" if self.apt else self.url or self.path
+
+
+class BaseSpec(Struct, omit_defaults=True):
+    """Prebuilt binaries of the same source: Debian's, or those that another recipe builds."""
+
+    apt: str = ""
+    recipe: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.apt) == bool(self.recipe):
+            raise ValueError("a base has exactly one of apt and recipe")
+        if self.apt:
+            _require(r"llvm-toolchain-\d+", self.apt, "a name such as llvm-toolchain-22")
+
+
+class RocmSpec(Struct):
+    runner: bool = True
+    platform: str = "amd"
+    chip: str = "gfx1250"
+
+    def __post_init__(self) -> None:
+        _require(r"gfx[0-9a-z-]+", self.chip, "a chip such as gfx1250")
+
+
+class RecipeSpec(Struct):
+    """Every key has a default, as a file may leave any of them to the recipe that it extends."""
+
+    schema: int = FORMAT
+    extends: str | None = None
+    llvm: str = ""
+    source: list[SourceSpec] = []
+    base: BaseSpec | None = None
+    projects: list[str] = field(default_factory=lambda: ["mlir", "lld"])
+    targets: list[str] = field(default_factory=lambda: ["host", "AMDGPU"])
+    rocm: RocmSpec = field(default_factory=RocmSpec)
+    patches: list[str] = []
+    python: bool = False
+    assertions: bool = False
+    build_type: Literal["Release", "RelWithDebInfo", "Debug", "MinSizeRel"] = "Release"
+    libraries: Literal["shared", "static"] = "shared"
+    compiler: str = "bundled"  # or a C++ compiler of the host
+    unity: bool = True
+    cmake: dict[str, CMakeValue] = {}
+
+    def __post_init__(self) -> None:
+        check_format(self.schema, FORMAT)
+        if self.llvm:
+            _require(r"\d+(\.\d+){0,2}\S*", self.llvm, "an llvm version such as 22.1.8")
+
+    @property
+    def major(self) -> str:
+        return re.split(r"\D", self.llvm)[0]
+
+
+def _require(pattern: str, value: str, wanted: str) -> None:
+    if not re.fullmatch(pattern, value):
+        raise ValueError(f"expected {wanted}, but got {value!r}")

@@ -1,0 +1,6 @@
+"""LLVM's source: from Debian, an address, a git repository or a folder."""
+
+from rocforge.inputs.sources.source import Source, fetch
+from rocforge.inputs.sources.unpacking import unpack
+
+__all__ = ["Source", "fetch", "unpack"]

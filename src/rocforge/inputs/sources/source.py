@@ -1,0 +1,62 @@
+"""Gets a recipe's source from the first place that has it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.core.errors import UnavailableError
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.inputs.sources import debian_tarball, downloads, git
+from rocforge.store.forge import Forge
+from rocforge.store.keys import tree_digest
+from rocforge.store.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Source:
+    spec: SourceSpec
+    identity: str  # a tarball's sha256, a commit, or the digest of a folder
+    location: Path
+
+
+def fetch(forge: Forge, specs: Sequence[SourceSpec], may_fetch: bool = True) -> Source:
+    problems = []
+    for spec in specs:
+        try:
+            return _fetch_one(forge, spec, may_fetch)
+        except UnavailableError as problem:
+            problems.append(problem)
+            if may_fetch and len(problems) < len(specs):
+                forge.reporter.warn(f"{problem}; trying the next source")
+    raise UnavailableError("\n".join(map(str, problems)), problems[0].hint)
+
+
+def pinned_identity(specs: Sequence[SourceSpec]) -> str:
+    """Names tarballs for a key, by their hashes. Empty if the source must be looked at."""
+    is_pinned = all(spec.sha256 for spec in specs)
+    return " ".join(dict.fromkeys(spec.sha256 for spec in specs)) if is_pinned else ""
+
+
+def _fetch_one(forge: Forge, spec: SourceSpec, may_fetch: bool) -> Source:
+    if spec.git:
+        repository, commit = git.fetch(forge, spec.git, spec.ref, may_fetch)
+        return Source(spec, commit, repository)
+    if spec.path:
+        folder = Path(spec.path)
+        if not folder.is_dir():
+            raise UnavailableError(f"there is no folder {folder}", "check the recipe's source")
+        return Source(spec, tree_digest(folder), folder)
+    if not downloads.is_stored(forge, spec.sha256):
+        downloads.require_online(forge, str(spec), may_fetch)
+    tarball = downloads.ensure(forge, spec.sha256, str(spec), lambda: _download(forge, spec))
+    return Source(spec, spec.sha256, tarball)
+
+
+def _download(forge: Forge, spec: SourceSpec) -> Path:
+    partial = forge.store.folder(Kind.PARTIAL) / spec.sha256
+    with forge.step("Download the source") as step:
+        if spec.apt:
+            return debian_tarball.download(forge, step, spec.apt, spec.sha256, partial)
+        from rocforge.inputs.sources import url
+
+        return url.download(step, spec.url, spec.sha256, partial)

@@ -1,0 +1,89 @@
+"""Unpacks a source in parts that do not overlap, so that each file is unpacked and stored once.
+
+A part is a top folder, or one of the large test suites. A tree of several parts is made of links
+to their files.
+"""
+
+import functools
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rocforge.core.errors import UsageError
+from rocforge.core.steps import Step
+from rocforge.inputs.sources import archive, git
+from rocforge.inputs.sources.source import Source
+from rocforge.store import trees
+from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
+
+TEST_SUITES = ("clang/test", "lld/test", "llvm/test")  # four fifths of the files
+
+
+def unpack(forge: Forge, source: Source, names: Iterable[str]) -> Path:
+    """A stored tree that has these files and folders, as far as the source has them."""
+    parts = sorted({_part_of(name) for name in names})
+
+    def make(tree: Path) -> None:
+        for part in _ensure_parts(forge, source, parts):
+            trees.clone(part, tree)
+        if not any(tree.iterdir()):
+            raise UsageError(
+                f"{source.spec} has none of {', '.join(parts)}",
+                "name the root of an llvm-project tree",
+            )
+
+    return forge.store.ensure(Kind.SOURCES, key_of(source.identity, "parts", parts), make)
+
+
+def entries(forge: Forge, source: Source, names: Iterable[str]) -> list[Path]:
+    """Where the parts that hold these files and folders are stored."""
+    return [forge.store.path(Kind.UNPACKED, _part_key(source, _part_of(name))) for name in names]
+
+
+def _part_of(name: str) -> str:
+    suites = (suite for suite in TEST_SUITES if f"{name}/".startswith(f"{suite}/"))
+    return next(suites, name.partition("/")[0])
+
+
+def _part_key(source: Source, part: str) -> str:
+    return key_of(source.identity, part)
+
+
+def _ensure_parts(forge: Forge, source: Source, parts: Sequence[str]) -> list[Path]:
+    """Reads the source once for all that are missing."""
+    store = forge.store
+    with store.lock(Kind.UNPACKED, key_of(source.identity)), store.scratch() as scratch:
+        if missing := [p for p in parts if not store.has(Kind.UNPACKED, _part_key(source, p))]:
+            with forge.step("Unpack the source") as step:
+                _extract(step, source, missing, scratch)
+        # A test suite moves out before the folder that it lies in.
+        return [
+            store.ensure(
+                Kind.UNPACKED, _part_key(source, part), functools.partial(_take, scratch, part)
+            )
+            for part in sorted(parts, reverse=True)
+        ]
+
+
+def _take(extracted: Path, part: str, entry: Path) -> None:
+    if os.path.lexists(extracted / part):
+        (entry / part).parent.mkdir(exist_ok=True)
+        (extracted / part).rename(entry / part)
+        trees.seal(entry)
+
+
+def _extract(step: Step, source: Source, parts: Sequence[str], target: Path) -> None:
+    wanted = [part for part in parts if "/" not in part or part.partition("/")[0] not in parts]
+    without = [suite for suite in TEST_SUITES if suite not in parts]
+    if source.spec.git:
+        git.unpack(step, source.location, source.identity, wanted, target, without)
+    elif source.spec.path:
+        for name in trees.walk(source.location):
+            if _part_of(name) in parts:
+                copy = trees.vacate(target / name)
+                shutil.copy(source.location / name, copy, follow_symlinks=False)
+    else:
+        archive.unpack(step, source.location, wanted, target, without)

@@ -1,0 +1,1 @@
+"""The shared cache: entries of the store, packed, in a folder or on a server."""

@@ -1,0 +1,147 @@
+"""Pulls entries from the shared cache, and pushes them to it.
+
+Whatever goes wrong with a pull is reported, and the entry is then built instead.
+"""
+
+import io
+import re
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+from rocforge.core.errors import BuildError, UsageError
+from rocforge.core.settings import Settings
+from rocforge.store import archive, inventory, trees
+from rocforge.store.cache.backends import (
+    AbsentError,
+    Backend,
+    CacheError,
+    CutError,
+    Folder,
+    RefusedError,
+    UnreachableError,
+)
+from rocforge.store.contents import ArchiveError, UnfitError
+from rocforge.store.kinds import Entry, Kind
+from rocforge.store.logs import Logs
+from rocforge.store.store import Store
+
+FORMAT = 1
+
+_MAX_RECORD_BYTES = 1_000_000
+
+
+def name_of(kind: Kind, key: str, suffix: str = archive.SUFFIX) -> str:
+    return f"v{FORMAT}/{kind}/{key}{suffix}"
+
+
+class Cache:
+    def __init__(self, settings: Settings, store: Store, logs: Logs) -> None:
+        self._store = store
+        self._logs = logs
+        self._jobs = settings.jobs
+        self._backend = _backend_at(settings.cache)
+        self._is_unreachable = False  # then it is not waited for again
+
+    def __str__(self) -> str:
+        return str(self._backend)
+
+    def pull(self, kind: Kind, key: str, folder: Path) -> inventory.Files | None:
+        """Fills an empty folder with the entry, or says why not and leaves the folder empty."""
+        if self._is_unreachable:
+            return None
+        try:
+            try:
+                return self._unpack(kind, key, folder)
+            except CutError:
+                return self._unpack(kind, key, folder)
+        except AbsentError as error:
+            self._logs.reporter.note(f"The cache has no {kind}/{key}: {error}")
+        except (CacheError, ArchiveError) as error:
+            self._report(kind, key, error, "it must be built instead")
+            if not isinstance(error, CacheError | UnfitError):
+                trees.vacate(self._rejection(kind, key)).touch()
+        return None
+
+    def push(self, kind: Kind, key: str, force: bool = False) -> bool:
+        """Whether it sent the entry. One that is there stays, unless a pull found it corrupt."""
+        store, rejection = self._store, self._rejection(kind, key)
+        if not (force or rejection.exists()) and self.has(kind, key):
+            return False
+        with store.scratch() as scratch, (scratch / "archive").open("w+b") as file:
+            with self._logs.step(f"Pack {kind}/{key}") as step:
+                root = store.path(kind, key)
+                archive.pack(step, store, Entry(kind, key), root, key, file, self._jobs)
+            file.seek(0)
+            with self._logs.step(f"Push {kind}/{key}"):
+                self._put(name_of(kind, key), file)
+        rejection.unlink(missing_ok=True)
+        return True
+
+    def has(self, kind: Kind, key: str) -> bool:
+        """Some servers answer 403 for what they lack."""
+        try:
+            with self._backend.get(name_of(kind, key)):
+                return True
+        except (AbsentError, RefusedError):
+            return False
+        except CacheError as error:
+            raise self._failure(f"cannot look for {kind}/{key} in", error) from None
+
+    def pull_record(self, kind: Kind, key: str) -> bytes:
+        """A small file of the store. Empty if it cannot be had."""
+        if not self._is_unreachable:
+            try:
+                with self._backend.get(name_of(kind, key, ".json")) as source:
+                    return source.read(_MAX_RECORD_BYTES)
+            except AbsentError:
+                pass
+            except CacheError as error:
+                self._report(kind, key, error, "going on without it")
+        return b""
+
+    def push_record(self, kind: Kind, key: str, content: bytes) -> None:
+        self._put(name_of(kind, key, ".json"), io.BytesIO(content))
+
+    def _unpack(self, kind: Kind, key: str, folder: Path) -> inventory.Files:
+        with (
+            self._backend.get(name_of(kind, key)) as source,
+            self._logs.step(f"Pull {kind}/{key} from the cache") as step,
+        ):
+            try:
+                return archive.read(step, source, kind, key, folder)
+            except (CacheError, ArchiveError):
+                for child in list(folder.iterdir()):
+                    trees.discard(child)
+                raise
+
+    def _put(self, name: str, file: IO[bytes]) -> None:
+        try:
+            self._backend.put(name, file)
+        except CacheError as error:
+            raise self._failure(f"cannot push {name} to", error) from None
+
+    def _report(self, kind: Kind, key: str, error: Exception, outcome: str) -> None:
+        self._is_unreachable = isinstance(error, UnreachableError)
+        self._logs.reporter.warn(f"cannot use {kind}/{key} from {self}: {error}; {outcome}")
+
+    def _failure(self, what: str, error: CacheError) -> BuildError:
+        return BuildError(f"{what} {self}: {error}", "check ROCFORGE_CACHE, and your access to it")
+
+    def _rejection(self, kind: Kind, key: str) -> Path:
+        return self._store.path(Kind.REJECTED, f"{kind}-{key}")
+
+
+def _backend_at(address: str) -> Backend:
+    scheme = re.match(r"([A-Za-z][\w+]*)://", address)
+    if not scheme:
+        return Folder(Path(address).expanduser().absolute())
+    if scheme[1].lower() == "file":
+        return Folder(Path(unquote(address[scheme.end() :])))
+    if scheme[1].lower() in ("http", "https"):
+        from rocforge.store.cache.server import Server
+
+        return Server(address)
+    raise UsageError(
+        f"ROCFORGE_CACHE starts with {scheme[0]}", "name a folder, or an http or https address"
+    )

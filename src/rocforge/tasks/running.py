@@ -1,0 +1,154 @@
+"""Tasks that compile and run kernels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from invoke.context import Context
+
+from rocforge.core.errors import BuildError
+from rocforge.tasks.declaring import task
+from rocforge.tasks.flags import (
+    Flags,
+    among,
+    device_request,
+    load_recipe,
+    make_forge,
+)
+
+if TYPE_CHECKING:
+    from rocforge.containers.runtime import Needs
+    from rocforge.devices.choice import Request
+    from rocforge.kernels.report import Report
+    from rocforge.workflows.compile import Compilation
+
+
+def _smoke_needs(flags: Flags) -> "Needs":
+    from rocforge.workflows.smoke import needs
+
+    return needs(flags["only"] or (), _request(flags), _reports(flags["junit"]))
+
+
+def _launch_needs(flags: Flags) -> "Needs":
+    from rocforge.workflows.launch_file import needs
+
+    file = Path(flags["file"]).expanduser()
+    return needs(file, _request(flags), flags["out"], _reports(flags["junit"]))
+
+
+def _compile_needs(flags: Flags) -> "Needs":
+    return _compilation(
+        **among(flags, "file", "chip", "out", "keep_ir", "keep_asm", "recipe")
+    ).needs()
+
+
+@task(
+    builds="dialect",
+    repeatable=["only"],
+    needs=_smoke_needs,
+    only="Run just this kernel. May be repeated.",
+)
+def smoke(
+    context: Context,
+    recipe: str = "",
+    only: Sequence[str] | None = None,
+    device: str = "auto",
+    launcher: str = "",
+    timeout: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    runtime: str = "auto",
+    junit: str = "",
+    json: bool = False,
+    jobs: str = "",
+    locked: bool = False,
+) -> None:
+    """Build what is missing, then compile the smoke kernels, run them and check their results."""
+    from rocforge.workflows.smoke import smoke
+
+    forge, reports = make_forge(context, jobs, locked, runtime), _reports(junit)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds)
+    _publish(smoke(forge, load_recipe(recipe), only or (), request), json, reports)
+
+
+@task(
+    needs=_launch_needs,
+    file="A launch file, or a folder with a launch.yaml.",
+    step_limit="Wave-instructions after which the emulator takes a workgroup for hung.",
+    out="Save what the buffers hold afterwards in this folder, as argN.npy.",
+)
+def launch(
+    context: Context,
+    file: str,
+    device: str = "auto",
+    launcher: str = "",
+    timeout: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    step_limit: str = "",
+    out: str = "",
+    recipe: str = "",
+    runtime: str = "auto",
+    junit: str = "",
+    json: bool = False,
+) -> None:
+    """Run any code object as a launch file describes, and check its results. Builds nothing."""
+    from rocforge.workflows.launch_file import launch
+
+    forge, reports = make_forge(context, runtime=runtime), _reports(junit)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit)
+    _publish(
+        launch(forge, load_recipe(recipe), Path(file).expanduser(), request, out), json, reports
+    )
+
+
+@task(
+    builds="dialect",
+    needs=_compile_needs,
+    file="An MLIR file with one gpu.module.",
+    out="The code object to write. Default: the file's name with .hsaco, in this folder.",
+    chip="The chip to compile for. Default: the recipe's.",
+    keep_ir="Also write the lowered MLIR beside it, as NAME.lowered.mlir.",
+    keep_asm="Also write the assembly beside it, as NAME.s.",
+)
+def compile(
+    context: Context,
+    file: str,
+    out: str = "",
+    chip: str = "",
+    keep_ir: bool = False,
+    keep_asm: bool = False,
+    recipe: str = "",
+    runtime: str = "auto",
+) -> None:
+    """Compile MLIR with TDM ops to a code object, and print the paths written."""
+    compilation = _compilation(file, chip, out, keep_ir, keep_asm, recipe)
+    print(*compilation.run(make_forge(context, runtime=runtime), load_recipe(recipe)), sep="\n")
+
+
+def _compilation(
+    file: str, chip: str, out: str, keep_ir: bool, keep_asm: bool, recipe: str
+) -> "Compilation":
+    from rocforge.workflows.compile import Compilation
+
+    chip = chip or load_recipe(recipe).spec.rocm.chip
+    return Compilation.plan(Path(file).expanduser(), chip, out, keep_ir, keep_asm)
+
+
+def _request(flags: Flags) -> "Request":
+    names = ("device", "launcher", "timeout", "trace_tdm", "iterate_bounds", "step_limit")
+    return device_request(**among(flags, *names))
+
+
+def _reports(junit: str) -> list[Path]:
+    from rocforge.workflows.outputs import output_file
+
+    return [output_file(junit)] if junit else []
+
+
+def _publish(report: "Report", as_json: bool, junit_files: Sequence[Path]) -> None:
+    print(report.as_json() if as_json else report.as_text())
+    for file in junit_files:
+        file.write_text(report.as_junit(), encoding="utf-8")
+    if not report.ok:
+        raise BuildError("not every kernel that ran has passed, or none ran")

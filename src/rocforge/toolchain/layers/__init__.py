@@ -1,0 +1,1 @@
+"""What is added to LLVM's binaries, however those were built."""

@@ -1,0 +1,1 @@
+"""Packages: a toolchain as one file that works wherever it is unpacked."""

@@ -1,0 +1,207 @@
+"""A recipe, resolved once: every key, link and step of its build.
+
+`resolve` is the only part that may reach the network, and it builds nothing.
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from rocforge.bases import own_build
+from rocforge.bases.base import Base, cannot_overlay
+from rocforge.bases.debian import facts
+from rocforge.bases.debian.base import DebianBase
+from rocforge.bases.own_build import OwnBuild
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import host
+from rocforge.inputs import patches, recipes
+from rocforge.inputs.patches.patch import Patch
+from rocforge.inputs.patches.stack import Stack
+from rocforge.inputs.recipes import options
+from rocforge.inputs.recipes.lock import Package
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources.source import pinned_identity
+from rocforge.store.forge import Forge
+from rocforge.store.keys import file_digest, key_of, tree_digest
+from rocforge.store.kinds import Entry, Kind
+from rocforge.store.store import Store
+from rocforge.toolchain import links
+from rocforge.toolchain.layers import c_api
+from rocforge.toolchain.layers.bindings import PythonLayer
+from rocforge.toolchain.layers.rocm import RocmLayer
+from rocforge.toolchain.overlay import limits
+from rocforge.toolchain.projects import dialect
+from rocforge.toolchain.source.builder import SourceBuild
+
+_OVERLAY_LOGIC_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Binaries:
+    """LLVM's patched binaries, before any layer: an overlay on a base, or a source build."""
+
+    stack: Stack
+    start: Base | SourceBuild
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What shapes them, apart from the source and the patches."""
+        if isinstance(self.start, SourceBuild):
+            return self.start.settings
+        return {
+            "overlay_logic": _OVERLAY_LOGIC_VERSION,
+            "base": self.start.entry.key,
+            "standard_libraries": host.standard_libraries(),
+        }
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, object]:
+        return {**self.settings, **self.stack.inputs()}
+
+    @property
+    def entry(self) -> Entry:
+        kind = Kind.BUILDS if isinstance(self.start, SourceBuild) else Kind.OVERLAYS
+        return Entry(kind, key_of(self.inputs))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A step of a build, as `--dry` shows it."""
+
+    what: str
+    is_stored: bool = False
+
+
+@dataclass(frozen=True)
+class BuildPlan:
+    recipe: Recipe
+    binaries: Binaries
+    rocm: RocmLayer
+    python: PythonLayer | None
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, object]:
+        """All that shapes the toolchain, by name. Its key is made of these."""
+        return {
+            **self.binaries.inputs,
+            "c_api": c_api.LOGIC_VERSION,
+            "python": self.python and self.python.inputs(),
+            "rocm": self.rocm.inputs(),
+            "probes": _probe_digests(self.binaries.stack.patches),
+        }
+
+    @property
+    def toolchain(self) -> Entry:
+        return Entry(Kind.TOOLCHAINS, key_of(self.inputs))
+
+    @property
+    def packages(self) -> list[Package]:
+        """All that the build takes from Debian."""
+        return list(dict.fromkeys([*self.binaries.start.packages, *self.rocm.debians_hip]))
+
+    def project(
+        self, store: Store, source: Path = links.TDM, defines: Mapping[str, str] | None = None
+    ) -> Entry:
+        """The entry of an MLIR project that is built against this toolchain."""
+        return dialect.entry(store, Toolchain(store.path(*self.toolchain)), source, defines)
+
+    def entries(self, store: Store, source: Path = links.TDM) -> list[Entry]:
+        """Those that a shared cache carries, from the base up to the project."""
+        start = self.binaries.start
+        below: list[Base | None] = [
+            start.compiler.base if isinstance(start, SourceBuild) else start
+        ]
+        if isinstance(start, OwnBuild):
+            below.insert(0, start.compiler)
+        bases = [base.entry for base in below if base]
+        return [*bases, self.binaries.entry, self.toolchain, self.project(store, source)]
+
+    def link_to(self, entry: Entry, source: Path = links.TDM) -> Entry | None:
+        """The link that is to lead to one of `entries`, if it has one."""
+        if entry.kind == Kind.DIALECTS:
+            return links.to_project(self.recipe, source)
+        return links.to_toolchain(self.recipe) if entry == self.toolchain else None
+
+    def stages(self, store: Store) -> list[Stage]:
+        is_complete = store.has(*self.toolchain)
+        has_binaries = is_complete or store.has(*self.binaries.entry)
+        files = [package.sha256 for package in self.packages]
+        files.append(self.binaries.stack.specs[0].sha256)
+        has_inputs = has_binaries or all(store.path(Kind.DOWNLOADS, f).exists() for f in files)
+        return list(map(Stage, steps_of(self.recipe), (has_inputs, has_binaries, is_complete)))
+
+
+def resolve(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> BuildPlan:
+    """Settles the recipe's packages, commit and HIP, or refuses it.
+
+    Without `may_fetch`, it raises `UnavailableError` where the store alone cannot tell.
+    """
+    python = PythonLayer.resolve(recipe)
+    binaries = _resolve_binaries(forge, recipe, may_fetch)
+    rocm = RocmLayer.resolve(forge, recipe, binaries.start.packages, may_fetch)
+    return BuildPlan(recipe, binaries, rocm, python)
+
+
+def portable_key(recipe: Recipe) -> str:
+    """Covers what `resolve` reads besides the host, which in a container is another.
+
+    Empty if the recipe names something that can change by itself, such as a branch.
+    """
+    spec, listed = recipe.spec, patches.load(recipe)
+    if not (pinned_identity(spec.source) and spec.base and spec.base.apt):
+        return ""
+    return key_of(
+        msgspec.to_builtins(spec),
+        recipe.lock_path.exists() and file_digest(recipe.lock_path),
+        Stack(spec.source, pinned_identity(spec.source), listed).inputs(),
+        _probe_digests(listed),
+    )
+
+
+def mode_of(recipe: Recipe) -> str:
+    """How the recipe's binaries come about, and why."""
+    base = recipe.spec.base
+    if not base:
+        return "a build from source, as there is no base"
+    below = f"Debian's {base.apt}" if base.apt else f"the source build of {Path(base.recipe).stem}"
+    return f"an overlay on {below}, which {recipe.name} names as its base"
+
+
+def steps_of(recipe: Recipe) -> list[str]:
+    layers = "the ROCm layer and the bindings" if recipe.spec.python else "the ROCm layer"
+    return [
+        f"get the source ({recipe.spec.source[0]}) and the packages that the build takes",
+        f"apply {len(recipe.spec.patches)} patches, and make {mode_of(recipe)}",
+        f"add {layers}, and run the probes",
+    ]
+
+
+def _resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool) -> Binaries:
+    """Whatever can be refused is refused before anything is downloaded."""
+    spec, listed = recipe.spec, patches.load(recipe)
+    if not spec.base:
+        build = SourceBuild.resolve(forge, recipe, may_fetch)
+        folders = options.needed_folders(spec)
+        return Binaries(Stack.resolve(forge, spec.source, listed, folders, may_fetch), build)
+    if spec.base.apt:
+        specs = facts.usable_sources(recipe)
+        limits.check(listed)
+        base = DebianBase.resolve(forge, recipe, may_fetch)
+        return Binaries(Stack.resolve(forge, specs, listed, (), may_fetch), base)
+    pinned = recipes.load(spec.base.recipe, from_source=True, project=recipe.project)
+    own_build.require_fit(recipe, pinned)
+    limits.check(listed, patches.load(pinned))
+    below = _resolve_binaries(forge, pinned, may_fetch)
+    stack = Stack.resolve(forge, spec.source, listed, (), may_fetch)
+    if stack.identity != below.stack.identity:
+        raise cannot_overlay(f"{spec.source[0]} is not the source of {pinned.name}")
+    assert isinstance(below.start, SourceBuild) and below.start.compiler.base
+    own = OwnBuild(pinned, below.entry, below.start.compiler.base, below.stack.patches)
+    return Binaries(stack, own)
+
+
+def _probe_digests(listed: Sequence[Patch]) -> list[str]:
+    return [tree_digest(patch.probes) for patch in listed if patch.probes]

@@ -1,0 +1,1 @@
+"""Out-of-tree MLIR projects, the TDM dialect among them."""

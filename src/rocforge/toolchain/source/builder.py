@@ -1,0 +1,99 @@
+"""Builds and installs all of LLVM through its own CMake."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocforge.bases.debian import relocate
+from rocforge.bases.debian.packages import HIP
+from rocforge.bases.manifest import SourceBuildSection
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import cmake, host
+from rocforge.inputs.recipes import options
+from rocforge.inputs.recipes.lock import Package
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.recipes.schema import RecipeSpec
+from rocforge.store import trees
+from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
+from rocforge.toolchain.layers.rocm import RocmLayer
+from rocforge.toolchain.source import tuning
+from rocforge.toolchain.source.compiler import ChosenCompiler
+from rocforge.toolchain.source.workspace import Workspace
+
+BATCHES = "share/rocforge/batches.json"  # in a prefix: which files each batch's object holds
+
+_LOGIC_VERSION = 1
+_DISK_BYTES = {"Release": 8_000_000_000, "MinSizeRel": 8_000_000_000}
+_DEBUG_DISK_BYTES = 60_000_000_000
+
+
+@dataclass(frozen=True)
+class SourceBuild:
+    spec: RecipeSpec
+    compiler: ChosenCompiler
+
+    @classmethod
+    def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "SourceBuild":
+        return cls(recipe.spec, ChosenCompiler.resolve(forge, recipe, may_fetch))
+
+    @property
+    def packages(self) -> Sequence[Package]:
+        return self.compiler.base.packages if self.compiler.base else []
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What shapes the result, apart from the source and the patches."""
+        return {
+            "build_logic": _LOGIC_VERSION,
+            "options": options.of(self.spec),
+            "unity": self.spec.unity,
+            "compiler": self.compiler.identity,
+            "standard_libraries": host.standard_libraries(),
+        }
+
+    def require_disk(self, forge: Forge) -> None:
+        work = forge.store.path(Kind.WORK, self._work_key(forge))
+        needed = _DISK_BYTES.get(options.of(self.spec)["CMAKE_BUILD_TYPE"], _DEBUG_DISK_BYTES)
+        host.require_disk(forge.store.folder(Kind.WORK), needed - trees.size(work))
+
+    @contextlib.contextmanager
+    def configured(self, forge: Forge, tree: Path, rocm: RocmLayer) -> Iterator[Workspace]:
+        """The kept build folder, locked, with `tree` as its source."""
+        key = self._work_key(forge)
+        with forge.store.lock(Kind.WORK, key):
+            yield self.configure(forge, forge.store.folder(Kind.WORK, key), tree, rocm)
+
+    def configure(self, forge: Forge, root: Path, tree: Path, rocm: RocmLayer) -> Workspace:
+        work = Workspace(forge, root, self.compiler.materialise(forge))
+        work.check_out(tree)
+        wanted: cmake.Options = {**rocm.cmake_options(forge), **options.of(self.spec)}
+        work.configure(wanted, in_batches=self.spec.unity)
+        return work
+
+    def build(self, forge: Forge, tree: Path, rocm: RocmLayer, prefix: Path) -> None:
+        with self.configured(forge, tree, rocm) as work:
+            work.make()
+            work.install(prefix)
+            batches = tuning.batches(work.plan, work.source)
+        trees.vacate(prefix / BATCHES).write_text(json.dumps(batches, indent=1) + "\n")
+        trees.clone(tree / "llvm/utils/lit/lit", prefix / "utils/lit/lit")
+        relocate.add_lit_scripts(prefix)
+        self.compiler.ship(forge, prefix)
+        of_host = self.compiler.of_host
+        Toolchain(prefix).record(
+            llvm=self.spec.llvm,
+            from_source=SourceBuildSection(
+                compiler=self.compiler.identity,
+                host_compiler=(str(of_host.c), str(of_host.cxx)) if of_host else None,
+                shipped_packages=[p for p in self.packages if p.name not in HIP],
+                options=options.of(self.spec),
+            ),
+        )
+
+    def _work_key(self, forge: Forge) -> str:
+        """Commits of one release share a folder, so a new pin rebuilds only what has changed."""
+        return key_of(self.settings, self.spec.major, forge.store.root)

@@ -1,0 +1,1 @@
+"""What users ask for, each as the steps that they would name."""

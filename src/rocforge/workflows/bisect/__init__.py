@@ -1,0 +1,1 @@
+"""Finds the LLVM commit that broke a command."""

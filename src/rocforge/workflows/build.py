@@ -1,0 +1,91 @@
+"""Fetching and building: a toolchain, and MLIR projects against it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from rocforge.bases.debian import locking, packages
+from rocforge.bases.prefix import Toolchain
+from rocforge.core import host
+from rocforge.core.errors import UsageError
+from rocforge.inputs import sources
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store.forge import Forge
+from rocforge.toolchain import environment, links
+from rocforge.toolchain.build import build
+from rocforge.toolchain.layers import nanobind
+from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.projects import dialect
+from rocforge.toolchain.projects.build_folder import BuildFolder
+
+
+def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[str]:
+    """Downloads all that a build needs, with a line for each part."""
+    if update_lock:
+        locking.update(forge, recipe)
+        yield f"lock: {recipe.lock_path}"
+    source = sources.fetch(forge, recipe.spec.source)
+    yield f"source: {source.spec} ({source.identity})"
+    files = packages.retry_if_withdrawn(
+        forge, lambda: packages.files(forge, resolve(forge, recipe).packages)
+    )
+    yield f"base: {len(files)} packages"
+    if python := resolve(forge, recipe).python:
+        nanobind.fetch(forge, python.pin)
+        yield f"python: {python.pin}"
+
+
+def build_toolchain(forge: Forge, recipe: Recipe) -> Path:
+    """Builds what is missing of the toolchain, and returns the link to it."""
+    build(forge, recipe)
+    return forge.store.path(*links.to_toolchain(recipe))
+
+
+def build_project(
+    forge: Forge,
+    recipe: Recipe,
+    source: Path = links.TDM,
+    defines: Mapping[str, str] | None = None,
+    check_target: str | None = None,
+) -> Path:
+    """Builds the toolchain and the project, and returns the link to the project.
+
+    With a `check_target`, the project is then checked. An empty one stands for its usual target.
+    """
+    defines = defines or {}
+    dialect.check_request(recipe, source, defines)
+    toolchain = build(forge, recipe)
+    built = dialect.build(forge, toolchain, source, defines)
+    link = forge.store.link(*links.to_project(recipe, source), built)
+    if check_target is not None:
+        forge.reporter.note(
+            BuildFolder(forge, toolchain, source, defines).check(check_target).strip()
+        )
+    return link
+
+
+def build_with_tdm(forge: Forge, recipe: Recipe) -> tuple[Toolchain, Path]:
+    """The recipe's toolchain, and the prefix of the TDM dialect built against it."""
+    dialect.require_tdm(recipe)
+    toolchain = build(forge, recipe)
+    built = dialect.build(forge, toolchain)
+    forge.store.link(*links.to_project(recipe), built)
+    return toolchain, built
+
+
+def locate(forge: Forge, recipe: Recipe, of_dialect: bool = False) -> Path:
+    """The link to the recipe's toolchain, or to its TDM dialect. Builds nothing."""
+    link = links.to_project(recipe) if of_dialect else links.to_toolchain(recipe)
+    return links.require(forge.store, recipe, link)
+
+
+def shell_variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
+    """What makes the recipe's tools work in a shell. Builds nothing."""
+    if not forge.settings.toolchain and (problem := host.glibc_problem()):
+        raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
+    exports = environment.variables(forge, recipe)
+    if "ROCM_PATH" not in exports:
+        forge.reporter.note(
+            "Your ROCM_PATH is left as it is. If that ROCm predates your chip, pass "
+            '--gpu-module-to-binary="toolkit=$ROCFORGE_TOOLKIT".'
+        )
+    return exports

@@ -1,0 +1,85 @@
+"""Sharing builds: a recipe's entries in the shared cache, and its toolchain as a package."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from rocforge.bases.debian import substitutes
+from rocforge.core.errors import BuildError, UsageError, suggest
+from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.store import kinds
+from rocforge.store.cache.client import Cache
+from rocforge.store.forge import Forge
+from rocforge.store.kinds import Kind
+from rocforge.toolchain.build import build
+from rocforge.toolchain.packaging import package
+from rocforge.toolchain.plan import resolve
+
+# All that `smoke` needs. The other kinds save time when a patch or the host's ROCm changes.
+ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS)
+
+
+def write_package(forge: Forge, recipe: Recipe, out: Path) -> list[Path]:
+    """Builds what is missing, and returns the package's files."""
+    package.check_request(out)
+    return package.write(forge, build(forge, recipe).prefix, out)
+
+
+def keys(forge: Forge, recipe: Recipe) -> dict[Kind, str]:
+    """The key of each kind of entry, from the base up. Builds nothing."""
+    return dict(resolve(forge, recipe).entries(forge.store))
+
+
+def push(
+    forge: Forge, recipe: Recipe, project: Path, only: Collection[str] = (), force: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Sends what the store has of the recipe, and says of each entry how it fared."""
+    cache, plan = _require_cache(forge, only), resolve(forge, recipe)
+    wanted = [e for e in plan.entries(forge.store, project) if e.kind in only or not only]
+    stored = {entry for entry in wanted if forge.store.has(*entry)}
+    if not stored:
+        raise UsageError(
+            f"the store has nothing of {recipe.name} to push",
+            f"run `rocforge build-dialect --recipe {recipe.reference}` first",
+        )
+    for entry in wanted:
+        if entry in stored:
+            yield str(entry), "pushed" if cache.push(*entry, force) else "already there"
+        else:
+            yield str(entry), "not in the store"
+    # Last, so that it leads nobody to keys that are not there yet.
+    for key, record in substitutes.within(forge, plan.packages).items():
+        cache.push_record(Kind.SUBSTITUTES, key, record)
+
+
+def pull(
+    forge: Forge, recipe: Recipe, project: Path, only: Collection[str] = ()
+) -> Iterator[tuple[str, str]]:
+    """Takes entries from the cache and links them, as a build would. Builds nothing."""
+    _require_cache(forge, only)
+    plan, missing = resolve(forge, recipe), []
+    for entry in plan.entries(forge.store, project):
+        if entry.kind not in (only or ESSENTIAL):
+            continue
+        was_stored = forge.store.has(*entry)
+        if not (folder := forge.store.find(*entry)):
+            missing.append(str(entry))
+            continue
+        if link := plan.link_to(entry, project):
+            forge.store.link(*link, folder)
+        yield str(entry), "already in the store" if was_stored else "pulled"
+    if missing:
+        raise BuildError(
+            f"the cache did not give {' or '.join(missing)}",
+            "`rocforge build-dialect` builds it; `rocforge cache.why` says what differs",
+        )
+
+
+def _require_cache(forge: Forge, only: Collection[str]) -> Cache:
+    if unknown := [name for name in only if name not in kinds.SHARED]:
+        hint = suggest(unknown[0], map(str, kinds.SHARED))
+        raise UsageError(f"the cache has no kind {unknown[0]}", hint)
+    if not forge.settings.cache:
+        raise UsageError("no cache is named", "set ROCFORGE_CACHE to a folder or an HTTP address")
+    if not forge.cache:
+        raise UsageError("ROCFORGE_OFFLINE is set, so the cache is not used", "unset it")
+    return forge.cache

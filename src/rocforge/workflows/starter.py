@@ -1,0 +1,96 @@
+"""The files with which another project starts to use rocforge."""
+
+import os
+import re
+from pathlib import Path
+
+from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
+
+_RECIPE = """\
+# The toolchain of this project. `rocforge recipes --show {name}` shows all that it inherits.
+schema: 1
+extends: {default}
+
+# Your own patches, by path from this file. The list replaces the inherited one.
+# patches: [{patches}, ../patches/my-fix.patch]
+
+# MLIR's Python bindings.
+# python: true
+
+# Your own commit of LLVM. That takes a build from source.
+# source:
+#   - {{git: "https://github.com/llvm/llvm-project", ref: COMMIT}}
+"""
+
+_TASKS = '''\
+"""`invoke build` builds this project against its toolchain, and `invoke check` tests it too."""
+
+from pathlib import Path
+
+from invoke import Collection, task
+
+import rocforge.tasks
+from rocforge.tasks.building import build_dialect, build_llvm, env
+
+ROOT = Path(__file__).resolve().parent
+RECIPE = str(ROOT / "recipes" / "{name}.yaml")
+
+
+@task
+def llvm(context):
+    """Build the toolchain, and print its prefix."""
+    build_llvm(context, recipe=RECIPE)
+
+
+@task
+def build(context):
+    """Build this project, and the toolchain if it is missing."""
+    build_dialect(context, recipe=RECIPE, path=str(ROOT))
+
+
+@task
+def check(context):
+    """Build this project, and run its check target."""
+    build_dialect(context, recipe=RECIPE, path=str(ROOT), check=True)
+
+
+@task(name="env")
+def exports(context):
+    """Print the lines that make the toolchain work in a shell: eval "$(invoke env)"."""
+    env(context, recipe=RECIPE)
+
+
+namespace = Collection(llvm, build, check, exports)
+namespace.add_collection(rocforge.tasks.namespace, "rocforge")
+'''
+
+
+def files(folder: Path, name: str = "") -> dict[Path, str]:
+    """The recipe is named after the folder, unless `name` says otherwise."""
+    name = name or re.sub(r"[^a-z0-9]+", "-", folder.name.lower()).strip("-") or "toolchain"
+    if not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
+        raise UsageError(f"{name!r} cannot name a recipe", "use letters, digits, - and _")
+    patches = ", ".join(recipes.load_bundled().spec.patches)
+    return {
+        folder / "recipes" / f"{name}.yaml": _RECIPE.format(
+            name=name, default=recipes.DEFAULT, patches=patches
+        ),
+        folder / "tasks.py": _TASKS.format(name=name),
+    }
+
+
+def write(path: Path, text: str) -> bool:
+    """Returns False, and changes nothing, if something is in the way."""
+    # Invoke would load only one of tasks.py and a package of that name.
+    if os.path.lexists(path) or (path.with_suffix("") / "__init__.py").exists():
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x") as file:
+            file.write(text)
+    except OSError as error:
+        raise UsageError(
+            f"cannot write {path}: {error.strerror}", "choose another folder with --path"
+        ) from error
+    return True

@@ -9,11 +9,11 @@ find_library(TDM_MLIR_PYTHON_CAPI MLIRPythonCAPI REQUIRED NO_DEFAULT_PATH
 
 # One family at a time, as for C++: whether an operation infers its result types
 # depends on what else TableGen has read.
-set(LLVM_TARGET_DEFINITIONS "${PROJECT_SOURCE_DIR}/include/TDM/TDMOps.td")
+set(LLVM_TARGET_DEFINITIONS "${PROJECT_SOURCE_DIR}/include/TDM/IR/TDMOps.td")
 mlir_tablegen(_tdm_ops_gen.py -gen-python-op-bindings -bind-dialect=tdm)
 foreach(family Atom Loop)
   string(TOLOWER tdm_${family} name)
-  set(LLVM_TARGET_DEFINITIONS "${PROJECT_SOURCE_DIR}/include/TDM/${family}Ops.td")
+  set(LLVM_TARGET_DEFINITIONS "${PROJECT_SOURCE_DIR}/include/TDM/IR/${family}Ops.td")
   mlir_tablegen(_${name}_ops_gen.py -gen-python-op-bindings -bind-dialect=tdm
     -dialect-extension=${name})
 endforeach()

@@ -7,7 +7,7 @@ prefix=$(realpath "$prefix")
 cd "$(dirname "$0")/../include"
 
 tblgen() {
-  printf 'include "%s"\n' TDM/*.td | "$prefix/bin/mlir-tblgen" -I . -I "$prefix/include" "$@"
+  printf 'include "%s"\n' TDM/*/*.td | "$prefix/bin/mlir-tblgen" -I . -I "$prefix/include" "$@"
 }
 
 dialect=$(tblgen -gen-dialect-doc -dialect=tdm)

@@ -1,22 +1,6 @@
-set(LLVM_TARGET_DEFINITIONS TDMTypes.td)
-mlir_tablegen(TDMDialect.h.inc -gen-dialect-decls -dialect=tdm)
-mlir_tablegen(TDMDialect.cpp.inc -gen-dialect-defs -dialect=tdm)
-mlir_tablegen(TDMAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=tdm)
-mlir_tablegen(TDMAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tdm)
-mlir_tablegen(TDMTypes.h.inc -gen-typedef-decls -typedefs-dialect=tdm)
-mlir_tablegen(TDMTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=tdm)
+add_subdirectory(IR)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
 
-# Each family of operations and of passes has outputs of its own, so that an
-# edit to one does not recompile the others.
-foreach(family TDM Atom Loop)
-  set(LLVM_TARGET_DEFINITIONS ${family}Ops.td)
-  mlir_tablegen(${family}Ops.h.inc -gen-op-decls)
-  mlir_tablegen(${family}Ops.cpp.inc -gen-op-defs)
-endforeach()
-
-foreach(family "" Atom Loop)
-  set(LLVM_TARGET_DEFINITIONS ${family}Passes.td)
-  mlir_tablegen(${family}Passes.h.inc -gen-pass-decls -name TDM${family})
-endforeach()
-
-add_public_tablegen_target(MLIRTDMIncGen)
+add_custom_target(MLIRTDMIncGen)
+add_dependencies(MLIRTDMIncGen MLIRTDMDialectIncGen MLIRTDMTransformsIncGen MLIRTDMConversionIncGen)

@@ -1,4 +1,3 @@
 # Built only when something links to it.
-add_library(MLIRCAPITDM STATIC EXCLUDE_FROM_ALL Dialect.cpp)
-llvm_update_compile_flags(MLIRCAPITDM)
-target_link_libraries(MLIRCAPITDM PUBLIC MLIRTDM)
+add_tdm_library(MLIRCAPITDM EXCLUDE_FROM_ALL Dialect.cpp)
+target_link_libraries(MLIRCAPITDM PUBLIC MLIRTDMPipelines)

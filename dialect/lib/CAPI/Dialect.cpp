@@ -6,10 +6,10 @@
 
 #include "TDM-c/Dialect.h"
 
-#include "TDM/AtomPasses.h"
-#include "TDM/LoopPasses.h"
-#include "TDM/Passes.h"
-#include "TDM/TDMDialect.h"
+#include "TDM/Conversion/Passes.h"
+#include "TDM/IR/TDMDialect.h"
+#include "TDM/Pipelines/Passes.h"
+#include "TDM/Transforms/Passes.h"
 #include "mlir/CAPI/Registration.h"
 
 using namespace mlir;
@@ -22,8 +22,7 @@ void mlirTDMRegisterDialect(MlirDialectRegistry registry) {
 }
 
 void mlirTDMRegisterPasses() {
-  tdm::registerTDMPasses();
-  tdm::registerTDMAtomPasses();
-  tdm::registerTDMLoopPasses();
+  tdm::registerTDMTransformsPasses();
+  tdm::registerTDMConversionPasses();
   tdm::registerTDMPipelines();
 }

@@ -1,6 +1,6 @@
 add_executable(tdm-opt tdm-opt.cpp)
 llvm_update_compile_flags(tdm-opt)
-target_link_libraries(tdm-opt PRIVATE MLIRTDM)
+target_link_libraries(tdm-opt PRIVATE MLIRTDMPipelines)
 mlir_target_link_libraries(tdm-opt PRIVATE
   MLIROptLib
   MLIRRegisterAllDialects

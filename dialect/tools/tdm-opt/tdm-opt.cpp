@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TDM/AtomPasses.h"
-#include "TDM/LoopPasses.h"
-#include "TDM/Passes.h"
-#include "TDM/TDMDialect.h"
+#include "TDM/Conversion/Passes.h"
+#include "TDM/IR/TDMDialect.h"
+#include "TDM/Pipelines/Passes.h"
+#include "TDM/Transforms/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -21,9 +21,8 @@ using namespace mlir;
 
 int main(int argc, char **argv) {
   registerAllPasses();
-  tdm::registerTDMPasses();
-  tdm::registerTDMAtomPasses();
-  tdm::registerTDMLoopPasses();
+  tdm::registerTDMTransformsPasses();
+  tdm::registerTDMConversionPasses();
   tdm::registerTDMPipelines();
 
   DialectRegistry registry;

@@ -1,0 +1,115 @@
+//===- Passes.td - TDM transformations ---------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TDM_TRANSFORMS_PASSES_TD
+#define TDM_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def CheckChipPass : Pass<"tdm-check-chip"> {
+  let summary = "Refuse TDM operations on a chip that has no TDM";
+  let description = [{
+    The AMDGPU back end aborts on an instruction that the chip lacks. This pass
+    reports it first, at the operation.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", /*default=*/"\"gfx1250\"",
+           "The chip to compile for">,
+  ];
+}
+
+def ExpandAtomsPass : Pass<"tdm-expand-atoms"> {
+  let summary = "Give tiled atoms their run-time arguments";
+  let description = [{
+    Replaces each tiled atom by a `tdm.make_atom` of the tensor's address,
+    extents and strides, and rewrites `boundary_check`, which speaks of the
+    tensor's modes, as `boundary_check_axes`.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
+}
+
+def LowerAtomsPass : Pass<"tdm-lower-atoms"> {
+  let summary = "Lower copies by atoms to descriptors and transfers";
+  let description = [{
+    Each `tdm.copy` becomes a `tdm.encode_descriptor` and a `tdm.load` or
+    `tdm.store`, in a loop if it takes several instructions. Atoms, coordinates
+    and shares dissolve into integers. They may pass through `scf` operations,
+    but not through calls. Run `tdm-expand-atoms` first.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "scf::SCFDialect"];
+}
+
+def ExpandIterationPass : Pass<"tdm-expand-iteration"> {
+  let summary = "Compute the passes of iterated descriptors at run time";
+  let description = [{
+    Expands `tdm.make_iterated_descriptor` into `tdm.encode_descriptor`, and a
+    `tdm.require_multiple` on the rows of its tensor.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
+}
+
+def RecordSizeMultiplesPass : Pass<"tdm-record-size-multiples"> {
+  let summary = "Record the sizes that a kernel requires, for its launcher";
+  let description = [{
+    Replaces the `tdm.require_multiple` operations of a kernel `NAME` with a
+    constant `NAME.size_multiples`, which becomes a symbol of the code object.
+    It holds pairs of 64-bit integers: the number of an argument, and what that
+    must be a multiple of. Arguments are numbered as they are passed, with a
+    memref as two pointers, an offset, its sizes and its strides.
+  }];
+  let dependentDialects = ["memref::MemRefDialect"];
+}
+
+def ExpandDescriptorsPass : Pass<"tdm-expand-descriptors"> {
+  let summary = "Expand descriptors of memrefs into `tdm.encode_descriptor`";
+  let description = [{
+    Rewrites `tdm.make_descriptor` and `tdm.make_gather_descriptor` as address
+    arithmetic and a `tdm.encode_descriptor`, and `tdm.barrier_wait` as a loop.
+
+    The hardware pads only loads, so a store from a padded tile gets a
+    descriptor of its own, with a wider tile whose surplus is out of bounds.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect"
+  ];
+}
+
+def HoistDescriptorsPass : Pass<"tdm-hoist-descriptors"> {
+  let summary = "Build a K loop's descriptors once, and update them in it";
+  let description = [{
+    Finds each `tdm.encode_descriptor` in an `scf.for` whose global address
+    advances by the same amount in every step, and in which nothing else changes
+    but the LDS address and the remaining extents. The descriptor is built
+    before the loop, and only the fields that change are replaced inside it.
+
+    The loop carries the address in 64 bits, so it may move in either direction
+    by any amount, and across a 4 GiB boundary. Other descriptors are left as
+    they are.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
+}
+
+def LowerVectorsPass : Pass<"tdm-lower-vectors"> {
+  let summary = "Rewrite vector operations as those that convert to LLVM";
+  let description = [{
+    `convert-gpu-to-rocdl` converts only simple vector operations, and
+    `convert-vector-to-llvm` does not know the GPU dialect's address spaces.
+    This pass unrolls transposes, contractions, transfers and the like, and
+    leaves the conversion to the former.
+  }];
+  let dependentDialects = ["vector::VectorDialect"];
+}
+
+def ClusterAttrPass : Pass<"tdm-cluster-attr"> {
+  let summary = "Hand `rocdl.cluster_dims` to the back end";
+  let description = [{
+    LLVM's translation ignores the string attribute `rocdl.cluster_dims`. On
+    each `llvm.func`, this pass moves it to the end of `passthrough` as
+    `amdgpu-cluster-dims`. The string is not validated.
+  }];
+}
+
+#endif // TDM_TRANSFORMS_PASSES_TD

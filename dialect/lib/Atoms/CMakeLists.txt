@@ -1,8 +1,0 @@
-target_sources(MLIRTDM PRIVATE
-  AtomGeometry.cpp
-  AtomOps.cpp
-  AtomTypes.cpp
-  ClusterAttr.cpp
-  ExpandAtoms.cpp
-  LowerAtoms.cpp
-)

@@ -1,8 +1,0 @@
-target_sources(MLIRTDM PRIVATE
-  ExpandIteration.cpp
-  HoistDescriptors.cpp
-  Induction.cpp
-  LoopOps.cpp
-  RecordSizeMultiples.cpp
-  UpdatesToLLVM.cpp
-)

@@ -1,0 +1,15 @@
+add_tdm_library(MLIRTDMPipelines
+  Pipelines.cpp
+)
+
+target_link_libraries(MLIRTDMPipelines PUBLIC MLIRTDMToROCDL MLIRTDMTransforms)
+mlir_target_link_libraries(MLIRTDMPipelines PUBLIC
+  MLIRAffineToStandard
+  MLIRGPUToROCDLTransforms
+  MLIRGPUTransforms
+  MLIRMemRefTransforms
+  MLIRReconcileUnrealizedCasts
+  MLIRSCFToControlFlow
+  MLIRTransforms
+  MLIRVectorToSCF
+)

@@ -36,11 +36,11 @@ class Kernel:
         ir = mlir.ir
         _hide_our_frames()
         with self._diagnosed(), ir.Context(), ir.Location.unknown(), ir.loc_tracebacks(max_depth=1):
-            module = ir.Module.create()
-            with ir.InsertionPoint(module.body):
-                container = mlir.gpu.GPUModuleOp("kernels")
-            with ir.InsertionPoint(container.bodyRegion.blocks.append()):
-                self._add_function()
+            module = ir.Module.parse(self._without_body())
+            function = module.body.operations[0].regions[0].blocks[0].operations[0]
+            entry = function.regions[0].blocks[0]
+            with ir.InsertionPoint.at_block_terminator(entry):
+                self._body(*entry.arguments)
             module.operation.verify()
         return module
 
@@ -75,17 +75,21 @@ class Kernel:
             flat = arguments.flatten(self.name, types, args)
         return api.launch(self.compile(chip), self.name, grid, block, flat, **options)[::2]
 
-    def _add_function(self) -> None:
+    def _without_body(self) -> str:
+        """The kernel as text, which means the same in every release of MLIR.
+
+        The builder does not: in LLVM 23 it marks a kernel with the attribute `gpu.kernel`, which
+        the lowering then adds a second time (llvm/llvm-project#204586).
+        """
         ir = mlir.ir
-        parameters = [ir.Type.parse(name) for name in self._parameters]
-        function = mlir.gpu.GPUFuncOp(ir.FunctionType.get(parameters, []), self.name, kernel=True)
-        function.attributes["workgroup_attributions"] = ir.IntegerAttr.get(
-            ir.IntegerType.get_signless(64), len(self._lds)
-        )
-        entry = function.body.blocks.append(*parameters, *map(_in_lds, self._lds))
-        with ir.InsertionPoint(entry):
-            self._body(*entry.arguments)
-            mlir.gpu.return_([])
+        parameters = (f"%arg{n}: {ir.Type.parse(name)}" for n, name in enumerate(self._parameters))
+        buffers = (f"%lds{n}: {_in_lds(name)}" for n, name in enumerate(self._lds))
+        return f"""gpu.module @kernels {{
+          gpu.func @{ir.StringAttr.get(self.name)}({", ".join(parameters)})
+              workgroup({", ".join(buffers)}) kernel {{
+            gpu.return
+          }}
+        }}"""
 
     @contextlib.contextmanager
     def _diagnosed(self) -> Iterator[None]:

@@ -17,6 +17,7 @@ def row_sums(matrix, sums, tile):
     width = memref.dim(matrix, tdm.index(1))
 
     # Built once. Its extents stay as they are, so TILE_K has to divide the width.
+    tdm.ops.require_multiple(width, TILE_K)
     first = tdm.make_descriptor(matrix, (0, 0), tile)
     lo, hi = tdm.get_addr(first)
 

@@ -104,6 +104,23 @@ def test_the_carry_reaches_the_address_and_never_the_type_bits():
     assert sums[0, 2:].tolist() == [0x100, 0x80007F13]
 
 
+@pytest.mark.parametrize("delta", [0x200, -0x200, 2**32 + 0x200, -(2**33)])
+def test_a_delta_that_is_an_index_counts_in_full(delta):
+    @tdm.kernel("index", "memref<2xi32>")
+    def add(delta, dwords):
+        for n, dword in enumerate(tdm.add_addr_with_carry(0xFFFFFF00, 0x80007F12, delta)):
+            tdm.memref.store(dword, dwords, [tdm.index(n)])
+
+    (dwords,) = launch(add, [delta, np.zeros(2, np.uint32)])
+    assert dwords.view(np.uint64).item() == 0x80007F12_FFFFFF00 + delta
+
+
+def test_a_negative_constant_delta_is_refused():
+    kernel = tdm.Kernel(lambda: tdm.add_addr_with_carry(0, 0, -256), [])
+    with pytest.raises(UsageError, match=r"pass tdm.index\(-256\)"):
+        kernel.compile()
+
+
 def dump(lds, out, count):
     """Copies LDS as it lies, by ordinary loads."""
     tdm.gpu.barrier()

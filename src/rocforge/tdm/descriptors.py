@@ -1,10 +1,14 @@
 """Descriptors: making them, moving their address, and starting transfers."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
+from rocforge.errors import UsageError
 from rocforge.tdm.bindings import mlir
 from rocforge.tdm.values import Integer, Value, i32, index, mixed_indices
+
+# The bits of the high dword that lie below the descriptor's type.
+_BELOW_TYPE = 2**30 - 1
 
 
 def make_descriptor(tensor: Value, offsets: Sequence[Integer], tile: Value) -> Value:
@@ -41,9 +45,12 @@ def get_addr(desc: Value) -> tuple[Value, Value]:
 def add_addr_with_carry(
     base_addr_lo: Integer, base_addr_hi: Integer, delta_i32: Integer
 ) -> tuple[Value, Value]:
-    """Both dwords, an unsigned number of bytes further on. The carry spares the type bits."""
+    """Both dwords, a number of bytes further on. The carry spares the type bits.
+
+    An i32 or a Python `int` is an unsigned 32-bit number. An index is signed, and counts in full.
+    """
     lo, hi = mlir.ops.add_addr_with_carry(
-        *_two_dwords(), i32(base_addr_lo), i32(base_addr_hi), i32(delta_i32)
+        *_two_dwords(), *_summands(base_addr_lo, base_addr_hi, delta_i32)
     )
     return lo, hi
 
@@ -63,9 +70,9 @@ def update_tensor_descriptor_2d_addr_lo_hi(
 def update_tensor_descriptor_2d_addr64(
     desc: Value, base_addr_lo: Integer, base_addr_hi: Integer, delta_i32: Integer
 ) -> Value:
-    """Points `desc` an unsigned number of bytes past the base. Its extents do not shrink."""
+    """Points `desc` where `add_addr_with_carry` leads. Its extents do not shrink."""
     return mlir.ops.update_addr64(
-        _descriptor(), desc, i32(base_addr_lo), i32(base_addr_hi), i32(delta_i32)
+        _descriptor(), desc, *_summands(base_addr_lo, base_addr_hi, delta_i32)
     )
 
 
@@ -73,6 +80,21 @@ def update_tensor_descriptor_2d_addr64(
 update_tensor_gather_descriptor_addr_lo = update_tensor_descriptor_2d_addr_lo
 update_tensor_gather_descriptor_addr_lo_hi = update_tensor_descriptor_2d_addr_lo_hi
 update_tensor_gather_descriptor_addr64 = update_tensor_descriptor_2d_addr64
+
+
+def _summands(lo: Integer, hi: Integer, delta: Integer) -> tuple[Value, Value, Value]:
+    """The three dwords of a sum with carry. The high half of an index goes straight into `hi`."""
+    arith, hi = mlir.arith, i32(hi)
+    if isinstance(delta, SupportsIndex):
+        if int(delta) < 0:
+            raise UsageError(
+                f"a constant delta is unsigned, so {delta} would move forwards by almost 4 GiB: "
+                f"to move backwards, pass tdm.index({delta})"
+            )
+    elif delta.type == mlir.ir.IndexType.get():
+        moved = arith.addi(hi, i32(arith.shrsi(delta, index(32))))
+        hi = arith.ori(arith.andi(moved, i32(_BELOW_TYPE)), arith.andi(hi, i32(~_BELOW_TYPE)))
+    return i32(lo), hi, i32(delta)
 
 
 def _descriptor() -> Any:

@@ -12,6 +12,8 @@ gpu.module @kernels {
     %element_bytes = arith.constant 4 : i32
     %width = memref.dim %source, %c1 : !strip
 
+    // Moving the address does not shrink the extents, so no tile may be ragged.
+    tdm.require_multiple %width, 16
     %first = tdm.make_descriptor %source[0, 0], %tile : !strip, !tile
     %lo, %hi = tdm.get_addr %first
     scf.for %k = %c0 to %width step %c16 {

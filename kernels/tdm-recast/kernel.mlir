@@ -1,6 +1,7 @@
 // A matrix of bytes is loaded as dwords into padded rows, and stored as pairs of
 // dwords. Layouts and coordinates still count bytes: the atoms divide them, and
-// the extents and strides that arrive at run time.
+// the extents and strides that arrive at run time. The launcher refuses those
+// that they do not divide.
 
 !matrix = memref<?x?xi8, strided<[?, 1], offset: ?>, #gpu.address_space<global>>
 !padded = memref<4x40xi8, #gpu.address_space<workgroup>>

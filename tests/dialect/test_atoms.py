@@ -83,6 +83,8 @@ class Copy:
     flag: int = 0
     # The modes whose check is off, so that a load reads the guard values past their end.
     unchecked: tuple = ()
+    # The outermost mode has a stride of 0.
+    is_broadcast: bool = False
 
     def offsets(self):
         """Where in LDS each element of the tile belongs."""
@@ -93,6 +95,8 @@ class Copy:
     def launch(self):
         rng = np.random.default_rng(0)
         tensor = rng.integers(1, 2**15, self.extents, np.int16)
+        if self.is_broadcast:
+            tensor[1:] = tensor[0]
         offsets = self.offsets()
         window = tuple(slice(at, at + size) for at, size in zip(self.at, self.tiler, strict=True))
         guard = np.frombuffer(bytes([GUARD_BYTE] * 2), np.int16)[0]
@@ -126,6 +130,8 @@ class Copy:
         if self.is_static:
             padded = [extent + 2 * MARGIN for extent in self.extents]
             sizes, strides = self.extents, [math.prod(padded[m + 1 :]) for m in range(rank)]
+        if self.is_broadcast:
+            strides[0] = 0
         shape = "x".join(map(str, sizes))
         signals = {
             "prepare": "",
@@ -221,6 +227,27 @@ def test_iteration(check, copy, uses, direction):
 
 
 @both_ways
+@pytest.mark.parametrize("is_static", [False, True])
+@pytest.mark.parametrize(
+    "copy",
+    [
+        replace(RAGGED, layout=HALVES),
+        replace(RAGGED, at=(8, 20), layout=HALVES, internal="i32"),
+        replace(RAGGED, layout=(((2, 8), 16), ((128, 16), 1))),
+        replace(RAGGED, at=(6, 0), layout=(((2, 8), 16), ((128, 16), 1))),
+        Copy((20,), (16,), (5,), ((4, 2, 2), (1, 8, 4))),
+    ],
+)
+def test_an_iterated_mode_is_clipped(check, copy, is_static, direction):
+    check(replace(copy, is_static=is_static, direction=direction))
+
+
+@pytest.mark.parametrize("at", [(0, 0), (8, 12)])
+def test_an_instruction_that_iterates_arrives_once_even_at_an_edge(check, at):
+    check(replace(RAGGED, at=at, layout=HALVES, arrivals=1), "iterate 2")
+
+
+@both_ways
 @pytest.mark.parametrize(
     ("copy", "uses"),
     [
@@ -243,6 +270,9 @@ def test_a_barrier_counts_every_instruction_of_every_wave(check):
     [
         ((1, 1, 1, 2, 2, 4), (1, 2, 1, 2, 1, 3), "tile [1, 1, 2, 2, 4]"),
         ((2, 2, 2, 2, 2, 4), (0, 1, 1, 2, 1, 3), "tile [2, 2, 2, 2, 4]"),
+        # These overhang the modes that share an axis.
+        ((1, 1, 1, 2, 2, 4), (0, 3, 1, 2, 1, 3), "tile [1, 1, 2, 2, 4]"),
+        ((2, 2, 2, 2, 2, 4), (1, 2, 0, 0, 0, 0), "tile [2, 2, 2, 2, 4]"),
     ],
 )
 def test_more_than_five_modes(check, tiler, at, uses, direction):
@@ -254,6 +284,19 @@ def test_more_than_five_modes(check, tiler, at, uses, direction):
 @both_ways
 def test_a_tile_is_clipped_to_a_static_extent_of_one(check, direction):
     check(Copy((1, 8), (4, 8), (0, 0), ((4, 8), (8, 1)), 4, direction, is_static=True))
+
+
+@both_ways
+def test_a_tile_past_an_extent_of_one_that_has_no_axis(check, direction):
+    check(Copy((1, 8), (1, 8), (1, 0), ((1, 8), (8, 1)), direction=direction, is_static=True))
+
+
+@pytest.mark.parametrize("row", [0, 3, 5])
+@pytest.mark.parametrize(
+    ("tiler", "layout"), [((1, 8), ((1, 8), (8, 1))), ((4, 8), (((2, 2), 8), ((16, 8), 1)))]
+)
+def test_a_broadcast_ends_where_its_extent_does(check, tiler, layout, row):
+    check(Copy((5, 8), tiler, (row, 0), layout, is_broadcast=True))
 
 
 @pytest.mark.parametrize(("flag", "unchecked"), [(0, (1,)), (2, ())])
@@ -278,11 +321,8 @@ def random_copy(rng):
     tiler = tuple(map(math.prod, shape))
     at = tuple(rng.randint(0, 2) for _ in tiler)
     extents = tuple(
-        start + taken + rng.randint(0, 1) for start, taken in zip(at, tiler, strict=True)
+        max(start + taken + rng.randint(-2, 1), 1) for start, taken in zip(at, tiler, strict=True)
     )
-    # Up to rank 2 the atom may iterate, and then cannot clip.
-    if rank > 2:
-        extents = tuple(max(extent - 2, 1) for extent in extents)
     return Copy(extents, tiler, at, (shape, strides), direction=rng.choice(["load", "store"]))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rocforge as api
+from rocforge import process
 from rocforge.devices import Chooser, Request
 from rocforge.emulator.disassembly import disassemble
 from rocforge.errors import UsageError
@@ -145,6 +146,16 @@ def test_an_address_takes_four_scalar_instructions_a_step(compile_mlir, tools, k
     costs = [len(address_work(loop, n)) for n, each in enumerate(loop) if is_transfer(each)]
     assert len(costs) == 2
     assert all(1 <= cost <= 4 for cost in costs), listing
+
+
+def test_the_gemms_loop_has_no_exit_to_a_trap(toolchain, dialect):
+    passes = ["--tdm-expand-descriptors", "--expand-strided-metadata", "--lower-affine"]
+    passes += ["--canonicalize", "--cse", "--tdm-guard-descriptors", "--tdm-hoist-descriptors"]
+    text = process.run([dialect / "bin/tdm-opt", *passes, select(["tdm-gemm"])[0].source]).stdout
+    before, loop = re.search(r"(?s)(.*)scf\.for(.*amdgpu\.wmma.*?scf\.yield)", text).groups()
+    assert "tdm.assert" in before
+    assert "tdm.load" in loop
+    assert not re.search(r"tdm\.(assert|guard)", loop)
 
 
 @pytest.mark.parametrize("text", [WHOLE, RAGGED], ids=["whole", "ragged"])

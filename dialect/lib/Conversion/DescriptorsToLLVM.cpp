@@ -97,6 +97,23 @@ void LoweredDescriptor::setDword(unsigned group, unsigned index, Value dword) {
   groups = LLVM::InsertValueOp::create(b, groups, dwords, group);
 }
 
+Value LoweredDescriptor::isSet(const Field &field) {
+  Value dword = getDword(field.group, field.lowBit / 32);
+  Value mask = createI32(b, shiftToDword(field.max(), field.lowBit % 32));
+  Value bits = LLVM::AndOp::create(b, dword, mask);
+  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, bits,
+                              createI32(b, 0));
+}
+
+void LoweredDescriptor::keepIf(Value condition) {
+  // The other bits are set because LLVM would turn a choice between 1 and 0
+  // into an extension, which it computes in the vector ALU.
+  const Field &count = field::kCount;
+  Value null = createI32(b, ~shiftToDword(count.max(), count.lowBit));
+  Value dword = getDword(count.group, 0);
+  setDword(count.group, 0, LLVM::SelectOp::create(b, condition, dword, null));
+}
+
 void LoweredDescriptor::setField(const Field &field, Value value) {
   forEachDword(field, [&](unsigned index, int shift) {
     Value dword = shiftToDword(b, field, value, shift);

@@ -32,6 +32,12 @@ public:
   Value getDword(unsigned group, unsigned index);
   void setDword(unsigned group, unsigned index, Value dword);
 
+  /// Whether any bit is set in `field`, which lies within one dword.
+  Value isSet(const Field &field);
+
+  /// Makes it a null descriptor, on which a transfer traps, unless `condition`.
+  void keepIf(Value condition);
+
   /// Replaces `field` by the low bits of an integer, keeping its neighbours.
   void setField(const Field &field, Value value);
 

@@ -26,7 +26,60 @@ using namespace mlir::tdm;
 template <typename Op>
 using ReservedGroup = decltype(std::declval<Op>().getDgroup4());
 
+//===----------------------------------------------------------------------===//
+// Traps
+//===----------------------------------------------------------------------===//
+
+/// Defines a function that traps unless its argument is true.
+static LLVM::LLVMFuncOp createAssertFunction(ImplicitLocOpBuilder &b,
+                                             Operation *module,
+                                             StringRef name) {
+  OpBuilder::InsertionGuard afterFunction(b);
+  b.setInsertionPointToStart(&module->getRegion(0).front());
+  auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                          {b.getI1Type()});
+  auto function =
+      LLVM::LLVMFuncOp::create(b, name, type, LLVM::Linkage::Internal);
+  function.setAlwaysInline(true);
+
+  Block *entry = function.addEntryBlock(b);
+  Block *broken = b.createBlock(&function.getBody(), function.end());
+  LLVM::Trap::create(b);
+  LLVM::UnreachableOp::create(b);
+  Block *holds = b.createBlock(&function.getBody(), function.end());
+  LLVM::ReturnOp::create(b, ValueRange());
+  b.setInsertionPointToStart(entry);
+  LLVM::CondBrOp::create(b, entry->getArgument(0), holds, broken);
+  return function;
+}
+
+/// Traps at `op` unless `condition` holds. The branch is in a function for LLVM
+/// to inline, as `op` may be in a region that can have only one block.
+static void trapUnless(ImplicitLocOpBuilder &b, Operation *op,
+                       Value condition) {
+  constexpr StringLiteral name = "tdm.assert";
+  Operation *module = op->getParentWithTrait<OpTrait::SymbolTable>();
+  auto function = dyn_cast_if_present<LLVM::LLVMFuncOp>(
+      SymbolTable::lookupSymbolIn(module, name));
+  if (!function)
+    function = createAssertFunction(b, module, name);
+  LLVM::CallOp::create(b, function, condition);
+}
+
 namespace {
+struct AssertLowering : ConvertOpToLLVMPattern<AssertOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(AssertOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    trapUnless(b, op, adaptor.getCondition());
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 //===----------------------------------------------------------------------===//
 // Transfers
 //===----------------------------------------------------------------------===//
@@ -43,6 +96,11 @@ struct TransferLowering : ConvertOpToLLVMPattern<SourceOp> {
                   ConversionPatternRewriter &rewriter) const override {
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     LoweredDescriptor descriptor(b, adaptor.getDescriptor());
+    // The hardware would pass over a null descriptor in silence. LLVM removes
+    // the check wherever it can see that no guard lies on the way.
+    if (!op.getDescriptor().template getDefiningOp<EncodeDescriptorOp>())
+      trapUnless(b, op, descriptor.isSet(field::kCount));
+
     SmallVector<Value> groups;
     for (size_t number = 0; number < std::size(kGroupDwords); ++number)
       groups.push_back(descriptor.getGroup(number));
@@ -78,6 +136,11 @@ struct WaitLowering : ConvertOpToLLVMPattern<WaitOp> {
 struct ConvertTDMToROCDLPass
     : tdm::impl::ConvertTDMToROCDLPassBase<ConvertTDMToROCDLPass> {
   void runOnOperation() override {
+    if (!getOperation()->hasTrait<OpTrait::SymbolTable>()) {
+      getOperation()->emitError("convert-tdm-to-rocdl must run on a module, as "
+                                "it may add a function");
+      return signalPassFailure();
+    }
     LLVMTypeConverter converter(&getContext());
     amdgpu::populateCommonGPUTypeAndAttributeConversions(converter);
     RewritePatternSet patterns(&getContext());
@@ -117,9 +180,10 @@ void tdm::populateTDMToROCDLConversionPatterns(LLVMTypeConverter &converter,
   });
   populateDescriptorLoweringPatterns(converter, patterns);
   populateUpdateLoweringPatterns(converter, patterns);
-  patterns.add<TransferLowering<LoadOp, ROCDL::TensorLoadToLDSOp>,
-               TransferLowering<StoreOp, ROCDL::TensorStoreFromLDSOp>,
-               WaitLowering>(converter);
+  patterns
+      .add<AssertLowering, TransferLowering<LoadOp, ROCDL::TensorLoadToLDSOp>,
+           TransferLowering<StoreOp, ROCDL::TensorStoreFromLDSOp>,
+           WaitLowering>(converter);
 }
 
 void tdm::registerConvertTDMToLLVMInterface(DialectRegistry &registry) {

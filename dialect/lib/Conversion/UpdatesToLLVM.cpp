@@ -62,9 +62,24 @@ static void update(ImplicitLocOpBuilder &, LoweredDescriptor &descriptor,
   descriptor.setField(field::kLdsAddr, op.getAddress());
 }
 
-static void update(ImplicitLocOpBuilder &, LoweredDescriptor &descriptor,
+static void update(ImplicitLocOpBuilder &b, LoweredDescriptor &descriptor,
                    UpdateTensorDimOp::Adaptor op) {
   descriptor.setTensorDim(op.getDim(), op.getRemaining());
+
+  // These modes keep other things in the field that was just overwritten.
+  auto refuse = [&](const Field &mode) {
+    Value yes = LLVM::ConstantOp::create(b, b.getI1Type(), 1);
+    descriptor.keepIf(LLVM::XOrOp::create(b, descriptor.isSet(mode), yes));
+  };
+  if (op.getDim() >= 2)
+    refuse(field::kGatherMode);
+  if (op.getDim() == 3)
+    refuse(field::kIterateEnable);
+}
+
+static void update(ImplicitLocOpBuilder &, LoweredDescriptor &descriptor,
+                   GuardOp::Adaptor op) {
+  descriptor.keepIf(op.getCondition());
 }
 
 namespace {
@@ -113,8 +128,9 @@ struct AddAddrWithCarryLowering : ConvertOpToLLVMPattern<AddAddrWithCarryOp> {
 
 void tdm::populateUpdateLoweringPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns) {
-  patterns.add<AddAddrWithCarryLowering, GetAddrLowering,
-               UpdateLowering<UpdateAddr64Op>, UpdateLowering<UpdateAddrLoHiOp>,
-               UpdateLowering<UpdateAddrLoOp>, UpdateLowering<UpdateLdsAddrOp>,
-               UpdateLowering<UpdateTensorDimOp>>(converter);
+  patterns
+      .add<AddAddrWithCarryLowering, GetAddrLowering, UpdateLowering<GuardOp>,
+           UpdateLowering<UpdateAddr64Op>, UpdateLowering<UpdateAddrLoHiOp>,
+           UpdateLowering<UpdateAddrLoOp>, UpdateLowering<UpdateLdsAddrOp>,
+           UpdateLowering<UpdateTensorDimOp>>(converter);
 }

@@ -33,9 +33,17 @@ std::optional<unsigned> AtomGeometry::findAxis(unsigned mode) const {
   return std::nullopt;
 }
 
-size_t AtomGeometry::countDynamic(int64_t Axis::*quantity) const {
-  return llvm::count_if(axes, [&](const Axis &axis) {
-    return ShapedType::isDynamic(axis.*quantity);
+size_t AtomGeometry::countDynamicExtents() const {
+  size_t count = 0;
+  for (const Axis &axis : axes)
+    for (Axis::Term term : axis.terms)
+      count += ShapedType::isDynamic(term.extent);
+  return count;
+}
+
+size_t AtomGeometry::countDynamicStrides() const {
+  return llvm::count_if(axes, [](const Axis &axis) {
+    return ShapedType::isDynamic(axis.stride);
   });
 }
 
@@ -56,6 +64,7 @@ public:
     geometry.boxSize = getBoxProduct() * geometry.recastRatio;
     if (failed(checkPadding()))
       return failure();
+    addModesWithoutAxis();
     findPasses();
     geometry.instructionsPerWarp =
         tileSize / request.numWarps / geometry.getInstructionSize();
@@ -74,11 +83,12 @@ private:
   LogicalResult shareLastAxis();
   LogicalResult checkFields();
   LogicalResult checkPadding();
+  void addModesWithoutAxis();
   void findPasses();
 
   void addAxis(unsigned mode, int64_t box) {
     auto [extent, stride] = request.tensor[mode];
-    axes.push_back({{{mode}}, box, extent, stride});
+    axes.push_back({{{mode, extent}}, box, extent, stride});
   }
 
   int64_t getBoxProduct() const {
@@ -277,6 +287,7 @@ LogicalResult Derivation::recast() {
       failed(divide("pad interval", interval)) ||
       failed(divide("pad amount", amount)))
     return failure();
+  axes.front().terms[0].extent = axes.front().extent;
   for (Axis &axis : llvm::drop_begin(axes))
     if (failed(divide("tensor stride", axis.stride)))
       return failure();
@@ -306,7 +317,7 @@ LogicalResult Derivation::shareLastAxis() {
   uint64_t extent = 1;
   for (const Axis &axis : sharers) {
     int64_t scale = stride ? axis.stride / stride : 1;
-    shared.terms.push_back({axis.terms[0].mode, scale});
+    shared.terms.push_back({axis.terms[0].mode, axis.extent, scale});
     extent = llvm::SaturatingMultiplyAdd<uint64_t>(
         std::max<int64_t>(axis.extent - 1, 0), scale, extent);
   }
@@ -363,20 +374,30 @@ LogicalResult Derivation::checkPadding() {
   return success();
 }
 
+void Derivation::addModesWithoutAxis() {
+  for (unsigned mode = 0; mode < request.tensor.size(); ++mode)
+    if (!geometry.findAxis(mode))
+      axes.front().terms.push_back(
+          {mode, request.tensor[mode].size, /*scale=*/0});
+}
+
 /// Leaves the leg that stopped the run to the hardware's iteration, if it can.
 void Derivation::findPasses() {
   if (!stop || request.numWarps != 1 || geometry.padInterval ||
       axes.size() > 2 || stop->size > kMaxPasses)
     return;
-  if (std::optional<unsigned> dim = geometry.findAxis(stop->mode)) {
-    Axis &axis = axes[*dim];
-    int64_t step = *dim == 0 ? stop->step / geometry.recastRatio : stop->step;
+  int64_t step = stop->step, box = 1;
+  unsigned dim = *geometry.findAxis(stop->mode);
+  if (axes[dim].terms[0].mode == stop->mode) {
+    box = axes[dim].box;
+    if (dim == 0)
+      step /= geometry.recastRatio;
     // The increment is as wide as a stride.
-    if (axis.stride > field::kStride[0].max() / step)
+    if (axes[dim].stride > field::kStride[0].max() / step)
       return;
-    axis.passStep = step;
   }
-  geometry.passes = stop->size;
+  geometry.passes = {stop->size, stop->mode, step,
+                     (stop->size - 1) * step + box};
 }
 
 FailureOr<AtomGeometry>

@@ -13,8 +13,6 @@
 using namespace mlir;
 using namespace mlir::tdm;
 
-using Axis = AtomGeometry::Axis;
-
 #define GET_OP_CLASSES
 #include "TDM/IR/AtomOps.cpp.inc"
 
@@ -69,8 +67,8 @@ MakeTiledStoreAtomOp::inferReturnTypes(MLIRContext *context,
 
 LogicalResult MakeAtomOp::verify() {
   AtomGeometry geometry = getAtom().getType().getGeometry();
-  size_t extents = geometry.countDynamic(&Axis::extent);
-  size_t strides = geometry.countDynamic(&Axis::stride);
+  size_t extents = geometry.countDynamicExtents();
+  size_t strides = geometry.countDynamicStrides();
   if (getExtents().size() != extents || getStrides().size() != strides)
     return emitOpError("needs ")
            << extents << " dynamic extents and " << strides
@@ -83,32 +81,16 @@ LogicalResult MakeAtomOp::verify() {
 // SetAtomStateOp
 //===----------------------------------------------------------------------===//
 
-/// Checks one flag for each of `axes`, where null is a mode without an axis.
+/// Checks that there is no flag, or one for each of `count` modes or axes.
 static LogicalResult verifyFlags(Operation *op, StringRef name, StringRef unit,
                                  std::optional<ArrayRef<int64_t>> flags,
-                                 ValueRange dynamic,
-                                 ArrayRef<const Axis *> axes) {
+                                 ValueRange dynamic, size_t count) {
   if (!flags)
     return verifyListOfOperandsOrIntegers(op, name, 0, {}, dynamic);
-  if (flags->size() != axes.size())
-    return op->emitOpError()
-           << name << " needs one flag for each " << unit << ": " << axes.size()
-           << ", not " << flags->size();
-  if (failed(verifyListOfOperandsOrIntegers(op, name, axes.size(), *flags,
-                                            dynamic)))
-    return failure();
-
-  for (auto [number, flag, axis] : llvm::enumerate(*flags, axes)) {
-    if (flag == 0 || (axis && axis->isCheckable()))
-      continue;
-    return op->emitOpError()
-           << name << " must be 0 for " << unit << " " << number
-           << ", which has no bound: "
-           << (!axis              ? "its extent is 1 or its stride 0"
-               : axis->isShared() ? "several modes share the axis"
-                                  : "the hardware iterates along it");
-  }
-  return success();
+  if (flags->size() != count)
+    return op->emitOpError() << name << " needs one flag for each " << unit
+                             << ": " << count << ", not " << flags->size();
+  return verifyListOfOperandsOrIntegers(op, name, count, *flags, dynamic);
 }
 
 LogicalResult SetAtomStateOp::verify() {
@@ -116,19 +98,12 @@ LogicalResult SetAtomStateOp::verify() {
   if (getStaticBoundaryCheck() && getStaticBoundaryCheckAxes())
     return emitOpError("takes boundary_check or boundary_check_axes, not both");
 
-  AtomGeometry geometry = type.getGeometry();
-  SmallVector<const Axis *> axes, axisOfMode(type.getTensor().getRank());
-  for (const Axis &axis : geometry.axes) {
-    axes.push_back(&axis);
-    for (Axis::Term term : axis.terms)
-      axisOfMode[term.mode] = &axis;
-  }
   if (failed(verifyFlags(*this, "boundary_check", "mode",
                          getStaticBoundaryCheck(), getBoundaryCheck(),
-                         axisOfMode)) ||
+                         type.getTensor().getRank())) ||
       failed(verifyFlags(*this, "boundary_check_axes", "axis",
                          getStaticBoundaryCheckAxes(), getBoundaryCheckAxes(),
-                         axes)))
+                         type.getGeometry().axes.size())))
     return failure();
 
   if (type.getIsStore() && (getWorkgroupMask() || getEarlyTimeout()))

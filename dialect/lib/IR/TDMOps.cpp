@@ -310,6 +310,15 @@ LogicalResult EncodeDescriptorOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
+// GuardOp
+//===----------------------------------------------------------------------===//
+
+OpFoldResult GuardOp::fold(FoldAdaptor adaptor) {
+  auto holds = dyn_cast_if_present<BoolAttr>(adaptor.getCondition());
+  return holds && holds.getValue() ? getDescriptor() : OpFoldResult();
+}
+
+//===----------------------------------------------------------------------===//
 // Transfers and barriers
 //===----------------------------------------------------------------------===//
 

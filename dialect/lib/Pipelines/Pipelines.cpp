@@ -48,7 +48,6 @@ static void addExpansion(OpPassManager &device) {
   device.addPass(tdm::createExpandAtomsPass());
   device.addPass(tdm::createLowerAtomsPass());
 
-  // Iteration that stays inside the tensor.
   device.addPass(tdm::createExpandIterationPass());
   device.addPass(tdm::createRecordSizeMultiplesPass());
 
@@ -61,6 +60,7 @@ static void addOptimization(OpPassManager &device) {
   device.addPass(createLowerAffinePass());
   device.addPass(createCanonicalizerPass());
   device.addPass(createCSEPass());
+  device.addPass(tdm::createGuardDescriptorsPass());
   device.addPass(tdm::createHoistDescriptorsPass());
 }
 

@@ -45,19 +45,6 @@ struct IndexBuilder : ImplicitLocOpBuilder {
     number = div(number, radix);
     return digit;
   }
-
-  /// Each axis's `quantity`, where `dynamic` holds those that are not static.
-  SmallVector<Value> fill(ArrayRef<AtomGeometry::Axis> axes,
-                          int64_t AtomGeometry::Axis::*quantity,
-                          ValueRange dynamic) {
-    SmallVector<Value> values;
-    auto next = dynamic.begin();
-    for (const AtomGeometry::Axis &axis : axes)
-      values.push_back(ShapedType::isDynamic(axis.*quantity)
-                           ? *next++
-                           : index(axis.*quantity));
-    return values;
-  }
 };
 
 /// The values that an atom dissolves into.
@@ -74,15 +61,15 @@ struct AtomState {
     types.append(
         {b.getI64Type(), b.getI32Type(), b.getI16Type(), b.getI1Type()});
     types.append(geometry.axes.size(), b.getI1Type());
-    types.append(geometry.countDynamic(&AtomGeometry::Axis::extent) +
-                     geometry.countDynamic(&AtomGeometry::Axis::stride),
+    types.append(geometry.countDynamicExtents() +
+                     geometry.countDynamicStrides(),
                  b.getIndexType());
   }
 
   static AtomState unpack(const AtomGeometry &geometry, ValueRange values) {
     ValueRange checks = values.slice(4, geometry.axes.size());
     ValueRange sizes = values.drop_front(4 + checks.size());
-    size_t extents = geometry.countDynamic(&AtomGeometry::Axis::extent);
+    size_t extents = geometry.countDynamicExtents();
     return {values[0],
             values[1],
             values[2],

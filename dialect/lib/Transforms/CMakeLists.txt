@@ -1,9 +1,11 @@
 add_tdm_library(MLIRTDMTransforms
+  AtomCopy.cpp
   CheckChip.cpp
   ClusterAttr.cpp
   ExpandAtoms.cpp
   ExpandDescriptors.cpp
   ExpandIteration.cpp
+  GuardDescriptors.cpp
   HoistDescriptors.cpp
   Induction.cpp
   LowerAtoms.cpp
@@ -20,6 +22,7 @@ mlir_target_link_libraries(MLIRTDMTransforms PUBLIC
   MLIRSCFDialect
   MLIRSCFTransforms
   MLIRTransformUtils
+  MLIRVectorDialect
   MLIRVectorTransforms
 )
 if(NOT LLVM_LINK_LLVM_DYLIB)

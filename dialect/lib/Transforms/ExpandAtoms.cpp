@@ -6,7 +6,9 @@
 
 #include "TDM/Transforms/Passes.h"
 
+#include "Conditions.h"
 #include "TDM/IR/AtomOps.h"
+#include "TDM/IR/LoopOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -22,9 +24,7 @@ using Axis = AtomGeometry::Axis;
 
 static Value checkAllBounds(ImplicitLocOpBuilder &b, Value atom,
                             const AtomGeometry &geometry) {
-  SmallVector<int64_t> flags;
-  for (const Axis &axis : geometry.axes)
-    flags.push_back(axis.isCheckable());
+  SmallVector<int64_t> flags(geometry.axes.size(), 1);
   return SetAtomStateOp::create(
       b, atom, /*boundary_check=*/ValueRange(), DenseI64ArrayAttr(),
       /*boundary_check_axes=*/ValueRange(), b.getDenseI64ArrayAttr(flags),
@@ -38,21 +38,23 @@ static void expand(MakeTiledAtomOp op) {
   AtomType type = op.getAtom().getType();
   AtomGeometry geometry = type.getGeometry();
   auto recast = [&](Value elements) {
-    return b.createOrFold<arith::DivUIOp>(
-        elements, arith::ConstantIndexOp::create(b, geometry.recastRatio));
+    if (geometry.recastRatio > 1)
+      RequireMultipleOp::create(b, elements, geometry.recastRatio,
+                                /*or_trap=*/true);
+    return applyConstant<arith::DivUIOp>(b, elements, geometry.recastRatio);
   };
 
-  // An axis with anything dynamic has only one mode.
   auto tensor = memref::ExtractStridedMetadataOp::create(b, op.getTensor());
+  unsigned contiguous = geometry.axes.back().terms.front().mode;
   SmallVector<Value> extents, strides;
   for (const Axis &axis : geometry.axes) {
-    unsigned mode = axis.terms.front().mode;
-    Value extent = tensor.getSizes()[mode];
-    if (ShapedType::isDynamic(axis.extent))
-      extents.push_back(&axis == &geometry.axes.back() ? recast(extent)
-                                                       : extent);
+    for (Axis::Term term : axis.terms) {
+      Value extent = tensor.getSizes()[term.mode];
+      if (ShapedType::isDynamic(term.extent))
+        extents.push_back(term.mode == contiguous ? recast(extent) : extent);
+    }
     if (ShapedType::isDynamic(axis.stride))
-      strides.push_back(recast(tensor.getStrides()[mode]));
+      strides.push_back(recast(tensor.getStrides()[axis.terms.front().mode]));
   }
 
   Value base = createGlobalAddress(b, op.getLoc(), op.getTensor());
@@ -65,16 +67,29 @@ static void expand(MakeTiledAtomOp op) {
   op.erase();
 }
 
+/// A flag that is on if either of two is.
+static OpFoldResult mergeFlags(ImplicitLocOpBuilder &b, OpFoldResult lhs,
+                               OpFoldResult rhs) {
+  if (std::optional<int64_t> constant = getConstantIntValue(lhs))
+    return *constant ? lhs : rhs;
+  if (std::optional<int64_t> constant = getConstantIntValue(rhs))
+    return *constant ? rhs : lhs;
+  return b.createOrFold<arith::OrIOp>(cast<Value>(lhs), cast<Value>(rhs));
+}
+
 static void normalize(SetAtomStateOp op) {
   if (!op.getStaticBoundaryCheck())
     return;
   SmallVector<OpFoldResult> ofModes = getMixedValues(
       *op.getStaticBoundaryCheck(), op.getBoundaryCheck(), op.getContext());
-  // Modes meet only on a shared axis, where the verifier wants all flags 0.
+  ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<OpFoldResult> ofAxes;
   AtomGeometry geometry = op.getAtom().getType().getGeometry();
-  for (const Axis &axis : geometry.axes)
-    ofAxes.push_back(ofModes[axis.terms.front().mode]);
+  for (const Axis &axis : geometry.axes) {
+    OpFoldResult &flag = ofAxes.emplace_back(b.getIndexAttr(0));
+    for (Axis::Term term : axis.terms)
+      flag = mergeFlags(b, flag, ofModes[term.mode]);
+  }
 
   auto [constants, values] = decomposeMixedValues(ofAxes);
   op.setStaticBoundaryCheckAxes(ArrayRef(constants));

@@ -6,8 +6,9 @@
 
 #include "TDM/Transforms/Passes.h"
 
+#include "Conditions.h"
 #include "TDM/IR/Limits.h"
-#include "TDM/IR/TDMOps.h"
+#include "TDM/IR/LoopOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -152,9 +153,11 @@ static DescriptorFields getFields(ImplicitLocOpBuilder &b,
 }
 
 /// A store ignores padding. This makes the gap part of the tile instead, and
-/// puts it out of bounds, so that it is dropped.
+/// puts it out of bounds, so that it is dropped. `updates` lie on the way from
+/// the descriptor to its stores.
 static LogicalResult absorbPadding(ImplicitLocOpBuilder &b, Operation *op,
-                                   DescriptorFields &fields) {
+                                   DescriptorFields &fields,
+                                   ArrayRef<UpdateTensorDimOp> updates) {
   Padding padding = *std::exchange(fields.padding, std::nullopt);
   size_t dim = 0, axis = fields.tile.size() - 1;
   int64_t slice = 1; // Elements in one step along `axis`.
@@ -166,9 +169,71 @@ static LogicalResult absorbPadding(ImplicitLocOpBuilder &b, Operation *op,
                            "by widening ")
            << field::kTileDim[dim].name << ", so the gap must be a multiple of "
            << slice << " elements, not " << padding.amount;
+  for (UpdateTensorDimOp update : updates)
+    if (update.getDim() == dim)
+      return update.emitOpError("cannot replace ")
+             << field::kTensorDim[dim].name
+             << " of a store from a padded tile, as it keeps the gap out of "
+                "the tensor; make a descriptor for each tile instead";
   fields.extents[axis] = getMinimum(b, fields.extents[axis], fields.tile[axis]);
   fields.tile[axis] += padding.amount / slice;
   return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Guards
+//===----------------------------------------------------------------------===//
+
+/// The hardware checks no lower bound, so such a tile would not be clipped.
+static Value guardOffsets(ImplicitLocOpBuilder &b, Value descriptor,
+                          ValueRange offsets) {
+  for (Value offset : offsets)
+    descriptor = guard(b, descriptor, isAtLeast(b, offset, 0),
+                       "offset must be at least 0");
+  return descriptor;
+}
+
+/// Whether no pass leaves the tensor, though each is clipped as the first is.
+static Value staysInside(ImplicitLocOpBuilder &b, ArrayRef<int64_t> step,
+                         const DescriptorFields &fields) {
+  Value laterPasses =
+      apply<arith::SubIOp>(b, fields.iteration->passes, b.getIndexAttr(1));
+  Value cannotOverrun = compare(b, laterPasses, arith::CmpIPredicate::eq, 0);
+  Value lastPassFits = createBool(b, true);
+  for (auto [distance, size, extent] :
+       llvm::zip_equal(step, fields.tile, fields.extents)) {
+    Value remaining = materialize(b, extent);
+    Value isPastTheEnd = compare(b, remaining, arith::CmpIPredicate::sle, 0);
+    cannotOverrun = either(b, cannotOverrun, isPastTheEnd);
+    if (distance == 0)
+      continue;
+    Value advance = applyConstant<arith::MulIOp>(b, laterPasses, distance);
+    Value atLastPass = apply<arith::SubIOp>(b, remaining, advance);
+    lastPassFits = both(b, lastPassFits, isAtLeast(b, atLastPass, size));
+  }
+  return either(b, lastPassFits, cannotOverrun);
+}
+
+static Value encode(ImplicitLocOpBuilder &b, MakeDescriptorOp op,
+                    const DescriptorFields &fields) {
+  Value descriptor =
+      guardOffsets(b, EncodeDescriptorOp::create(b, fields), op.getOffsets());
+  if (!op.getStep())
+    return descriptor;
+  if (Value passes = op.getPasses()) {
+    int64_t most = op.getTile().getType().getDimSize(0);
+    descriptor = guard(b, descriptor, isInRange(b, passes, 1, most),
+                       "passes must be 1 to " + Twine(most));
+  }
+  return guard(b, descriptor, staysInside(b, *op.getStep(), fields),
+               "the last pass must end inside the tensor");
+}
+
+static Value encode(ImplicitLocOpBuilder &b, MakeGatherDescriptorOp op,
+                    const DescriptorFields &fields) {
+  Value descriptor = EncodeDescriptorOp::create(b, fields);
+  Value column = op.getColumn();
+  return column ? guardOffsets(b, descriptor, column) : descriptor;
 }
 
 //===----------------------------------------------------------------------===//
@@ -180,6 +245,7 @@ struct Destinations {
   bool load = false;
   bool store = false;
   bool unknown = false;
+  SmallVector<UpdateTensorDimOp> extentUpdates;
 };
 } // namespace
 
@@ -220,6 +286,8 @@ static Destinations findDestinations(OpOperand &start) {
     OpOperand *use = uses.pop_back_val();
     found.load |= isa<LoadOp>(use->getOwner());
     found.store |= isa<StoreOp>(use->getOwner());
+    if (auto update = dyn_cast<UpdateTensorDimOp>(use->getOwner()))
+      found.extentUpdates.push_back(update);
     SmallVector<Value> successors;
     found.unknown |= !use->getOwner()->getDialect() ||
                      failed(appendSuccessors(*use, successors));
@@ -240,6 +308,7 @@ static LogicalResult expandDescriptor(Op op) {
   DescriptorFields fields = getFields(b, op);
 
   SmallVector<OpOperand *> paddedStores;
+  SmallVector<UpdateTensorDimOp> storeUpdates;
   for (OpOperand &use : op->getUses()) {
     if (!fields.padding && !fields.workgroupMask)
       break;
@@ -256,20 +325,22 @@ static LogicalResult expandDescriptor(Op op) {
       error.attachNote(use.getOwner()->getLoc()) << "this use may lead to both";
       return error;
     }
-    if (found.store)
+    if (found.store) {
       paddedStores.push_back(&use);
+      storeUpdates.append(found.extentUpdates);
+    }
   }
 
   if (!paddedStores.empty()) {
     DescriptorFields widened = fields;
-    if (failed(absorbPadding(b, op, widened)))
+    if (failed(absorbPadding(b, op, widened, storeUpdates)))
       return failure();
-    Value descriptor = EncodeDescriptorOp::create(b, widened);
+    Value descriptor = encode(b, op, widened);
     for (OpOperand *use : paddedStores)
       use->set(descriptor);
   }
   if (!op->use_empty())
-    op->replaceAllUsesWith(EncodeDescriptorOp::create(b, fields));
+    op.getResult().replaceAllUsesWith(encode(b, op, fields));
   op.erase();
   return success();
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conditions.h"
 #include "MagicDivide.h"
 #include "TDM/IR/LoopOps.h"
 #include "TDM/Transforms/Passes.h"
@@ -18,21 +19,13 @@ namespace mlir::tdm {
 using namespace mlir;
 using namespace mlir::tdm;
 
-/// Applies `Op` to `value` and a constant of the same type.
-template <typename Op>
-static Value apply(ImplicitLocOpBuilder &b, Value value, int64_t constant) {
-  Value rhs =
-      arith::ConstantOp::create(b, b.getIntegerAttr(value.getType(), constant));
-  return b.createOrFold<Op>(value, rhs);
-}
-
 static Value add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
   return b.createOrFold<arith::AddIOp>(lhs, rhs);
 }
 
 static Value advance(ImplicitLocOpBuilder &b, Value address, Value elements,
                      int64_t elementBytes) {
-  Value bytes = apply<arith::MulIOp>(b, elements, elementBytes);
+  Value bytes = applyConstant<arith::MulIOp>(b, elements, elementBytes);
   return add(b, address,
              b.createOrFold<arith::IndexCastOp>(address.getType(), bytes));
 }
@@ -44,9 +37,10 @@ static Value getFirstPass(ImplicitLocOpBuilder &b,
   if (!share)
     share = arith::ConstantIndexOp::create(b, 0);
   if (op.getSeparated())
-    share = apply<arith::ShRUIOp>(b, share, 1);
-  share = apply<arith::AddIOp>(b, share, op.getPart() * op.getLoadingWaves());
-  return apply<arith::MulIOp>(b, share, op.getMaxPasses());
+    share = applyConstant<arith::ShRUIOp>(b, share, 1);
+  share = applyConstant<arith::AddIOp>(b, share,
+                                       op.getPart() * op.getLoadingWaves());
+  return applyConstant<arith::MulIOp>(b, share, op.getMaxPasses());
 }
 
 /// Clamps the signed index `rows` to 1 to `limit`, as an i32. It goes a dword
@@ -56,16 +50,16 @@ static Value clampRows(ImplicitLocOpBuilder &b, Value rows, int64_t limit) {
   Type i32 = b.getI32Type();
   Value wide = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), rows);
   Value low = b.createOrFold<arith::TruncIOp>(i32, wide);
-  Value high =
-      b.createOrFold<arith::TruncIOp>(i32, apply<arith::ShRUIOp>(b, wide, 32));
-  Value onesIfWide =
-      apply<arith::MulIOp>(b, apply<arith::MinUIOp>(b, high, 1), -1);
-  Value onesIfNegative = apply<arith::ShRSIOp>(b, high, 31);
+  Value high = b.createOrFold<arith::TruncIOp>(
+      i32, applyConstant<arith::ShRUIOp>(b, wide, 32));
+  Value onesIfWide = applyConstant<arith::MulIOp>(
+      b, applyConstant<arith::MinUIOp>(b, high, 1), -1);
+  Value onesIfNegative = applyConstant<arith::ShRSIOp>(b, high, 31);
 
   Value saturated = b.createOrFold<arith::OrIOp>(low, onesIfWide);
-  Value capped = apply<arith::MinUIOp>(b, saturated, limit);
+  Value capped = applyConstant<arith::MinUIOp>(b, saturated, limit);
   Value held = b.createOrFold<arith::OrIOp>(capped, onesIfNegative);
-  return apply<arith::MaxSIOp>(b, held, 1);
+  return applyConstant<arith::MaxSIOp>(b, held, 1);
 }
 
 /// The passes that cover `rows`. No rows take one pass, as the count cannot say
@@ -79,11 +73,24 @@ static FailureOr<Value> countPasses(ImplicitLocOpBuilder &b,
            << limit << " rows by the step " << step
            << "; use fewer passes, or a power of two";
 
-  Value lastRow = apply<arith::SubIOp>(b, clampRows(b, rows, limit), 1);
-  Value product = apply<arith::MulIOp>(b, lastRow, magic->multiplier);
-  Value lastPass = apply<arith::ShRUIOp>(b, product, magic->shift);
+  Value lastRow = applyConstant<arith::SubIOp>(b, clampRows(b, rows, limit), 1);
+  Value product = applyConstant<arith::MulIOp>(b, lastRow, magic->multiplier);
+  Value lastPass = applyConstant<arith::ShRUIOp>(b, product, magic->shift);
   return b.createOrFold<arith::IndexCastUIOp>(
-      b.getIndexType(), apply<arith::AddIOp>(b, lastPass, 1));
+      b.getIndexType(), applyConstant<arith::AddIOp>(b, lastPass, 1));
+}
+
+static Value guardPosition(ImplicitLocOpBuilder &b, MakeIteratedDescriptorOp op,
+                           Value descriptor) {
+  descriptor = guard(b, descriptor,
+                     both(b, isAtLeast(b, op.getTileIndex(), 0),
+                          isAtLeast(b, op.getColumn(), 0)),
+                     "the tile and the column must be at least 0");
+  if (!op.getWave())
+    return descriptor;
+  return guard(b, descriptor,
+               isInRange(b, op.getWave(), 0, op.getNumWaves() - 1),
+               "the wave must be below " + Twine(op.getNumWaves()));
 }
 
 static LogicalResult expand(MakeIteratedDescriptorOp op) {
@@ -97,9 +104,9 @@ static LogicalResult expand(MakeIteratedDescriptorOp op) {
   Value stride = metadata.getStrides()[0];
 
   Value firstPass = getFirstPass(b, op);
-  Value row =
-      add(b, apply<arith::MulIOp>(b, op.getTileIndex(), op.getTileRows()),
-          apply<arith::MulIOp>(b, firstPass, step));
+  Value row = add(
+      b, applyConstant<arith::MulIOp>(b, op.getTileIndex(), op.getTileRows()),
+      applyConstant<arith::MulIOp>(b, firstPass, step));
   Value firstElement =
       add(b, b.createOrFold<arith::MulIOp>(row, stride), op.getColumn());
   Value rows = b.createOrFold<arith::SubIOp>(height, row);
@@ -111,7 +118,7 @@ static LogicalResult expand(MakeIteratedDescriptorOp op) {
                                  firstElement, fields.elementBytes);
   fields.ldsAddress =
       advance(b, createLdsAddress(b, op.getLoc(), op.getLds()),
-              apply<arith::MulIOp>(b, firstPass, op.getLdsPitch()),
+              applyConstant<arith::MulIOp>(b, firstPass, op.getLdsPitch()),
               fields.elementBytes);
   // With no rows left, this is what keeps the one pass away from memory.
   fields.extents = {rows, columns};
@@ -123,11 +130,12 @@ static LogicalResult expand(MakeIteratedDescriptorOp op) {
     if (failed(passes))
       return failure();
     fields.iteration = Iteration{*passes, b.getIndexAttr(op.getLdsPitch()),
-                                 apply<arith::MulIOp>(b, stride, step)};
+                                 applyConstant<arith::MulIOp>(b, stride, step)};
     if (step > 1 && !op.getAssumeMultiple())
       RequireMultipleOp::create(b, height, step);
   }
-  op->replaceAllUsesWith(EncodeDescriptorOp::create(b, fields));
+  op.getResult().replaceAllUsesWith(
+      guardPosition(b, op, EncodeDescriptorOp::create(b, fields)));
   op.erase();
   return success();
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conditions.h"
 #include "Induction.h"
 #include "TDM/IR/DescriptorLayout.h"
 #include "TDM/IR/LoopOps.h"
@@ -132,6 +133,45 @@ static void hoist(EncodeDescriptorOp op) {
   op.erase();
 }
 
+/// Moves `op` before the loop around it, if neither its condition nor those of
+/// the branches that lead to it change there. It then traps only if the loop
+/// would have reached it, and spares the loop a second exit.
+static LogicalResult hoistOnce(AssertOp op) {
+  SmallVector<Region *> branches;
+  Region *region = op->getParentRegion();
+  for (; isa<scf::IfOp>(region->getParentOp());
+       region = region->getParentRegion())
+    branches.push_back(region);
+  auto loop = dyn_cast<scf::ForOp>(region->getParentOp());
+  if (!loop)
+    return failure();
+
+  Induction induction(loop);
+  auto getCondition = [](Region *branch) {
+    return cast<scf::IfOp>(branch->getParentOp()).getCondition();
+  };
+  if (!induction.isInvariant(op.getCondition()) ||
+      !llvm::all_of(branches, [&](Region *branch) {
+        return induction.isInvariant(getCondition(branch));
+      }))
+    return failure();
+
+  ImplicitLocOpBuilder b(op.getLoc(), loop);
+  Value isSkipped = b.createOrFold<arith::CmpIOp>(
+      loop.getUnsignedCmp() ? arith::CmpIPredicate::uge
+                            : arith::CmpIPredicate::sge,
+      loop.getLowerBound(), loop.getUpperBound());
+  for (Region *branch : branches) {
+    Value takesThen = induction.hoist(getCondition(branch));
+    bool isElse = branch->getRegionNumber() == 1;
+    isSkipped = either(b, isSkipped, isElse ? takesThen : negate(b, takesThen));
+  }
+  Value holds = either(b, isSkipped, induction.hoist(op.getCondition()));
+  op.getConditionMutable().assign(holds);
+  op->moveBefore(loop);
+  return success();
+}
+
 namespace {
 struct HoistDescriptorsPass
     : tdm::impl::HoistDescriptorsPassBase<HoistDescriptorsPass> {
@@ -141,6 +181,12 @@ struct HoistDescriptorsPass
     getOperation()->walk([&](EncodeDescriptorOp op) { ops.push_back(op); });
     for (EncodeDescriptorOp op : ops)
       hoist(op);
+
+    SmallVector<AssertOp> assertions;
+    getOperation()->walk([&](AssertOp op) { assertions.push_back(op); });
+    for (AssertOp op : assertions)
+      while (succeeded(hoistOnce(op)))
+        continue;
   }
 };
 } // namespace

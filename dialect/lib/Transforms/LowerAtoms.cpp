@@ -6,6 +6,7 @@
 
 #include "TDM/Transforms/Passes.h"
 
+#include "AtomCopy.h"
 #include "AtomValues.h"
 #include "TDM/IR/AtomOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -20,8 +21,6 @@ namespace mlir::tdm {
 
 using namespace mlir;
 using namespace mlir::tdm;
-
-using Axis = AtomGeometry::Axis;
 
 namespace {
 struct MakeAtomLowering : OpConversionPattern<MakeAtomOp> {
@@ -138,32 +137,8 @@ struct CopyLowering : OpConversionPattern<CopyOp> {
     if (failed(checkConstants(op, geometry, state, origin)))
       return failure();
 
-    Value step = b.index(0);
-    if (geometry.instructionsPerWarp > 1) {
-      Value count = b.index(geometry.instructionsPerWarp);
-      auto loop = scf::ForOp::create(b, step, count, b.index(1));
-      b.setInsertionPointToStart(loop.getBody());
-      step = loop.getInductionVar();
-    }
-
-    Value instruction = b.add(adaptor.getCoordsShare().back(), step);
-    DescriptorFields fields = describeBox(
-        b, geometry, state, locate(b, geometry, origin, instruction));
-    fields.ldsAddress = b.advance(adaptor.getLdsShare().front(),
-                                  b.mul(step, geometry.getInstructionPitch()));
-    if (type.getAtomicBarrier())
-      fields.barrierAddress = state.barrier;
-    if (!isZeroInteger(state.mask))
-      fields.workgroupMask = state.mask;
-    if (fields.workgroupMask && !isZeroInteger(state.timeout))
-      fields.earlyTimeout =
-          b.createOrFold<arith::AndIOp>(state.timeout, b.isNonZero(state.mask));
-
-    Value descriptor = EncodeDescriptorOp::create(b, fields);
-    if (type.getIsStore())
-      StoreOp::create(b, descriptor, type.getCacheModifier());
-    else
-      LoadOp::create(b, descriptor, type.getCacheModifier());
+    emitCopy(b, type, state, adaptor.getLdsShare().front(), origin,
+             adaptor.getCoordsShare().back());
     rewriter.eraseOp(op);
     return success();
   }
@@ -184,75 +159,6 @@ private:
              << start << " is not a multiple of the recast ratio "
              << geometry.recastRatio;
     return success();
-  }
-
-  /// Where on each axis an instruction of the tile at `origin` starts.
-  static SmallVector<Value> locate(IndexBuilder &b,
-                                   const AtomGeometry &geometry,
-                                   ValueRange origin, Value instruction) {
-    SmallVector<Value> ofModes = origin;
-    int64_t covered = geometry.getInstructionSize();
-    for (AtomGeometry::Leg leg : geometry.walk) {
-      int64_t inside = std::min(covered, leg.size);
-      covered /= inside;
-      if (inside == leg.size)
-        continue;
-      Value digit = b.takeDigit(instruction, leg.size / inside);
-      ofModes[leg.mode] =
-          b.add(ofModes[leg.mode], b.mul(digit, inside * leg.step));
-    }
-
-    SmallVector<Value> ofAxes;
-    for (const Axis &axis : geometry.axes) {
-      Value &sum = ofAxes.emplace_back(b.index(0));
-      for (Axis::Term term : axis.terms)
-        sum = b.add(sum, b.mul(ofModes[term.mode], term.scale));
-    }
-    ofAxes.back() = b.div(ofAxes.back(), geometry.recastRatio);
-    return ofAxes;
-  }
-
-  /// The fields that concern the tensor, for the box at `start`.
-  static DescriptorFields describeBox(IndexBuilder &b,
-                                      const AtomGeometry &geometry,
-                                      const AtomState &state,
-                                      ArrayRef<Value> start) {
-    DescriptorFields fields;
-    Value zero = b.index(0), offset = zero, increment = zero;
-    for (auto [axis, coord, check, extent, stride] :
-         llvm::zip_equal(geometry.axes, start, state.checks,
-                         b.fill(geometry.axes, &Axis::extent, state.extents),
-                         b.fill(geometry.axes, &Axis::stride, state.strides))) {
-      Value passed = b.createOrFold<arith::SelectOp>(check, coord, zero);
-      OpFoldResult remaining = b.createOrFold<arith::SubIOp>(extent, passed);
-      if (std::optional<int64_t> known = getConstantIntValue(remaining))
-        remaining = b.getIndexAttr(std::max<int64_t>(*known, 0));
-      fields.extents.push_back(remaining);
-      fields.strides.push_back(getAsOpFoldResult(stride));
-      fields.tile.push_back(axis.box);
-      offset = b.add(offset, b.mul(coord, stride));
-      increment = b.add(increment, b.mul(stride, axis.passStep));
-    }
-    fields.elementBytes = geometry.elementBytes;
-    fields.globalAddress =
-        b.advance(state.base, b.mul(offset, geometry.elementBytes));
-
-    int64_t ratio = geometry.recastRatio;
-    if (geometry.padInterval)
-      fields.padding = {geometry.padInterval / ratio,
-                        geometry.padAmount / ratio};
-    if (geometry.passes == 1)
-      return fields;
-    fields.iteration = {b.getIndexAttr(geometry.passes),
-                        b.getIndexAttr(geometry.boxSize / ratio),
-                        getAsOpFoldResult(increment)};
-    // The hardware does not iterate at rank 1.
-    if (fields.tile.size() == 1) {
-      fields.tile.insert(fields.tile.begin(), 1);
-      fields.extents.insert(fields.extents.begin(), b.getIndexAttr(1));
-      fields.strides.insert(fields.strides.begin(), b.getIndexAttr(0));
-    }
-    return fields;
   }
 };
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conditions.h"
 #include "TDM/IR/LoopOps.h"
 #include "TDM/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -51,6 +52,7 @@ struct Origin {
 } // namespace
 
 static Origin traceExtent(gpu::GPUFuncOp kernel, Value memref, int64_t dim);
+static Origin traceStride(gpu::GPUFuncOp kernel, Value memref, int64_t dim);
 
 static Origin traceSize(gpu::GPUFuncOp kernel, OpFoldResult size) {
   if (std::optional<int64_t> constant = getConstantIntValue(size))
@@ -62,7 +64,21 @@ static Origin traceSize(gpu::GPUFuncOp kernel, OpFoldResult size) {
   if (auto dim = value.getDefiningOp<memref::DimOp>())
     if (std::optional<int64_t> index = dim.getConstantIndex())
       return traceExtent(kernel, dim.getSource(), *index);
+  if (auto metadata = value.getDefiningOp<memref::ExtractStridedMetadataOp>())
+    for (auto [dim, extent, stride] :
+         llvm::enumerate(metadata.getSizes(), metadata.getStrides())) {
+      if (value == extent)
+        return traceExtent(kernel, metadata.getSource(), dim);
+      if (value == stride)
+        return traceStride(kernel, metadata.getSource(), dim);
+    }
   return {findArgument(kernel, value), std::nullopt};
+}
+
+/// Whether `op` gives its operand with the same extents and strides.
+static bool keepsShape(Operation *op) {
+  return isa_and_present<memref::CastOp, memref::MemorySpaceCastOp,
+                         memref::AssumeAlignmentOp>(op);
 }
 
 static Origin traceExtent(gpu::GPUFuncOp kernel, Value memref, int64_t dim) {
@@ -75,14 +91,31 @@ static Origin traceExtent(gpu::GPUFuncOp kernel, Value memref, int64_t dim) {
     return {*first + kFirstSize + dim, std::nullopt};
 
   Operation *view = memref.getDefiningOp();
-  if (isa_and_present<memref::CastOp, memref::MemorySpaceCastOp,
-                      memref::AssumeAlignmentOp>(view))
+  if (keepsShape(view))
     return traceExtent(kernel, view->getOperand(0), dim);
   if (auto reinterpret = dyn_cast_if_present<memref::ReinterpretCastOp>(view))
     return traceSize(kernel, reinterpret.getMixedSizes()[dim]);
   if (auto subview = dyn_cast_if_present<memref::SubViewOp>(view))
     // Only static dimensions are dropped, so the dynamic ones correspond.
     return traceSize(kernel, subview.getSizes()[type.getDynamicDimIndex(dim)]);
+  return {};
+}
+
+static Origin traceStride(gpu::GPUFuncOp kernel, Value memref, int64_t dim) {
+  auto type = dyn_cast<MemRefType>(memref.getType());
+  if (!type || !type.isStrided())
+    return {};
+  if (int64_t stride = type.getStridesAndOffset().first[dim];
+      ShapedType::isStatic(stride))
+    return {std::nullopt, stride};
+  if (std::optional<int64_t> first = findArgument(kernel, memref))
+    return {*first + kFirstSize + type.getRank() + dim, std::nullopt};
+
+  Operation *view = memref.getDefiningOp();
+  if (keepsShape(view))
+    return traceStride(kernel, view->getOperand(0), dim);
+  if (auto reinterpret = dyn_cast_if_present<memref::ReinterpretCastOp>(view))
+    return traceSize(kernel, reinterpret.getMixedStrides()[dim]);
   return {};
 }
 
@@ -109,7 +142,7 @@ static LogicalResult addRequirement(gpu::GPUFuncOp kernel, RequireMultipleOp op,
            << *origin.constant << " must be a multiple of " << multiple;
   }
   if (!origin.argument)
-    return emitUncheckable(op);
+    return op.getOrTrap() ? success() : emitUncheckable(op);
 
   int64_t &known = multiples.try_emplace(*origin.argument, 1).first->second;
   std::optional<int64_t> lcm =
@@ -142,16 +175,34 @@ static LogicalResult record(gpu::GPUFuncOp kernel, const Multiples &multiples) {
   return success();
 }
 
+static void addTrap(RequireMultipleOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  trapUnless(b, isMultiple(b, op.getSize(), op.getMultiple()),
+             "size must be a multiple of " + Twine(op.getMultiple()));
+}
+
+using Kernels = llvm::MapVector<gpu::GPUFuncOp, Multiples>;
+
+static LogicalResult enforce(RequireMultipleOp op, Kernels &kernels) {
+  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
+  bool isInKernel = kernel && kernel.isKernel();
+  if (op.getOrTrap()) {
+    addTrap(op);
+    // A kernel may branch around the op for the very sizes that it would fail.
+    if (!isInKernel || op->getBlock() != &kernel.front())
+      return success();
+  }
+  return isInKernel ? addRequirement(kernel, op, kernels[kernel])
+                    : emitUncheckable(op);
+}
+
 namespace {
 struct RecordSizeMultiplesPass
     : tdm::impl::RecordSizeMultiplesPassBase<RecordSizeMultiplesPass> {
   void runOnOperation() override {
-    llvm::MapVector<gpu::GPUFuncOp, Multiples> kernels;
+    Kernels kernels;
     getOperation()->walk([&](RequireMultipleOp op) {
-      auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
-      if (failed(kernel && kernel.isKernel()
-                     ? addRequirement(kernel, op, kernels[kernel])
-                     : emitUncheckable(op)))
+      if (failed(enforce(op, kernels)))
         signalPassFailure();
       op.erase();
     });

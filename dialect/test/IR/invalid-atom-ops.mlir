@@ -36,42 +36,6 @@ func.func @both_forms(%atom: !atom) {
 
 // -----
 
-!atom = !tdm.atom<load, memref<1x?xf16>, #tdm.layout<16:1>, (1, 16)>
-func.func @extent_of_one(%atom: !atom) {
-  // expected-error @+1 {{boundary_check must be 0 for mode 0, which has no bound: its extent is 1 or its stride 0}}
-  tdm.set_atom_state %atom boundary_check[1, 1] : !atom
-  return
-}
-
-// -----
-
-!atom = !tdm.atom<load, memref<?x?xf16, strided<[0, 1]>>, #tdm.layout<16:1>, (1, 16)>
-func.func @broadcast(%atom: !atom, %flag: i32) {
-  // expected-error @+1 {{must be 0 for mode 0, which has no bound: its extent is 1 or its stride 0}}
-  tdm.set_atom_state %atom boundary_check[%flag, 1] : !atom
-  return
-}
-
-// -----
-
-!atom = !tdm.atom<load, memref<2x2x2x2x2x8xf16>, #tdm.layout<8:1>, (1, 1, 1, 1, 1, 8)>
-func.func @shared_axis(%atom: !atom) {
-  // expected-error @+1 {{must be 0 for mode 1, which has no bound: several modes share the axis}}
-  tdm.set_atom_state %atom boundary_check[0, 1, 1, 1, 1, 1] : !atom
-  return
-}
-
-// -----
-
-!atom = !tdm.atom<load, memref<?x?xf16>, #tdm.layout<(8, (8, 2)):(8, (1, 64))>, (8, 16)>
-func.func @iterated_axis(%atom: !atom) {
-  // expected-error @+1 {{must be 0 for axis 1, which has no bound: the hardware iterates along it}}
-  tdm.set_atom_state %atom boundary_check_axes[1, 1] : !atom
-  return
-}
-
-// -----
-
 !atom = !tdm.atom<store, memref<?x?xf16>, #tdm.layout<(8, 16):(16, 1)>, (8, 16)>
 func.func @store_mask(%atom: !atom, %mask: i16) {
   // expected-error @+1 {{a store atom has no workgroup_mask}}

@@ -14,10 +14,11 @@
 // CHECK-SAME: #rocdl.target<chip = "gfx1250", flags = {no_wave64}>
 // CHECK-SAME: bin = "\7FELF
 
-// A 2-D transfer takes the short instruction, with two groups.
-// ISA: tensor_load_to_lds s[{{[0-9:]+}}], s[{{[0-9:]+}}]\0A
-// ISA-SAME: s_wait_tensorcnt 0x0
-// ISA-SAME: tensor_store_from_lds s[{{[0-9:]+}}], s[{{[0-9:]+}}]\0A
+// A 2-D transfer takes the short instruction, with two groups. LLVM may lay the
+// store's block out first.
+// ISA-DAG: tensor_load_to_lds s[{{[0-9:]+}}], s[{{[0-9:]+}}]\0A
+// ISA-DAG: s_wait_tensorcnt 0x0
+// ISA-DAG: tensor_store_from_lds s[{{[0-9:]+}}], s[{{[0-9:]+}}]\0A
 
 !tile = memref<8x16xf32, #gpu.address_space<workgroup>>
 

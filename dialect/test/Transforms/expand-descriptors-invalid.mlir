@@ -35,3 +35,12 @@ func.func @multicast_store(%tensor: !matrix, %tile: memref<4x4xf32, 3>, %mask: i
   tdm.store %0
   return
 }
+
+func.func @gap_back_in_bounds(%tensor: !matrix, %tile: !padded, %left: index) {
+  %0 = tdm.make_descriptor %tensor[0, 0], %tile : !matrix, !padded
+  %1 = tdm.update_tensor_dim %0[1], %left
+  // expected-error @+1 {{cannot replace tensor_dim0 of a store from a padded tile}}
+  %2 = tdm.update_tensor_dim %1[0], %left
+  tdm.store %2
+  return
+}

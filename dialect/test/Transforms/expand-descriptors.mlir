@@ -14,7 +14,9 @@
 // CHECK: %[[BASE:.*]] = tdm.address %arg0
 // CHECK: %[[GLOBAL:.*]] = arith.addi %[[BASE]], %[[DISTANCE]]
 // CHECK: %[[LDS:.*]] = tdm.address %arg1
-// CHECK: tdm.encode_descriptor global %[[GLOBAL]] lds %[[LDS]] element_bytes 2 extents [%[[ROWS]], 64] strides [96, 1] tile [8, 16]{{$}}
+// CHECK: %[[BUILT:.*]] = tdm.encode_descriptor global %[[GLOBAL]] lds %[[LDS]] element_bytes 2 extents [%[[ROWS]], 64] strides [96, 1] tile [8, 16]{{$}}
+// CHECK: %[[IS_INSIDE:.*]] = arith.cmpi sge, %[[ROW]], %c0
+// CHECK: tdm.guard %[[BUILT]], %[[IS_INSIDE]], "offset must be at least 0"
 func.func @offsets(%tensor: !matrix, %tile: !tile, %row: index) -> !tdm.descriptor {
   %0 = tdm.make_descriptor %tensor[%row, 6], %tile : !matrix, !tile
   return %0 : !tdm.descriptor
@@ -81,8 +83,10 @@ func.func @gap_between_planes(%tensor: memref<9x9x9xf32>, %tile: !planes) {
 // CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[FROM]], %{{.*}} = %[[TO]])
 func.func @carried_around_a_loop(%tensor: !matrix, %tile: !padded, %n: index) {
   %first = tdm.make_descriptor %tensor[0, 0], %tile : !matrix, !padded
-  // CHECK-DAG: %[[NEXT_FROM:.*]] = tdm.encode_descriptor {{.*}} pad 4 every 16
-  // CHECK-DAG: %[[NEXT_TO:.*]] = tdm.encode_descriptor {{.*}} tile [8, 20]
+  // CHECK: %[[WIDE:.*]] = tdm.encode_descriptor {{.*}} tile [8, 20]
+  // CHECK: %[[NEXT_TO:.*]] = tdm.guard %[[WIDE]]
+  // CHECK: %[[PADDED:.*]] = tdm.encode_descriptor {{.*}} pad 4 every 16
+  // CHECK: %[[NEXT_FROM:.*]] = tdm.guard %[[PADDED]]
   // CHECK: scf.yield %[[NEXT_FROM]], %[[NEXT_TO]]
   %c8 = arith.constant 8 : index
   scf.for %row = %c8 to %n step %c8 iter_args(%from = %first, %to = %first)

@@ -15,7 +15,9 @@
 // CHECK-NEXT: %[[HI:.*]] = arith.trunci %[[SHIFTED]]
 // CHECK-NEXT: %[[MOVED:.*]] = tdm.update_addr_lo_hi %[[BUILT]], %[[LO]], %[[HI]]
 // CHECK-NEXT: %[[CLIPPED:.*]] = tdm.update_tensor_dim %[[MOVED]][0], %[[LEFT]]
-// CHECK-NEXT: tdm.load %[[CLIPPED]]
+// CHECK-NEXT: %[[IS_INSIDE:.*]] = arith.cmpi sge, %[[K]], %c0
+// CHECK-NEXT: %[[GUARDED:.*]] = tdm.guard %[[CLIPPED]], %[[IS_INSIDE]]
+// CHECK-NEXT: tdm.load %[[GUARDED]]
 // CHECK-NEXT: %[[SUM:.*]] = arith.addi %[[ADDRESS]], %c64_i64
 // CHECK-NEXT: %[[NEXT:.*]] = arith.andi %[[SUM]], %[[NO_OVERFLOW]]
 // CHECK-NEXT: scf.yield %[[NEXT]]
@@ -154,6 +156,30 @@ func.func @not_proven(%matrix: !matrix, %tile: !tile, %table: memref<?xindex>, %
     %4 = tdm.encode_descriptor global %base lds %lds element_bytes 1
         extents [8, 8] strides [%k, 1] tile [8, 8]
     tdm.load %4
+  }
+  return
+}
+
+// CHECK-LABEL: @assertions
+// CHECK: %[[IS_EMPTY:.*]] = arith.cmpi sge, %arg0, %arg1
+// CHECK: %[[IS_SKIPPED:.*]] = arith.ori %[[IS_EMPTY]], %arg3
+// CHECK: %[[HOLDS:.*]] = arith.ori %[[IS_SKIPPED]], %arg4
+// CHECK: tdm.assert %[[HOLDS]], "the same in every step"
+// CHECK: scf.for
+// CHECK: arith.cmpi eq
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: tdm.assert %arg4, "reached in some steps"
+func.func @assertions(%from: index, %to: index, %step: index, %which: i1, %holds: i1) {
+  scf.for %k = %from to %to step %step {
+    scf.if %which {
+      tdm.wait 0
+    } else {
+      tdm.assert %holds, "the same in every step"
+    }
+    %is_special = arith.cmpi eq, %k, %step : index
+    scf.if %is_special {
+      tdm.assert %holds, "reached in some steps"
+    }
   }
   return
 }

@@ -139,8 +139,11 @@ func.func @modes_without_an_axis(%t: !tensor, %lds: memref<16384xf16, 3>) {
 
 // -----
 
-// The stride is gcd(600, 400), and the extent 1 + 2 * 3 + 4 * 2.
+// The stride is gcd(600, 400). What remains is that of mode 1, or nothing once
+// mode 0 has ended. Without a check, the extent is 1 + 2 * 3 + 4 * 2.
 // CHECK-LABEL: func @shared_axis
+// CHECK: extents [4, 2, 2, 2, 8] strides [200, 32, 16, 8, 1] tile [1, 1, 1, 1, 8]{{$}}
+// CHECK: extents [0, 2, 2, 2, 8]
 // CHECK: extents [15, 2, 2, 2, 8] strides [200, 32, 16, 8, 1] tile [1, 1, 1, 1, 8]{{$}}
 !tensor = memref<3x5x2x2x2x8xf16, strided<[600, 400, 32, 16, 8, 1]>>
 #lds = #tdm.layout<8:1>
@@ -151,21 +154,52 @@ func.func @shared_axis(%t: !tensor, %lds: memref<16384xf16, 3>) {
   %to, %from = tdm.tdm_partition %atom, %lds, %tile
       : !atom, memref<16384xf16, 3>, !tdm.coords<1x1x1x1x1x8>
   tdm.copy %atom, %to, %from : !atom
+  %past = tdm.tile_at %coords[3, 1, 0, 0, 0, 0], (1, 1, 1, 1, 1, 8) : !tdm.coords<3x5x2x2x2x8>
+  %to_again, %from_past = tdm.tdm_partition %atom, %lds, %past
+      : !atom, memref<16384xf16, 3>, !tdm.coords<1x1x1x1x1x8>
+  tdm.copy %atom, %to_again, %from_past : !atom
+  %unchecked = tdm.set_atom_state %atom boundary_check[0, 0, 1, 1, 1, 1] : !atom
+  tdm.copy %unchecked, %to, %from : !atom
   return
 }
 
 // -----
 
-// Each pass is a whole box further on, and the columns go unchecked.
+// Each pass is a whole box further on, and the last lies inside the tensor.
 // CHECK-LABEL: func @iteration
 // CHECK-NOT: scf.for
-// CHECK: extents [984, 4096] strides [4096, 1] tile [16, 32] iterate 4 lds_increment 512 global_increment 32{{$}}
+// CHECK: extents [984, 3968] strides [4096, 1] tile [16, 32] iterate 4 lds_increment 512 global_increment 32{{$}}
 !tensor = memref<1000x4096xf16>
 #lds = #tdm.layout<(16, (32, 4)):(32, (1, 512))>
 !atom = !tdm.atom<load, !tensor, #lds, (16, 128)>
 func.func @iteration(%t: !tensor, %lds: memref<16384xf16, 3>) {
   %atom, %coords = tdm.make_tiled_tdm_load_atom %t, #lds, (16, 128) : !tensor
   %tile = tdm.tile_at %coords[16, 128], (16, 128) : !tdm.coords<1000x4096>
+  %to, %from = tdm.tdm_partition %atom, %lds, %tile
+      : !atom, memref<16384xf16, 3>, !tdm.coords<16x128>
+  tdm.copy %atom, %to, %from : !atom
+  return
+}
+
+// -----
+
+// Passes that may leave the tensor are clipped one by one. Only the last arrives.
+// CHECK-LABEL: func @iteration_at_an_edge
+// CHECK: %[[LEFT:.*]] = arith.subi %c4096, %arg2
+// CHECK: %[[FITS:.*]] = arith.cmpi sge, %[[LEFT]], %c128
+// CHECK: scf.if %[[FITS]]
+// CHECK: tile [16, 32] iterate 4 lds_increment 512 global_increment 32 barrier
+// CHECK: else
+// CHECK: scf.for %{{.*}} to %c3 step
+// CHECK: tile [16, 32]{{$}}
+// CHECK: }
+// CHECK: tile [16, 32] barrier
+!tensor = memref<1000x4096xf16>
+#lds = #tdm.layout<(16, (32, 4)):(32, (1, 512))>
+!atom = !tdm.atom<load, !tensor, #lds, (16, 128), atomic_barrier = true>
+func.func @iteration_at_an_edge(%t: !tensor, %lds: memref<16384xf16, 3>, %k: index) {
+  %atom, %coords = tdm.make_tiled_tdm_load_atom %t, #lds, (16, 128) atomic_barrier : !tensor
+  %tile = tdm.tile_at %coords[16, %k], (16, 128) : !tdm.coords<1000x4096>
   %to, %from = tdm.tdm_partition %atom, %lds, %tile
       : !atom, memref<16384xf16, 3>, !tdm.coords<16x128>
   tdm.copy %atom, %to, %from : !atom

@@ -1,5 +1,5 @@
 // RUN: tdm-opt %s --split-input-file --verify-diagnostics --tdm-record-size-multiples \
-// RUN:   | FileCheck %s --implicit-check-not=tdm. --implicit-check-not=memref.global
+// RUN:   | FileCheck %s --implicit-check-not=tdm.require --implicit-check-not=memref.global
 
 gpu.module @kernels {
   // The sizes of %matrix are arguments 4 and 5, and %count is argument 8.
@@ -31,6 +31,27 @@ gpu.module @kernels {
         : memref<?x8xf16> to memref<?xf16, strided<[8]>>
     %length = memref.dim %column, %c0 : memref<?xf16, strided<[8]>>
     tdm.require_multiple %length, 7
+    gpu.return
+  }
+
+  // The launcher is told only of arguments, and of what every launch reaches.
+  // CHECK: memref.global constant @or_trap.size_multiples
+  // CHECK-SAME: dense<{{\[}}[4, 2], [5, 4]]>
+  // CHECK: tdm.assert %{{.*}}, "size must be a multiple of 2"
+  // CHECK: tdm.assert %{{.*}}, "size must be a multiple of 4"
+  // CHECK: tdm.assert %{{.*}}, "size must be a multiple of 3"
+  // CHECK: scf.if
+  // CHECK: tdm.assert %{{.*}}, "size must be a multiple of 5"
+  gpu.func @or_trap(%matrix: memref<?x?xi8>, %maybe: i1) kernel {
+    %buffer, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %matrix
+        : memref<?x?xi8> -> memref<i8>, index, index, index, index, index
+    tdm.require_multiple %sizes#1, 2 or_trap
+    tdm.require_multiple %strides#0, 4 or_trap
+    %area = arith.muli %sizes#0, %sizes#1 : index
+    tdm.require_multiple %area, 3 or_trap
+    scf.if %maybe {
+      tdm.require_multiple %sizes#0, 5 or_trap
+    }
     gpu.return
   }
 

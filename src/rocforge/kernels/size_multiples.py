@@ -1,4 +1,4 @@
-"""Reads, and enforces, the sizes that a kernel's iterating transfers need to stay in bounds."""
+"""Reads, and enforces, the multiples that a kernel's transfers need its sizes and strides to be."""
 
 import struct
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def read_size_multiples(code_object: bytes, kernel: str) -> list[SizeMultiple]:
 
 
 def check_size_multiples(code_object: bytes, kernel: str, values: Sequence[Buffer | bytes]) -> None:
-    """Refuses a size at which the last pass of a transfer would run past its tensor's end."""
+    """Refuses a size or stride that would cut a pass, or a recast element, in two."""
     for required in read_size_multiples(code_object, kernel):
         number, multiple = required.argument, required.multiple
         if number >= len(values) or not multiple:
@@ -56,6 +56,7 @@ def check_size_multiples(code_object: bytes, kernel: str, values: Sequence[Buffe
         if size % multiple:
             raise UsageError(
                 f"argument {number} of {kernel} is {size}, but must be a multiple of {multiple}, "
-                "or the last pass of a transfer would overrun the tensor",
-                f"pad the tensor to {size + -size % multiple}, or use a kernel with another step",
+                "or a transfer would move the wrong elements",
+                f"pad the tensor to {size + -size % multiple}, "
+                "or use a kernel with another step or internal_type",
             )

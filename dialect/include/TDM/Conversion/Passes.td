@@ -13,7 +13,8 @@ def ConvertTDMToROCDLPass : Pass<"convert-tdm-to-rocdl"> {
   let summary = "Lower TDM operations to the ROCDL and LLVM dialects";
   let description = [{
     A descriptor becomes a struct of its four groups of dwords. The passes that
-    expand into `tdm.encode_descriptor` must have run.
+    expand into `tdm.encode_descriptor` must have run. Traps are calls of a
+    function `tdm.assert`, which the pass adds to the module that it runs on.
 
     `convert-gpu-to-rocdl` applies the same patterns, and also converts the
     descriptors that cross blocks and calls. Use this pass to lower TDM alone.

@@ -44,17 +44,24 @@ struct AtomGeometry {
     /// The coordinate is the sum of `scale` times that of `mode`.
     struct Term {
       unsigned mode;
+      int64_t extent;
       int64_t scale = 1;
     };
+    /// The box runs along the first. The innermost axis ends with the modes
+    /// that move no address, at a scale of 0, for their bounds to be checked.
     SmallVector<Term, 1> terms;
     int64_t box;
     int64_t extent;
     int64_t stride;
-    /// How far the box moves from one pass to the next.
-    int64_t passStep = 0;
+  };
 
-    bool isShared() const { return terms.size() > 1; }
-    bool isCheckable() const { return !isShared() && passStep == 0; }
+  /// The hardware's iteration: `count` boxes, `step` apart along `mode`. From
+  /// the start of the first to the end of the last, they span `reach`.
+  struct Passes {
+    int64_t count = 1;
+    unsigned mode = 0;
+    int64_t step = 0;
+    int64_t reach = 0;
   };
 
   /// The tile in gap-free LDS order, fastest leg first.
@@ -72,10 +79,10 @@ struct AtomGeometry {
   int64_t ldsSpan = 0;
   int64_t boxSize = 0;
 
-  int64_t passes = 1;
+  Passes passes;
   int64_t instructionsPerWarp = 1;
 
-  int64_t getInstructionSize() const { return boxSize * passes; }
+  int64_t getInstructionSize() const { return boxSize * passes.count; }
 
   /// The bytes of LDS between the starts of two successive instructions.
   int64_t getInstructionPitch() const;
@@ -83,8 +90,9 @@ struct AtomGeometry {
   /// The position in `axes` of the one that `mode` moves along, if any.
   std::optional<unsigned> findAxis(unsigned mode) const;
 
-  /// How many axes leave their `extent` or `stride` to run time.
-  size_t countDynamic(int64_t Axis::*quantity) const;
+  /// How many extents of modes, and strides of axes, are left to run time.
+  size_t countDynamicExtents() const;
+  size_t countDynamicStrides() const;
 };
 
 /// Derives the geometry, or reports why the hardware cannot make this copy.

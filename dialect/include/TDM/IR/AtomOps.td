@@ -43,9 +43,12 @@ def TDM_MakeTiledLoadAtomOp : TDM_MakeTiledAtomOp<"load"> {
     go. It may have one kind of gap, which becomes the hardware's padding.
 
     `num_warps` waves share each tile. `init_boundary_check` starts the atom
-    with a check on every mode that can have one. With `atomic_barrier`, each
-    instruction arrives at an LDS barrier. `internal_type` moves several
-    elements as one wider one. `cache_modifier` is the cache policy.
+    with a check on every mode. With `atomic_barrier`, each instruction arrives
+    at an LDS barrier. `cache_modifier` is the cache policy.
+
+    `internal_type` moves several elements as one wider one. Their number must
+    divide the contiguous extent and the other strides. Dynamic ones are checked
+    through a `tdm.require_multiple` with `or_trap`.
 
     Example:
 
@@ -78,8 +81,9 @@ def TDM_MakeAtomOp : TDM_Op<"make_atom", [Pure, AttrSizedOperandSegments,
   let description = [{
     What `tdm-expand-atoms` makes of a tiled atom. It takes the tensor's byte
     address, and those extents and strides of the descriptor's axes that the
-    type leaves dynamic: outermost first, and in elements after the recast. No
-    bound is checked until `tdm.set_atom_state` asks for it.
+    type leaves dynamic: outermost first, and in elements after the recast. The
+    dynamic extents of modes with a stride of 0 and no axis come last. No bound
+    is checked until `tdm.set_atom_state` asks for it.
 
     Example:
 
@@ -106,11 +110,13 @@ def TDM_SetAtomStateOp : TDM_Op<"set_atom_state",
     that counts unless it is zero. Along a checked mode, a load zero-fills and a
     store drops what lies past the end. `tdm-expand-atoms` rewrites it as
     `boundary_check_axes`, which has a flag for each axis of the descriptor,
-    outermost first.
+    outermost first. Modes that share an axis are all checked if one of them is,
+    and a mode without an axis shares the innermost.
 
     `atomic_barrier_addr` names the barrier, which is otherwise at LDS address
-    0, of an atom that has `atomic_barrier`. `workgroup_mask` and
-    `early_timeout` are for loads, and start at 0. A timeout needs a mask.
+    0, of an atom that has `atomic_barrier`. A copy traps if its share starts at
+    that address. `workgroup_mask` and `early_timeout` are for loads, and start
+    at 0. A timeout needs a mask.
 
     Example:
 
@@ -149,8 +155,8 @@ def TDM_TileAtOp : TDM_Op<"tile_at", [Pure, InferTypeOpAdaptor]> {
   let summary = "Take a tile of a coordinate tensor";
   let description = [{
     The tile starts at `offsets`, which count elements, and has the shape of
-    `tiler`. It may overhang the end. The behaviour is undefined if a dynamic
-    offset is negative, or falls inside an element after the atom's recast.
+    `tiler`. It may overhang the end. A copy traps if the tile starts at a
+    negative coordinate, or inside an element after the atom's recast.
 
     Example:
 
@@ -182,7 +188,7 @@ def TDM_PartitionOp : TDM_Op<"tdm_partition", [Pure,
     Cuts the tile into `num_warps` equal pieces that follow each other in LDS.
     `warp_layout` maps `warp_coord` to the number of this wave's piece. The
     coordinate is one index, or one for each outermost entry of the layout, and
-    must lie within it. An atom for one wave needs neither.
+    is taken modulo the size of that. An atom for one wave needs neither.
 
     `lds` is contiguous storage that the atom's LDS layout addresses, gaps
     included. Its own shape does not matter.
@@ -218,6 +224,10 @@ def TDM_CopyOp : TDM_Op<"copy", [MemoryEffects<[MemRead, MemWrite]>,
     Starts a `tdm.load` or `tdm.store`, as the atom says, for each instruction
     of the share. Each counts as one transfer for `tdm.wait`, and as one arrival
     at the atom's barrier.
+
+    The hardware cannot clip the later passes of an instruction that iterates.
+    Where they would leave the tensor, each pass is a transfer of its own, and
+    only the last arrives. A `tdm.wait` then waits for no less than it would.
 
     Example:
 

@@ -19,9 +19,9 @@ def TDM_MakeIteratedDescriptorOp : TDM_Op<"make_iterated_descriptor",
     at run time from the rows that the wave holds.
 
     The tile has the given `shape`, and starts at row `tile_index * shape[0]`
-    and at `column` of a matrix with contiguous rows. Neither may be negative. A
-    pass moves `step` rows to one row of `lds`, whose further elements are
-    padding of any size.
+    and at `column` of a matrix with contiguous rows. A transfer traps if either
+    is negative, or if `wave` is not below `num_waves`. A pass moves `step` rows
+    to one row of `lds`, whose further elements are padding of any size.
 
     The tile's rows are cut evenly into `num_parts` parts, for a split load, and
     each part among `num_waves` waves. If the waves are `separated`, waves 2n
@@ -96,9 +96,13 @@ def TDM_RequireMultipleOp : TDM_Op<"require_multiple"> {
   let summary = "Have the launcher refuse a size that is not a multiple";
   let description = [{
     `size` must be a constant, an integer argument of the kernel, or an extent
-    of one of its memref arguments. The requirement holds for every launch,
-    whether or not the op is reached. Several on one size combine into their
-    least common multiple, which is recorded in the code object.
+    or stride of one of its memref arguments. The requirement holds for every
+    launch, whether or not the op is reached. Several on one size combine into
+    their least common multiple, which is recorded in the code object.
+
+    With `or_trap`, `size` may be any value, and the kernel checks it on reaching
+    the op. The launcher then checks it too if it can, and if the op is in the
+    kernel's first block.
 
     Example:
 
@@ -108,8 +112,9 @@ def TDM_RequireMultipleOp : TDM_Op<"require_multiple"> {
   }];
 
   let arguments = (ins Index:$size,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$multiple);
-  let assemblyFormat = "$size `,` $multiple attr-dict";
+                       ConfinedAttr<I64Attr, [IntPositive]>:$multiple,
+                       UnitAttr:$or_trap);
+  let assemblyFormat = "$size `,` $multiple (`or_trap` $or_trap^)? attr-dict";
 }
 
 #endif // TDM_IR_ITERATIONOPS_TD

@@ -7,6 +7,7 @@
 #ifndef TDM_IR_TDMOPS_TD
 #define TDM_IR_TDMOPS_TD
 
+include "TDM/IR/GuardOps.td"
 include "TDM/IR/TDMBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -43,14 +44,15 @@ def TDM_MakeDescriptorOp : TDM_MakeOp<"make_descriptor"> {
     becomes padding, which transfers skip: 4 to 512 bytes in whole dwords, after
     every power of two from 8 to 1,024 bytes.
 
-    The tile may overhang the end of the tensor, or lie wholly past it. The
-    behaviour is undefined if a dynamic offset is negative, or if a dynamic
-    stride is negative or needs more than 48 bits.
+    The tile may overhang the end of the tensor, or lie wholly past it. A
+    transfer traps if an offset is negative, or if it would step by a stride
+    that is negative or needs more than 48 bits.
 
     With `step`, one transfer makes several passes. `tile` then has one more
     dimension, and pass `i` moves `tile[i]` at `offsets + i * step`. A dynamic
-    number of `passes`, from 1 to that dimension's extent, stops early. Every
-    pass is clipped as the first one is, so later ones can overrun the tensor.
+    number of `passes`, from 1 to that dimension's extent, stops early. The
+    hardware clips every pass as it does the first, so a transfer traps if a
+    later pass would overrun the tensor.
 
     A transfer arrives at `barrier` once its data has moved. `multicast` has a
     bit for each workgroup of the cluster that makes the same load, and
@@ -89,8 +91,8 @@ def TDM_MakeGatherDescriptorOp : TDM_MakeOp<"make_gather_descriptor"> {
     in `tdm.make_descriptor`.
 
     `rows` holds up to 16 unsigned indices of 16 bits, or 8 of 32 bits. They may
-    repeat and come in any order, but an index past the tensor's end is only
-    safe in a list that never decreases.
+    repeat and come in any order. The hardware skips an index past the tensor's
+    end only in a list that never decreases, so a transfer traps on any other.
 
     Example:
 
@@ -145,8 +147,11 @@ def TDM_EncodeDescriptorOp : TDM_Op<"encode_descriptor",
 
     `global` is the address of the tile's first element, and `extents` are what
     remains of the tensor from there. A dynamic extent is signed, and is clamped
-    to 0 to 2^32 - 1. Any other dynamic value must fit its field. The last of
-    `strides` is 1.
+    to 0 to 2^32 - 1. A transfer traps if another dynamic value does not fit its
+    field. The last of `strides` is 1.
+
+    The fields mean what they do to the hardware. This op does not know where
+    the tensor ends beyond the first pass, and cannot keep later ones inside it.
 
     | Clause | Meaning |
     |---|---|

@@ -73,7 +73,7 @@ def TDM_UpdateAddrLoHiOp
   let summary = "Replace both dwords of a descriptor's global address";
   let description = [{
     The dwords are taken as they are, so `hi` must hold the type bits, as it
-    does when it comes from `tdm.get_addr`.
+    does when it comes from `tdm.get_addr`. A transfer traps if it does not.
 
     Example:
 
@@ -118,7 +118,9 @@ def TDM_UpdateTensorDimOp
   let description = [{
     A descriptor does not tell its rank, so `dim` counts from the innermost
     dimension, as the fields `tensor_dim0` to `tensor_dim4` do. It must be below
-    the rank: iteration and gather keep other things in the higher fields.
+    the rank. Where the compiler cannot tell, a transfer traps if the update has
+    overwritten what iteration or gather keeps in a higher field.
+
     `remaining` counts from the start of the tile. It is signed, and is clamped
     to 0 to 2^32 - 1.
 

@@ -59,8 +59,10 @@ def RecordSizeMultiplesPass : Pass<"tdm-record-size-multiples"> {
     It holds pairs of 64-bit integers: the number of an argument, and what that
     must be a multiple of. Arguments are numbered as they are passed, with a
     memref as two pointers, an offset, its sizes and its strides.
+
+    A requirement with `or_trap` also becomes a `tdm.assert`.
   }];
-  let dependentDialects = ["memref::MemRefDialect"];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
 def ExpandDescriptorsPass : Pass<"tdm-expand-descriptors"> {
@@ -77,6 +79,21 @@ def ExpandDescriptorsPass : Pass<"tdm-expand-descriptors"> {
   ];
 }
 
+def GuardDescriptorsPass : Pass<"tdm-guard-descriptors"> {
+  let summary = "Check the fields of descriptors that are not static";
+  let description = [{
+    Puts a `tdm.guard` on each `tdm.encode_descriptor` and update whose operands
+    could give the hardware a field that it would misread. Then refuses the
+    guards and assertions that are false, and drops those that cannot fail. The
+    other guards become a `tdm.assert` before each transfer, except where their
+    descriptor crosses a block or a call.
+
+    Run it after `canonicalize`, which finds the constants, and before
+    `tdm-hoist-descriptors`, whose updates need no check.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "vector::VectorDialect"];
+}
+
 def HoistDescriptorsPass : Pass<"tdm-hoist-descriptors"> {
   let summary = "Build a K loop's descriptors once, and update them in it";
   let description = [{
@@ -88,6 +105,9 @@ def HoistDescriptorsPass : Pass<"tdm-hoist-descriptors"> {
     The loop carries the address in 64 bits, so it may move in either direction
     by any amount, and across a 4 GiB boundary. Other descriptors are left as
     they are.
+
+    A `tdm.assert` that would give the same answer in every step moves before
+    the loop too.
   }];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rocforge.core import process
+from rocforge.core import process, stopping
 from rocforge.core.errors import UsageError
 
 
@@ -153,3 +153,15 @@ def test_a_step_counts_along_with_ninja(new_forge):
         assert step.remaining is None  # one item says nothing of the rest
         step.set_count(1250, 2500)
         assert step.remaining < step.elapsed  # the first count's time is not held against it
+
+
+def test_a_clean_environment_has_only_what_is_allowed(monkeypatch):
+    monkeypatch.setenv("DESTDIR", "/elsewhere")
+    monkeypatch.setenv("LIT_TOKEN", "a secret")
+    clean = process.CleanEnvironment({"ONE": "a b"}, ("LIT_TO*", "ABSENT"))
+    with stopping.marking() as mark:
+        result = process.run(["/usr/bin/env"], env=clean)
+    assert result.stdout.splitlines() == ["LIT_TOKEN=a secret", "ONE=a b", f"{mark}=1"]
+    assert "secret" not in result.command
+    pasted = process.run(["sh", "-c", result.command])
+    assert pasted.stdout.splitlines() == ["LIT_TOKEN=a secret", "ONE=a b"]

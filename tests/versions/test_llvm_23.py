@@ -74,9 +74,7 @@ def generate_headers(work, command, files):
 
 def require_no_errors(forge, commands):
     def check(command):
-        result = process.run(
-            [*command, "-fsyntax-only"], env=cmake.clang_environment(), check=False
-        )
+        result = process.run([*command, "-fsyntax-only"], env=cmake.CLANG_ENVIRONMENT, check=False)
         return result.stderr if result.exit_code else ""
 
     errors = "".join(process.in_parallel(check, commands, forge.settings.jobs))

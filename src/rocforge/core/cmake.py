@@ -1,59 +1,58 @@
 """Runs CMake and Ninja so that the result depends on the options, and on nothing else."""
 
-import os
+import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
 from rocforge.core import host
+from rocforge.core.process import CleanEnvironment
 from rocforge.core.steps import Step
 
 Options = Mapping[str, str | Path | bool]
 
-_HOST_FLAGS = (
-    "CFLAGS",
-    "CXXFLAGS",
-    "LDFLAGS",
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "CMAKE_TOOLCHAIN_FILE",
+# Not the user's PATH: that would choose the linker, and the packages that CMake finds.
+SEARCH_PATH = f"/usr/local/bin:/usr/bin:/bin:{sysconfig.get_path('scripts')}"
+
+# These let a build write temporary files and download, and shape nothing that it makes.
+_HARMLESS = ("HOME", "TMPDIR", "*_proxy", "*_PROXY", "SSL_CERT_*", "SSH_AUTH_SOCK")
+# clang spends much time in malloc and on page faults: give it huge pages and a roomy heap.
+_MALLOC = ("hugetlb=1", "top_pad=0x4000000", "mmap_threshold=0x2000000", "tcache_count=2000")
+
+# For every command that makes a part of a stored entry.
+ENVIRONMENT = CleanEnvironment({"PATH": SEARCH_PATH}, _HARMLESS)
+CLANG_ENVIRONMENT = ENVIRONMENT.plus(
+    {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)}
 )
 
 
-def neutral_environment() -> dict[str, str]:
-    """Blanks the variables that would reach the compiler without being part of any key."""
-    return {name: "" for name in _HOST_FLAGS if name in os.environ}
-
-
 def configure(
-    step: Step, source: Path, build: Path, options: Options, env: Mapping[str, str] | None = None
+    step: Step, source: Path, build: Path, options: Options, env: CleanEnvironment = ENVIRONMENT
 ) -> None:
-    """From an empty cache, so that no value of an earlier run survives."""
-    options = {"CMAKE_MAKE_PROGRAM": host.tool("ninja"), **options}
+    """Runs CMake from an empty cache, so that no value of an earlier run survives."""
+    options = {
+        "CMAKE_MAKE_PROGRAM": host.tool("ninja"),
+        "CMAKE_FIND_USE_PACKAGE_REGISTRY": False,  # which is in HOME
+        **options,
+    }
     defines = [f"-D{name}={spell(value)}" for name, value in options.items()]
-    step.run(
-        [host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines],
-        env={**neutral_environment(), **(env or {})},
-    )
-
-
-def clang_environment() -> dict[str, str]:
-    """clang spends much time in malloc and on page faults: give it huge pages and a roomy heap."""
-    malloc = ("hugetlb=1", "top_pad=0x4000000", "mmap_threshold=0x2000000", "tcache_count=2000")
-    tunables = ":".join(f"glibc.malloc.{setting}" for setting in malloc)
-    return neutral_environment() | {"GLIBC_TUNABLES": tunables}
+    step.run([host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines], env=env)
 
 
 def ninja(
-    step: Step, build: Path, jobs: int, *arguments: str, env: Mapping[str, str] | None = None
+    step: Step, build: Path, jobs: int, *arguments: str, env: CleanEnvironment = ENVIRONMENT
 ) -> None:
     def run(jobs: int) -> None:
         step.run(
             [host.tool("ninja"), "-C", build, f"-j{jobs}", *arguments],
-            env={**neutral_environment(), **(env or {}), "NINJA_STATUS": "[%f/%t] "},
+            env=env.plus({"NINJA_STATUS": "[%f/%t] "}),
             on_line=step.follow_ninja,
         )
 
     step.within_memory(run, jobs)
+
+
+def install(step: Step, build: Path, prefix: Path, env: CleanEnvironment = ENVIRONMENT) -> None:
+    step.run([host.cmake(), "--install", build, "--prefix", prefix], env=env, log_output=False)
 
 
 def is_true(value: str) -> bool:

@@ -1,6 +1,7 @@
 """The only place that starts a process."""
 
 import contextlib
+import fnmatch
 import os
 import re
 import select
@@ -31,6 +32,25 @@ _OUT_OF_DISK = re.compile(
     r"No space left on device|Disk quota exceeded|signal 7\b|Bus error"
     r"|enough free space|Wrote only \d+ of"  # from apt and tar
 )
+
+
+@dataclass(frozen=True)
+class CleanEnvironment:
+    """An environment that has `values`, and of this process's variables only the `allowed`."""
+
+    values: Mapping[str, str]
+    allowed: tuple[str, ...] = ()  # names, or patterns such as LIT_*
+
+    def plus(self, values: Mapping[str, str], allowed: Iterable[str] = ()) -> "CleanEnvironment":
+        return CleanEnvironment({**self.values, **values}, (*self.allowed, *allowed))
+
+    def inherited(self) -> dict[str, str]:
+        names = {name for pattern in self.allowed for name in fnmatch.filter(os.environ, pattern)}
+        return {n: os.environ[n] for n in sorted(names - set(self.values)) if n.isidentifier()}
+
+
+# A mapping is added to this process's environment.
+Environment = Mapping[str, str] | CleanEnvironment
 
 
 @dataclass(frozen=True)
@@ -80,9 +100,14 @@ class CommandError(BuildError):
         self.result = result
 
 
-def quote(argv: Argv, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+def quote(argv: Argv, cwd: Path | None = None, env: Environment | None = None) -> str:
     """The command in a form that can be pasted into a shell."""
-    words = [f"{name}={shlex.quote(value)}" for name, value in (env or {}).items()]
+    words = []
+    if isinstance(env, CleanEnvironment):
+        # By name, as a value may hold a token.
+        words = ["env", "-i", *(f'{name}="${name}"' for name in env.inherited())]
+        env = env.values
+    words += [f"{name}={shlex.quote(value)}" for name, value in (env or {}).items()]
     command = " ".join([*words, shlex.join(map(str, argv))])
     return f"cd {shlex.quote(str(cwd))} && {command}" if cwd else command
 
@@ -91,7 +116,7 @@ def run(
     argv: Argv,
     *,
     cwd: Path | None = None,
-    env: Mapping[str, str] | None = None,
+    env: Environment | None = None,
     stdin: Iterable[bytes] | None = None,
     on_line: Callable[[str], None] | None = None,
     timeout: float | None = None,
@@ -99,13 +124,13 @@ def run(
 ) -> Result:
     """Run a command in a process group of its own, which never outlives this call.
 
-    `env` is added to the environment, and `on_line` sees each line of output as it comes.
+    `on_line` sees each line of output as it comes.
     """
     try:
         child = subprocess.Popen(
             argv,
             cwd=cwd,
-            env={**os.environ, **stopping.marks(), **(env or {})},
+            env=_variables(env or {}) | stopping.marks(),
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -152,6 +177,12 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R
                 pool.shutdown()
             raise
     return [future.result() for future in futures]
+
+
+def _variables(env: Environment) -> dict[str, str]:
+    if isinstance(env, CleanEnvironment):
+        return {**env.inherited(), **env.values}
+    return {**os.environ, **env}
 
 
 def _read(

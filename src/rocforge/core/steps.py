@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -94,7 +94,7 @@ class Step:
         argv: process.Argv,
         *,
         cwd: Path | None = None,
-        env: Mapping[str, str] | None = None,
+        env: process.Environment | None = None,
         stdin: Iterable[bytes] | None = None,
         on_line: Callable[[str], None] | None = None,
         check: bool = True,

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rocforge.core import host
+from rocforge.core import cmake, elf, host
 from rocforge.core.steps import Step
 from rocforge.store import trees
 
@@ -21,7 +21,9 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
     for name in trees.walk(root):
         if not _is_linked(root / name):
             continue
-        found = step.run([patchelf, "--print-rpath", root / name], check=False)
+        found = step.run(
+            [patchelf, "--print-rpath", root / name], env=cmake.ENVIRONMENT, check=False
+        )
         if found.exit_code:  # it is linked statically
             continue
         old = [entry for entry in found.stdout.strip().split(":") if entry]
@@ -33,7 +35,8 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
         ]
         if (new := list(dict.fromkeys(new))) != old:
             (root / name).chmod((root / name).stat().st_mode | 0o200)
-            step.run([patchelf, "--set-rpath", ":".join(new), root / name])
+            step.run([patchelf, "--set-rpath", ":".join(new), root / name], env=cmake.ENVIRONMENT)
+        elf.runpath_to_rpath(root / name)
 
 
 def _is_linked(path: Path) -> bool:

@@ -75,7 +75,7 @@ def plain(
         return [*command, *(word.replace(str(build), str(work.build)) for word in own)]
 
     units = {name: list(map(borrowing, commands[name])) for name in libraries}
-    return _run(forge, "Compile the sample, plain", build, units, cmake.neutral_environment(), {})
+    return _run(forge, "Compile the sample, plain", build, units, cmake.ENVIRONMENT, {})
 
 
 def _run(
@@ -83,7 +83,7 @@ def _run(
     title: str,
     build: Path,
     units: Commands,
-    environment: Mapping[str, str],
+    environment: process.CleanEnvironment,
     batches: Mapping[str, Sequence[str]],
 ) -> dict[str, float]:
     """CPU-seconds by name. A batch that fails is charged, and so is each of its files alone."""

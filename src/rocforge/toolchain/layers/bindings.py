@@ -83,9 +83,8 @@ class PythonLayer:
                 options = _options(Toolchain(work / "prefix"), work / "mlir", pinned)
                 cmake.configure(step, _PROJECT, work / "build", options)
             with forge.step("Build the Python bindings") as step:
-                environment = cmake.clang_environment() | {"PYTHONPATH": ""}
-                cmake.ninja(step, work / "build", forge.settings.jobs, env=environment)
-                step.run([host.cmake(), "--install", work / "build", "--prefix", prefix])
+                cmake.ninja(step, work / "build", forge.settings.jobs, env=cmake.CLANG_ENVIRONMENT)
+                cmake.install(step, work / "build", prefix)
                 packages = prefix / PACKAGES
                 rpath.make_relative(step, packages, packages, prefix / "lib", forge.store.root)
         trees.clone(pinned, prefix / _NANOBIND)
@@ -98,8 +97,7 @@ def for_project(toolchain: Toolchain) -> tuple[cmake.Options, dict[str, str]]:
     if not toolchain.manifest().python:
         return {}, {}
     ours = [str(toolchain.prefix / folder) for folder in (_NANOBIND, PACKAGES)]
-    path = os.pathsep.join(filter(None, [*ours, os.environ.get("PYTHONPATH")]))
-    return _python_options(toolchain.prefix / _NANOBIND), {"PYTHONPATH": path}
+    return _python_options(toolchain.prefix / _NANOBIND), {"PYTHONPATH": os.pathsep.join(ours)}
 
 
 def _python_options(pinned: Path) -> cmake.Options:

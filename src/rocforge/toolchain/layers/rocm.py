@@ -140,7 +140,7 @@ class RocmLayer:
         step.run(
             [toolchain.compilers()[1], *compiling, *headers, *linking, *files],
             cwd=source,
-            env=cmake.neutral_environment(),
+            env=cmake.ENVIRONMENT,
         )
 
     def _make_toolkit(self, forge: Forge, step: Step, toolchain: Toolchain) -> None:

@@ -60,7 +60,7 @@ def _require_standard_library(work: Workspace) -> None:
     result = process.run(
         [work.base.tool("clang++"), "-xc++", "-", "-o", work.root / "hello"],
         stdin=[b"#include <cstdlib>\nint main() {}\n"],
-        env=cmake.neutral_environment(),
+        env=cmake.ENVIRONMENT,
         check=False,
     )
     if result.exit_code:

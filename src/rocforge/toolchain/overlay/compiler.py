@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocforge.core import process
-from rocforge.core.cmake import clang_environment
+from rocforge.core.cmake import CLANG_ENVIRONMENT
 from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
@@ -102,7 +102,7 @@ class _Compiler:
         result = self._step.run(
             [*flags, *portable, "-fno-color-diagnostics", "-o", unfinished, "-c", source],
             cwd=self._work.build,
-            env=clang_environment(),
+            env=CLANG_ENVIRONMENT,
             check=check,
         )
         if not result.exit_code:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from rocforge.core.cmake import clang_environment
+from rocforge.core.cmake import CLANG_ENVIRONMENT
 from rocforge.core.errors import BuildError
 from rocforge.core.steps import Step
 from rocforge.toolchain.overlay.graph import Compile
@@ -33,7 +33,7 @@ def dependencies(step: Step, work: Workspace, units: Mapping[str, Compile]) -> d
             "-o",
             rules,
         ],
-        env=clang_environment(),
+        env=CLANG_ENVIRONMENT,
     )
     found = dict(parse_make_rules(rules.read_text()))
     rules.unlink()

@@ -21,6 +21,7 @@ from rocforge.toolchain.projects import abi
 LOGIC_VERSION = 2
 
 _REPORT_ABI = Path(__file__).with_name("report-abi.cmake")
+_FOR_TESTS = ("LIT_*", "FILECHECK_*", "HIP_*", "HSA_*", "ROCR_*", "AMD_*", "GPU_*", "ROCFORGE_*")
 _NOT_SOURCE = re.compile(r"\.git|__pycache__|\.\w+_cache")
 _MARKS_OF_OUTPUT = {"CMakeCache.txt", "pyvenv.cfg"}
 
@@ -35,7 +36,7 @@ class BuildFolder:
         self._abi = abi.of(toolchain)
         platform = {"HIP_PLATFORM": (toolchain.manifest().rocm or RocmSection()).hip_platform}
         python_options, python_environment = bindings.for_project(toolchain)
-        self._environment = platform | python_environment
+        self._environment = cmake.ENVIRONMENT.plus(platform | python_environment)
         # Build folders and installed projects lie equally deep in the store.
         way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path(Kind.WORK, "any"))
         self._options: cmake.Options = {
@@ -58,7 +59,7 @@ class BuildFolder:
         """`home` is where `prefix` will be moved to."""
         with self._configured(), self.forge.step(f"Build {self.source.name}") as step:
             cmake.ninja(step, self.folder, self.forge.settings.jobs, env=self._environment)
-            step.run([host.cmake(), "--install", self.folder, "--prefix", prefix])
+            cmake.install(step, self.folder, prefix, self._environment)
             rpath.make_relative(
                 step, prefix, home, self.toolchain.prefix / "lib", self.forge.store.root
             )
@@ -71,8 +72,7 @@ class BuildFolder:
             targets = self._choose(target, re.findall(r"^([^/\s]+): phony$", listing, re.MULTILINE))
             jobs = self.forge.settings.jobs
             cmake.ninja(step, self.folder, jobs, env=self._environment)
-            environment = {**cmake.neutral_environment(), **self._environment}
-            environment.setdefault("ROCM_PATH", self._rocm_path())
+            environment = self._environment.plus({"ROCM_PATH": self._rocm_path()}, _FOR_TESTS)
             command = [*ninja, f"-j{jobs}", "--quiet", *targets]
             return step.run(command, env=environment).stdout
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.bases.debian.base import DebianBase
-from rocforge.core import process
+from rocforge.core import cmake, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
@@ -29,6 +29,11 @@ class Compiler:
     c: Path
     cxx: Path
     has_lld: bool
+
+    @property
+    def search_path(self) -> str:
+        """The PATH of its builds. Its assembler and linker may lie beside it."""
+        return f"{self.cxx.parent}:{cmake.SEARCH_PATH}"
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,8 @@ def _on_host(recipe: Recipe) -> Compiler:
             f"{recipe.path}: the compiler needs both {c} and {cxx}, and one is missing",
             "install them, or leave `compiler` out to use the bundled clang",
         )
-    return Compiler(found[0], found[1], has_lld=bool(shutil.which("ld.lld")))
+    lld = shutil.which("ld.lld", path=f"{found[1].parent}:{cmake.SEARCH_PATH}")
+    return Compiler(found[0], found[1], has_lld=bool(lld))
 
 
 def both_drivers(either: str) -> tuple[str, str]:

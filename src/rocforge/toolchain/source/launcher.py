@@ -12,6 +12,13 @@ from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.kinds import Kind
 
+# The user's variables that a build keeps. They say where results are kept or made, and how fast.
+SETTINGS = (
+    *("CCACHE_DIR", "CCACHE_TEMPDIR", "CCACHE_MAX*", "CCACHE_*COMPRESS*", "CCACHE_UMASK"),
+    *("CCACHE_REMOTE_*", "CCACHE_RESHARE", "CCACHE_NAMESPACE", "CCACHE_READONLY*"),
+    *("CCACHE_DISABLE", "CCACHE_RECACHE", "CCACHE_*LOG*", "CCACHE_DEBUG*", "DISTCC_*"),
+)
+
 _SLOTS_OF_A_WORKER = 4  # distcc's default
 _REMOTE_STORAGE = "CCACHE_REMOTE_STORAGE"  # ccache inherits it, so its token reaches no log
 

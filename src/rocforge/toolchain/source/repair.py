@@ -67,5 +67,5 @@ def _require_sound(step: Step, compiler: Path, library: Library, file: str) -> N
     includes = [f"-I{folder}" for folder in library.target.includes]
     step.run(
         [compiler, *options, *includes, "-fdiagnostics-color=never", "-fsyntax-only", file],
-        env=cmake.clang_environment(),
+        env=cmake.CLANG_ENVIRONMENT,
     )

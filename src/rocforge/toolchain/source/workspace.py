@@ -1,12 +1,12 @@
 """A full LLVM build folder. It is kept, so that a build resumes and a change costs little."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from rocforge.core import cmake, host
-from rocforge.core.process import CommandError
+from rocforge.core.process import CleanEnvironment, CommandError
 from rocforge.core.steps import Step
 from rocforge.inputs.recipes import options
 from rocforge.store import trees
@@ -55,7 +55,9 @@ class Workspace:
                 outdated.unlink()
             with self._forge.step("Configure LLVM") as step:
                 model.request(self.build)
-                cmake.configure(step, self.source / "llvm", self.build, all_options)
+                cmake.configure(
+                    step, self.source / "llvm", self.build, all_options, self.environment()
+                )
             stamp.touch()
         if not has_plan:
             with self._forge.step("Plan batches and precompiled headers"):
@@ -71,10 +73,11 @@ class Workspace:
 
     def install(self, prefix: Path) -> None:
         with self._forge.step("Install LLVM") as step:
-            step.run([host.cmake(), "--install", self.build, "--prefix", prefix], log_output=False)
+            cmake.install(step, self.build, prefix, self.environment())
 
-    def environment(self) -> Mapping[str, str]:
-        return cmake.clang_environment() | self._launcher.environment
+    def environment(self) -> CleanEnvironment:
+        path = {"PATH": self._compiler.search_path}
+        return cmake.CLANG_ENVIRONMENT.plus(path | self._launcher.environment, launcher.SETTINGS)
 
     def _ninja(self, step: Step, jobs: int, targets: Sequence[str]) -> CommandError | None:
         arguments = [f"-k{_FAILURES_TO_COLLECT}", *targets]

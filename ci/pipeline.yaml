@@ -28,6 +28,10 @@ steps:
     needs: engine
     default: false
 
+  - name: all-tests
+    run: rocforge test --all --recipe {recipe} --junit {junit}
+    default: false
+
   - name: gpu-smoke
     run: rocforge smoke --device hip --recipe {recipe} --junit {junit}
     default: false

@@ -13,7 +13,7 @@ from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
 from rocforge.inputs import recipes
 from rocforge.store.forge import Forge
-from rocforge.toolchain.build import build, unpatched
+from rocforge.toolchain.build import build
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect as dialects
 
@@ -69,7 +69,7 @@ def toolchain(forge):
 
 @pytest.fixture(scope="session")
 def base(forge):
-    return unpatched(forge, resolve(forge, recipes.load())).toolchain
+    return resolve(forge, recipes.load()).binaries.start.materialise(forge)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 0"
   workflow_dispatch:
 
 permissions:
@@ -30,14 +32,14 @@ jobs:
       - name: Install the prerequisites
         run: |
           sudo apt-get update
-          sudo apt-get install --yes debian-archive-keyring python3-venv
+          sudo apt-get install --yes debian-archive-keyring gdb python3-dev python3-venv
       - name: Keep the cache between runs, where no shared one is named
         if: ${{ !vars.ROCFORGE_CACHE }}
         uses: actions/cache@v4
         with:
           path: ~/rocforge-cache
-          key: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/toolchain/**') }}-${{ hashFiles('dialect/**') }}
-          restore-keys: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/toolchain/**') }}-
+          key: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/bases/**', 'src/rocforge/inputs/**', 'src/rocforge/toolchain/**') }}-${{ hashFiles('dialect/**') }}
+          restore-keys: rocforge-${{ hashFiles('recipes/**', 'patches/**', 'src/rocforge/bases/**', 'src/rocforge/inputs/**', 'src/rocforge/toolchain/**') }}-
       - name: Run the pipeline
         env:
           ROCFORGE_CACHE_TOKEN: ${{ secrets.ROCFORGE_CACHE_TOKEN }}
@@ -50,6 +52,28 @@ jobs:
           name: results
           path: dist/ci
           compression-level: 0
+
+  all-tests:
+    if: ${{ github.event_name == 'schedule' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 360
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Install the prerequisites
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes debian-archive-keyring gdb python3-dev python3-venv
+      - name: Run every test, the long ones included
+        env:
+          ROCFORGE_CACHE: ""
+        run: ./run ci --only all-tests
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: all-results
+          path: dist/ci
 
   gfx1250:
     # Never for a pull request, whose code would run on your own machine.

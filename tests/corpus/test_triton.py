@@ -1,7 +1,9 @@
 """Whole kernels from Triton, on the emulator, against numpy. Each test is named for its kernel."""
 
+import importlib
 import math
 import runpy
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rocforge
+from rocforge.core import process
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
 
-pytestmark = pytest.mark.long
+TRITON = "triton==3.9.0"
 
 # numpy has no bfloat16, so uint16 carries it.
 TYPES = {
@@ -25,8 +30,16 @@ TYPES = {
 
 
 @pytest.fixture(scope="module")
-def triton():
-    return pytest.importorskip("triton", reason="needs Triton: pip install 'triton~=3.9'")
+def triton(forge):
+    """It is kept in the store, as it is ten times the size of all else in the environment."""
+
+    def install(folder):
+        process.run([sys.executable, "-m", "pip", "install", "--no-deps", "-t", folder, TRITON])
+
+    key = key_of(TRITON, sys.implementation.cache_tag)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(forge.store.ensure(Kind.ENGINES, key, install))
+        yield importlib.import_module("triton")
 
 
 @pytest.fixture

@@ -13,8 +13,6 @@ from rocforge.core import bundled, process
 from rocforge.inputs import recipes
 from rocforge.toolchain.plan import resolve
 
-pytestmark = pytest.mark.long
-
 
 def wheel(folder):
     pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"]
@@ -35,7 +33,7 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [wheel, git_url])
+@pytest.mark.parametrize("origin", [wheel, pytest.param(git_url, marks=pytest.mark.long)])
 def test_an_installed_rocforge_passes_smoke_and_builds_llvms_example(origin, forge, tmp_path):
     venv, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     process.run([sys.executable, "-m", "venv", venv])

@@ -15,8 +15,6 @@ from rocforge.toolchain.build import build
 from rocforge.toolchain.layers import bindings
 from rocforge.toolchain.projects import dialect
 
-pytestmark = pytest.mark.long
-
 EXAMPLES = sorted((bundled.ROOT / "examples").glob("*.py"))
 PATCHED_OPS = """
 from mlir import ir
@@ -73,6 +71,7 @@ def test_the_execution_engine_runs_host_code(exported):
     assert result.stdout == "49\n", result.stderr
 
 
+@pytest.mark.long
 def test_the_bindings_work_in_a_store_that_has_moved(forge, with_bindings, tmp_path):
     root, built = (
         tmp_path / "moved here" / forge.store.root.name,
@@ -99,6 +98,7 @@ def test_another_mlir_package_is_named_as_the_cause(with_bindings, write):
     assert "another package named mlir" in result.stderr
 
 
+@pytest.mark.long
 def test_a_project_gets_the_pinned_nanobind_whatever_is_on_the_path(
     new_forge, with_bindings, write, monkeypatch
 ):

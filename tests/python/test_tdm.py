@@ -6,7 +6,7 @@ import pytest
 from rocforge import Buffer, Fault, tdm
 from rocforge.core.errors import BuildError, UsageError
 
-pytestmark = [pytest.mark.long, pytest.mark.usefixtures("with_bindings")]
+pytestmark = pytest.mark.usefixtures("with_bindings")
 
 MATRIX = "memref<?x?xi32>"
 ROWS, TILE_K, WIDTH = 4, 16, 64

@@ -33,26 +33,27 @@ def test_every_probe_fails_unpatched_and_passes_patched(forge, base, toolchain, 
     assert (list(unpatched.failed), patched.failed) == (patched.passed, {})
 
 
-def test_mlirs_own_tests_pass(forge):
+def test_llvms_own_tests_pass(forge):
     outcome = check_llvm.check(forge, recipes.load())
     assert (outcome.results.failed, outcome.fail_unpatched) == ({}, [])
     assert {
-        "Conversion/AMDGPUToROCDL/amdgpu-to-rocdl.mlir",
-        "Conversion/GPUToNVVM/gpu-to-nvvm.mlir",
-        "Conversion/GPUToROCDL/launch-sizes.mlir",
-        "Conversion/NVVMToLLVM/nvvm-to-llvm.mlir",
-        "Dialect/AMDGPU/ops.mlir",
-        "Dialect/GPU/module-to-binary-rocdl-ds-read-tr.mlir",
-        "Dialect/GPU/module-to-binary-rocdl-global-load-lds.mlir",
-        "Dialect/LLVMIR/nvvm.mlir",
-        "Target/LLVMIR/rocdl.mlir",
+        "mlir/test/Conversion/AMDGPUToROCDL/amdgpu-to-rocdl.mlir",
+        "mlir/test/Conversion/GPUToNVVM/gpu-to-nvvm.mlir",
+        "mlir/test/Conversion/GPUToROCDL/launch-sizes.mlir",
+        "mlir/test/Conversion/NVVMToLLVM/nvvm-to-llvm.mlir",
+        "mlir/test/Dialect/AMDGPU/ops.mlir",
+        "mlir/test/Dialect/GPU/module-to-binary-rocdl-ds-read-tr.mlir",
+        "mlir/test/Dialect/GPU/module-to-binary-rocdl-global-load-lds.mlir",
+        "mlir/test/Dialect/LLVMIR/nvvm.mlir",
+        "mlir/test/Target/LLVMIR/rocdl.mlir",
+        "llvm/test/CodeGen/AMDGPU/mend-coexecution.mir",
     } <= set(outcome.results.passed)
 
 
 def test_only_a_test_that_also_fails_unpatched_is_left_out(forge):
     # This one needs a program that Debian does not ship.
     outcome = check_llvm.check(forge, recipes.load(), ["mlir/test/CAPI/ir.c", "Dialect/UB"])
-    assert (outcome.fail_unpatched, outcome.results.failed) == (["CAPI/ir.c"], {})
+    assert (outcome.fail_unpatched, outcome.results.failed) == (["mlir/test/CAPI/ir.c"], {})
     assert outcome.results.passed
 
 
@@ -105,6 +106,20 @@ def test_the_relinked_libmlir_exports_all_that_debians_did(base, toolchain):
     lost = strong_symbols(base.prefix) - strong_symbols(toolchain.prefix)
     assert lost
     assert [name for name in lost if not re.search(r"ROCDL.*(Block|Grid)Dim[XYZ]Op", name)] == []
+
+
+def test_the_relinked_libllvm_exports_all_that_debians_did(base, toolchain):
+    def symbols(prefix):
+        command = [base.tool("llvm-nm"), "-Dj", "--defined-only", prefix / "lib/libLLVM.so"]
+        return set(process.run(command).stdout.split())
+
+    assert "lib/libLLVM.so.22.1" in toolchain.manifest().overlay.replaced
+    assert symbols(base.prefix) - symbols(toolchain.prefix) == set()
+
+
+def test_lld_has_its_own_tests_too(forge):
+    results = check_llvm.check(forge, recipes.load(), ["ELF/amdgpu-relocs.s"]).results
+    assert (results.passed, results.failed) == (["lld/test/ELF/amdgpu-relocs.s"], {})
 
 
 def test_what_the_overlay_assumes_of_the_base_is_true(base):

@@ -1,13 +1,14 @@
 """What an overlay needs to know about a prebuilt LLVM, wherever that comes from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, host
 from rocforge.core.errors import UsageError
-from rocforge.inputs.patches.patch import Patch
+from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.lock import Package
 from rocforge.store.forge import Forge
 from rocforge.store.kinds import Entry
@@ -15,16 +16,28 @@ from rocforge.store.kinds import Entry
 _SOURCE_BUILD_CPU_SECONDS = 7_200  # see docs/performance.md
 
 
+# Files of the source by name: what each has become, or None if it is gone.
+Changes = Mapping[str, Path | None]
+
+
 @dataclass(frozen=True)
 class Facts:
-    """How a base was built."""
+    """How a base was built, as far as that is known before anything is unpacked."""
 
-    # The CMake options under which the source gives its objects, with its ABI and linkage.
-    options: cmake.Options
-    # The patches that it has on top of the recipe's source.
-    patches: Sequence[Patch] = ()
-    # Where its builder departed from LLVM's CMake: a shared library, and more archives in it.
-    extra_archives: Mapping[str, Sequence[str]] | None = None
+    options: cmake.Options  # under which the source gives its objects, with its ABI and linkage
+    folders: Sequence[str]  # of the source, that those options need
+    frozen_folders: Sequence[str] = ()  # the source of its programs that no overlay can rebuild
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a base's source differs from the recipe's, and what else went into it."""
+
+    distributed: Changes = field(default_factory=dict)  # by its distribution: overlays keep them
+    patched: Changes = field(default_factory=dict)  # by its own recipe: an overlay's replace them
+    options: cmake.Options = field(default_factory=dict)  # those that depend on the source
+    supplement: Path | None = None  # include/ and lib/ of what it was linked with, but lacks
+    entries: Sequence[Entry] = ()  # in which these are stored
 
 
 class Base(Protocol):
@@ -43,12 +56,24 @@ class Base(Protocol):
     def materialise(self, forge: Forge) -> Toolchain:
         """Its prefix, from the store or the cache, or else made if that is quick."""
 
+    def fetch(self, forge: Forge) -> None:
+        """Downloads all that an overlay on it needs."""
+
+    def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
+        """`pristine` has the folders of `facts`, from the source of `patched`."""
+
+    def adapt_exports(self, text: str) -> str:
+        """Makes a CMake exports file that was written for the whole of LLVM fit this base."""
+
+
+def minutes_from_source() -> float:
+    return _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
+
 
 def cannot_overlay(reason: str) -> UsageError:
     """The refusal of what an overlay cannot honour: a wrong compiler is worse than none."""
-    minutes = _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
     return UsageError(
         f"cannot build an overlay: {reason}",
-        f"build from source, in an estimated {minutes:.0f} minutes on {host.cores()} cores: "
-        "pass --from-source to build-llvm, or put `base: null` in the recipe",
+        f"build from source, in an estimated {minutes_from_source():.0f} minutes on "
+        f"{host.cores()} cores: pass --from-source to build-llvm, or give the recipe `base: null`",
     )

@@ -35,7 +35,16 @@ class OverlaySection(Struct):
     recompiled: list[str]
     replaced: list[str]
     removed: list[str]
-    optimisation: str
+    debugged: list[str] = []
+    hidden_from_clang: str | None = None  # a changed header, for which clang was set apart
+    made_of: dict[str, str] = {}  # a key for each file in `replaced`
+    parts: list[str] = []  # the stored results that it was made from, as KIND/KEY
+
+
+class Erratum(PatchState):
+    """`remains` are the probes that still fail."""
+
+    remains: tuple[str, ...] = ()
 
 
 class UsersHip(Struct):
@@ -66,6 +75,7 @@ class Manifest(Struct, omit_defaults=True):
     overlay: OverlaySection | None = None
     source: SourceSection | None = None
     patches: list[PatchRecord] | None = None
+    errata: list[Erratum] | None = None
     python: PythonSection | None = None
     rocm: RocmSection | None = None
     key: str = ""

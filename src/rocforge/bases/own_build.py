@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from rocforge.bases.base import Base, Facts, cannot_overlay
+from rocforge.bases.base import Base, Facts, Origin, cannot_overlay
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UsageError
-from rocforge.inputs.patches.patch import Patch
+from rocforge.inputs.patches.stack import PatchedSource, Stack
 from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
@@ -19,7 +20,7 @@ class OwnBuild:
     recipe: Recipe
     entry: Entry
     compiler: Base  # whose clang built it
-    patches: Sequence[Patch]
+    stack: Stack
 
     @property
     def packages(self) -> Sequence[Package]:
@@ -27,7 +28,7 @@ class OwnBuild:
 
     @property
     def facts(self) -> Facts:
-        return Facts(options.of(self.recipe.spec), self.patches)
+        return Facts(options.of(self.recipe.spec), ["cmake", *self.stack.folders])
 
     def materialise(self, forge: Forge) -> Toolchain:
         if not (built := forge.store.find(*self.entry)):  # hours of building never start unasked
@@ -37,6 +38,17 @@ class OwnBuild:
             )
 
         return Toolchain(built)
+
+    def fetch(self, forge: Forge) -> None:
+        """It is built, and never downloaded."""
+
+    def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
+        return Origin(
+            patched=self.stack.apply(forge).changes, options=options.unwanted_tools(pristine)
+        )
+
+    def adapt_exports(self, text: str) -> str:
+        return text
 
 
 def require_fit(recipe: Recipe, base: Recipe) -> None:

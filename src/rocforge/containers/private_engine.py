@@ -1,8 +1,10 @@
 """A Docker engine for CI and the tests, from Debian's packages, without installing them.
 
     python -m rocforge.containers.private_engine -- COMMAND [ARGUMENT ...]
+    python -m rocforge.containers.private_engine --check
 
-It needs root. Its images are kept in ROCFORGE_HOME/private-engine from one run to the next.
+It needs root, and a machine on which no other engine runs, which is what --check tells by its exit
+code. Its images are kept in ROCFORGE_HOME/private-engine from one run to the next.
 """
 
 import contextlib
@@ -28,19 +30,23 @@ from rocforge.store.kinds import Kind
 SHARED = "ROCFORGE_TEST_ENGINE"  # the address of an engine that the tests may use as it is
 
 _PACKAGES = ("docker.io", "containerd", "runc", "tini", "libdevmapper1.02.1", "libseccomp2")
+_HINT = f"name a running engine's socket in {SHARED}"
 _START_SECONDS = 120
 # A second daemon would take the first one's bridge down, and share its containerd.
 _SIGNS_OF_ANOTHER = (Path("/sys/class/net/docker0"), Path("/run/containerd/containerd.sock"))
 
 
+def require_possible() -> None:
+    if os.geteuid():
+        raise UnavailableError("only root can start a private container engine", _HINT)
+    if any(sign.exists() for sign in _SIGNS_OF_ANOTHER):
+        raise UnavailableError("this machine runs a container engine of its own", _HINT)
+
+
 @contextlib.contextmanager
 def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
     """Yields the value for DOCKER_HOST. Raises `UnavailableError` where no engine can start."""
-    hint = f"name a running engine's socket in {SHARED}"
-    if os.geteuid():
-        raise UnavailableError("only root can start a private container engine", hint)
-    if any(sign.exists() for sign in _SIGNS_OF_ANOTHER):
-        raise UnavailableError("this machine runs a container engine of its own", hint)
+    require_possible()
     programs = forge.store.ensure(
         Kind.ENGINES, key_of(mirror.host_suite(), _PACKAGES), lambda root: _unpack(forge, root)
     )
@@ -58,7 +64,7 @@ def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
             deadline = time.monotonic() + _START_SECONDS
             while "API listen on" not in step.log_path.read_text():
                 if daemon.done() or time.monotonic() > deadline:
-                    raise UnavailableError(f"dockerd did not start; see {step.log_path}", hint)
+                    raise UnavailableError(f"dockerd did not start; see {step.log_path}", _HINT)
                 time.sleep(0.1)
             yield f"unix://{state}/socket"
         finally:
@@ -112,6 +118,9 @@ def main(arguments: list[str]) -> int:
         print(line, end="", flush=True)
 
     try:
+        if arguments == ["--check"]:
+            require_possible()
+            return 0
         if arguments[:1] != ["--"] or not arguments[1:]:
             raise UsageError("there is no command to run", "give it after --")
         with stopping.interruptible(), started(Forge(Settings.load())) as address:

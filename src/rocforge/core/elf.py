@@ -4,6 +4,21 @@ import shutil
 from pathlib import Path
 
 _DT_RPATH = 15
+_ELF_MAGIC = b"\x7fELF"
+_EXECUTABLE_OR_LIBRARY = (b"\x02\x00", b"\x03\x00")
+
+
+def is_linked(path: Path) -> bool:
+    """Whether it is a program or a shared library for this machine, and so no GPU code object."""
+    if path.is_symlink():
+        return False
+    with path.open("rb") as file, Path("/proc/self/exe").open("rb") as native:
+        header, machine = file.read(20), native.read(20)[18:]
+    return (
+        header[:4] == _ELF_MAGIC
+        and header[16:18] in _EXECUTABLE_OR_LIBRARY
+        and header[18:] == machine
+    )
 
 
 def runpath_to_rpath(path: Path) -> None:

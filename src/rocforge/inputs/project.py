@@ -48,7 +48,11 @@ class Project:
 
     def patch_folders(self) -> dict[str, Path]:
         folders = reversed(self.search_path("patches"))
-        return {file.parent.name: file.parent for f in folders for file in f.glob("*/patch.yaml")}
+        patterns = ("errata/*/patch.yaml", "*/patch.yaml")
+        files = (
+            file for folder in folders for pattern in patterns for file in folder.glob(pattern)
+        )
+        return {file.parent.name: file.parent for file in files}
 
 
 def _marks(root: Path) -> Iterator[Path]:

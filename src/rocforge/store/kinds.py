@@ -11,6 +11,7 @@ from typing import NamedTuple
 class Kind(str, enum.Enum):
     """A folder of the store. docs/architecture.md says what each holds."""
 
+    BASELINES = "baselines"
     BASES = "bases"
     BISECTIONS = "bisections"
     BUILDS = "builds"
@@ -20,6 +21,7 @@ class Kind(str, enum.Enum):
     DOWNLOADS = "downloads"
     EDITS = "edits"
     ENGINES = "engines"
+    GENERATED = "generated"
     GIT = "git"
     HIP = "hip"
     IMAGES = "images"  # only ever locked: the engine keeps the images
@@ -27,6 +29,7 @@ class Kind(str, enum.Enum):
     LOCKS = "locks"
     LOGS = "logs"
     NANOBIND = "nanobind"
+    OBJECTS = "objects"
     OVERLAYS = "overlays"
     PARTIAL = "partial"
     PATCHED = "patched"
@@ -58,8 +61,10 @@ class Entry(NamedTuple):
         return f"{self.kind}/{self.key}"
 
 
+# What an overlay is made from. There are many, and most are small.
+PARTS = (Kind.BASELINES, Kind.GENERATED, Kind.OBJECTS)
 # Work in any folder and cost a build, and so are worth a place in a shared cache.
-SHARED = (Kind.BASES, Kind.BUILDS, Kind.OVERLAYS, Kind.TOOLCHAINS, Kind.DIALECTS)
+SHARED = (Kind.BASES, Kind.BUILDS, *PARTS, Kind.OVERLAYS, Kind.TOOLCHAINS, Kind.DIALECTS)
 # Never changed once they are made, and so checked against an inventory.
 SEALED = (*SHARED, Kind.HIP, Kind.PATCHED, Kind.SOURCES, Kind.UNPACKED)
 # Hold links with stable names.

@@ -24,18 +24,19 @@ class Logs:
         self._numbers = itertools.count(1)
 
     @contextlib.contextmanager
-    def step(self, title: str, total: int = 0) -> Iterator[Step]:
+    def step(self, title: str, total: int = 0, is_quiet: bool = False) -> Iterator[Step]:
         """Starts a step. `total` is how often it will advance, if that is known."""
+        reporter = Reporter() if is_quiet else self.reporter
         slug = re.sub(r"\W+", "-", title.lower()).strip("-")[:60]
         with self._open(f"{next(self._numbers):02}-{slug}.log") as log:
-            step = Step(title, total, log, self.reporter)
-            self.reporter.started(step)
+            step = Step(title, total, log, reporter)
+            reporter.started(step)
             succeeded = False
             try:
                 yield step
                 succeeded = True
             finally:
-                self.reporter.finished(step, succeeded)
+                reporter.finished(step, succeeded)
                 with self._store.writing(), log:
                     step.log(f"# {title}: {step.elapsed:.1f} s\n")
 

@@ -96,7 +96,7 @@ def seal(root: Path) -> None:
 def differences(old: Path, new: Path) -> list[str]:
     """The names that were added, removed or changed."""
     before, after = set(walk(old)), set(walk(new))
-    changed = {name for name in before & after if not _same(old / name, new / name)}
+    changed = {name for name in before & after if not is_same(old / name, new / name)}
     return sorted(changed | (before ^ after))
 
 
@@ -108,7 +108,10 @@ def sync(source: Path, target: Path) -> None:
             shutil.copy(source / name, destination, follow_symlinks=False)
 
 
-def _same(one: Path, other: Path) -> bool:
+def is_same(one: Path, other: Path) -> bool:
+    """Whether two files or links are alike, or both absent."""
+    if not (os.path.lexists(one) and os.path.lexists(other)):
+        return os.path.lexists(one) == os.path.lexists(other)
     if os.path.samestat(one.lstat(), other.lstat()):
         return True
     if one.is_symlink() or other.is_symlink():

@@ -62,7 +62,7 @@ def test(
 @task(
     builds="toolchain",
     repeatable=["only"],
-    only="A file or folder below mlir/test, or . for all. May be repeated.",
+    only="A file or folder below mlir/test, llvm/test or lld/test. May be repeated.",
 )
 def check_llvm(
     context: Context,
@@ -71,16 +71,18 @@ def check_llvm(
     jobs: str = "",
     runtime: str = "auto",
 ) -> None:
-    """Run MLIR's own lit tests on the toolchain: by default those that the patches can affect."""
+    """Run LLVM's own lit tests on the toolchain: by default those that the patches can affect."""
     from rocforge.workflows.check_llvm import check
 
     found = check(make_forge(context, jobs), load_recipe(recipe), only or ())
+    if found.expect_errata:
+        print(f"{len(found.expect_errata)} tests pass only with the fixes for gfx1250 switched off")
     for name in found.fail_unpatched:
         print(f"left out, as it also fails unpatched: {name}")
     for name in found.need_test_code:
         print(f"left out, as it needs a build with LLVM_INCLUDE_TESTS: {name}")
     print(found.results.summary())
-    found.results.require_success("MLIR's tests")
+    found.results.require_success("LLVM's tests")
 
 
 @task(

@@ -46,14 +46,23 @@ def fetch(
         print(line, flush=True)
 
 
-@task(check="Exit 1 if a patch conflicts. Without this, any report is a success.")
-def patches(context: Context, recipe: str = "", json: bool = False, check: bool = False) -> None:
+@task(
+    check="Exit 1 if a patch conflicts. Without this, any report is a success.",
+    errata="Report on the fixes for gfx1250, which go on top of the recipe's patches.",
+)
+def patches(
+    context: Context,
+    recipe: str = "",
+    json: bool = False,
+    check: bool = False,
+    errata: bool = False,
+) -> None:
     """Say for each of a recipe's patches whether it applies. Needs only the source."""
     import msgspec
 
     from rocforge.workflows.patching import judge
 
-    stacked = judge(make_forge(context), load_recipe(recipe))
+    stacked = judge(make_forge(context), load_recipe(recipe), errata)
     rows = [msgspec.to_builtins(each.state) | {"purpose": each.patch.purpose} for each in stacked]
     lines = [[row["name"], row["status"], row["detail"] or row["purpose"]] for row in rows]
     print(to_json(rows) if json else table(lines))

@@ -10,22 +10,18 @@ import msgspec
 from rocforge.bases.debian import packages
 from rocforge.bases.manifest import PatchRecord, SourceSection
 from rocforge.bases.prefix import Toolchain
+from rocforge.inputs import recipes
 from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.toolchain import links, probes
 from rocforge.toolchain.layers import c_api, rocm
-from rocforge.toolchain.plan import BuildPlan, resolve
+from rocforge.toolchain.plan import Binaries, BuildPlan, resolve, resolve_binaries
 from rocforge.toolchain.source.builder import SourceBuild
+from rocforge.toolchain.source.compiler import FOLDER
 
-
-@dataclasses.dataclass(frozen=True)
-class Unpatched:
-    """The binaries that an overlay starts from, and the tree that they were built from."""
-
-    toolchain: Toolchain
-    tree: Path
+Source = Callable[[], PatchedSource]
 
 
 def build(forge: Forge, recipe: Recipe) -> Toolchain:
@@ -42,60 +38,19 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
             forge, lambda: _ensure_toolchain(forge, resolve(forge, recipe))
         )
     forge.store.link(*links.to_toolchain(recipe), prefix)
-    return Toolchain(prefix)
+    toolchain = Toolchain(prefix)
+    _report_gaps(forge, recipe, toolchain)
+    return toolchain
 
 
-def ensure_binaries(
-    forge: Forge, plan: BuildPlan, source: Callable[[], PatchedSource] | None = None
-) -> Toolchain:
-    """The binaries, without the layers that depend on the host's ROCm and Python."""
-    binaries = plan.binaries
+def describe_edit(forge: Forge, binaries: Binaries) -> None:
+    """Gives the work tree among the patches its compile_commands.json."""
+    from rocforge.toolchain.overlay import comparing, compile_commands
 
-    def make(prefix: Path) -> None:
-        start = binaries.start
-        if isinstance(start, SourceBuild):
-            start.require_disk(forge)
-        patched = source() if source else binaries.stack.apply(forge)
-        if isinstance(start, SourceBuild):
-            start.build(forge, patched.tree, plan.rocm, prefix)
-        else:
-            from rocforge.toolchain.overlay import building
-
-            below = unpatched(forge, plan)
-            assert below
-            building.build(
-                forge,
-                binaries.settings,
-                start.facts,
-                below.toolchain,
-                below.tree,
-                patched.tree,
-                prefix,
-            )
-        for state in patched.states:
-            if state.status != "applies":
-                forge.reporter.note(f"Left out the patch {state.name}: {state.detail}")
-        records = [
-            PatchRecord(**msgspec.structs.asdict(each.state), sha256=each.patch.sha256)
-            for each in patched.stacked
-        ]
-        Toolchain(prefix).record(source=SourceSection(binaries.stack.identity), patches=records)
-        trees.seal(prefix)
-
-    return Toolchain(forge.store.ensure(*binaries.entry, make))
-
-
-def unpatched(forge: Forge, plan: BuildPlan) -> Unpatched | None:
-    """What the plan's overlay starts from. A source build has nothing below it."""
-    start, stack = plan.binaries.start, plan.binaries.stack
-    if isinstance(start, SourceBuild):
-        return None
-    toolchain = start.materialise(forge)
-    if not start.facts.patches:
-        return Unpatched(toolchain, stack.apply(forge).pristine)
-    return Unpatched(
-        toolchain, dataclasses.replace(stack, patches=start.facts.patches).apply(forge).tree
-    )
+    base = binaries.start
+    assert not isinstance(base, SourceBuild)
+    with comparing.compared(forge, base, binaries.settings, binaries.stack.apply(forge)) as both:
+        compile_commands.refresh(both.new, binaries.debug)
 
 
 def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
@@ -104,15 +59,81 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
     def make(prefix: Path) -> None:
         if plan.python:
             plan.python.prepare(forge)
-        trees.clone(ensure_binaries(forge, plan, source).prefix, prefix)
+        trees.clone(_ensure_binaries(forge, plan.binaries, plan.rocm, source), prefix)
         toolchain = Toolchain(prefix)
+        if any(each.state.status != "not-applicable" for each in source().errata):
+            _mend_own_clang(forge, plan, prefix)
         c_api.add_to(toolchain)
         if plan.python:
             plan.python.add_to(forge, toolchain, source().tree, plan.binaries.settings)
-        plan.rocm.add_to(forge, toolchain, source().tree)
-        results = probes.run(forge, toolchain, source().applied)
-        results.require_success("probes")
-        toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=results.passed)
+        plan.rocm.add_to(forge, toolchain, source())
+        passed, errata = probes.check(forge, toolchain, source().applied, source().errata)
+        toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=passed, errata=errata)
         trees.seal(prefix)
 
-    return forge.store.ensure(*plan.toolchain, make)
+    prefix = forge.store.ensure(*plan.toolchain, make)
+    if plan.binaries.debug.is_undescribed():
+        describe_edit(forge, plan.binaries)
+    return prefix
+
+
+def _ensure_binaries(
+    forge: Forge, binaries: Binaries, layer: rocm.RocmLayer, source: Source
+) -> Path:
+    """The binaries, without the layers that depend on the host's ROCm and Python."""
+
+    def make(prefix: Path) -> None:
+        start = binaries.start
+        if isinstance(start, SourceBuild):
+            start.require_disk(forge)
+            start.build(forge, source().tree, layer, prefix)
+        else:
+            from rocforge.toolchain.overlay import building
+
+            building.build(forge, start, binaries.settings, source(), binaries.debug, prefix)
+        for state in source().states:
+            if state.status != "applies":
+                forge.reporter.note(f"Left out the patch {state.name}: {state.detail}")
+        records = [
+            PatchRecord(**msgspec.structs.asdict(each.state), sha256=each.patch.sha256)
+            for each in source().stacked
+        ]
+        Toolchain(prefix).record(source=SourceSection(binaries.stack.identity), patches=records)
+        trees.seal(prefix)
+
+    return forge.store.ensure(*binaries.entry, make)
+
+
+def _mend_own_clang(forge: Forge, plan: BuildPlan, prefix: Path) -> None:
+    """A clang that has a libLLVM of its own gets one with the errata, and with no other patch."""
+    libraries = [
+        file for file in prefix.glob(f"{FOLDER}/lib/libLLVM.so.*") if not file.is_symlink()
+    ]
+    if not libraries:
+        return
+    base = plan.recipe.spec.base
+    provider = plan.recipe if base and base.apt else recipes.load_bundled()
+    spec = msgspec.structs.replace(provider.spec, patches=[], debug=[])
+    binaries = resolve_binaries(forge, dataclasses.replace(provider, spec=spec))
+    source = functools.cache(lambda: binaries.stack.apply(forge))
+    mended = _ensure_binaries(forge, binaries, plan.rocm, source)
+    for library in libraries:
+        trees.share(mended / "lib" / library.name, trees.vacate(library))
+
+
+def _report_gaps(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
+    """Says at every use what the toolchain lacks, as it may have been built by somebody else."""
+    manifest = toolchain.manifest()
+    if manifest.overlay and (header := manifest.overlay.hidden_from_clang):
+        forge.reporter.warn(
+            f"clang cannot be rebuilt, and was compiled with {header}, which the patches change. "
+            "It keeps a libLLVM without your patches; llc, opt, lld and MLIR's tools have them"
+        )
+    errata = manifest.errata
+    if errata is None:
+        errata = probes.find_errata(forge, toolchain, recipe)
+    if remaining := [erratum for erratum in errata if erratum.remains]:
+        listed = "; ".join(f"{each.name} ({', '.join(each.remains)})" for each in remaining)
+        forge.reporter.warn(
+            f"this toolchain still has errata for gfx1250, and may miscompile: {listed}"
+        )

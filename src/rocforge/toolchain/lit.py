@@ -15,6 +15,7 @@ from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import BuildError
 from rocforge.core.process import CommandError
 from rocforge.core.steps import Step
+from rocforge.store import trees
 
 _PROGRESS = re.compile(r"\((\d+) of (\d+)\)$")
 _FAILURES = ("FAIL", "XPASS", "UNRESOLVED", "TIMEOUT")
@@ -28,6 +29,14 @@ class Results:
 
     def summary(self) -> str:
         return f"{len(self.passed)} passed, {len(self.failed)} failed, {len(self.skipped)} skipped"
+
+    def plus(self, other: "Results", folder: str) -> "Results":
+        """With the results of another suite, whose tests lie in `folder`."""
+        return Results(
+            [*self.passed, *(folder + name for name in other.passed)],
+            [*self.skipped, *(folder + name for name in other.skipped)],
+            self.failed | {folder + name: output for name, output in other.failed.items()},
+        )
 
     def require_success(self, what: str) -> None:
         if self.failed:
@@ -84,7 +93,10 @@ class Stage:
 
 @contextlib.contextmanager
 def stage(
-    toolchain: Toolchain, suite: Path | None = None, extra_tools: Path | None = None
+    toolchain: Toolchain,
+    suite: Path | None = None,
+    extra_tools: Path | None = None,
+    only: Sequence[str] = (".",),
 ) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory(prefix="rocforge-lit-") as folder:
         staged = Stage(Path(folder))
@@ -92,5 +104,18 @@ def stage(
         if extra_tools:
             (staged.root / "extra").symlink_to(extra_tools)
         if suite:
-            shutil.copytree(suite, staged.tests, copy_function=shutil.copyfile)
+            _copy_tests(suite, staged.tests, only)
         yield staged
+
+
+def _copy_tests(suite: Path, target: Path, only: Sequence[str]) -> None:
+    """Copies the tests that are to run, and links all else of the suite around them."""
+    for name in only:
+        if (suite / name).is_dir():
+            shutil.copytree(suite / name, target / name, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(suite / name, trees.vacate(target / name))
+    for folder in {folder for name in only for folder in Path(name).parents}:
+        for other in (suite / folder).iterdir():
+            if not os.path.lexists(link := target / folder / other.name):
+                link.symlink_to(other)

@@ -5,7 +5,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -17,12 +17,14 @@ from rocforge.bases.debian.base import DebianBase
 from rocforge.bases.own_build import OwnBuild
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host
+from rocforge.core.errors import UsageError
 from rocforge.inputs import patches, recipes
-from rocforge.inputs.patches.patch import Patch
+from rocforge.inputs.patches import errata
 from rocforge.inputs.patches.stack import Stack
 from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.recipes.schema import SourceSpec
 from rocforge.inputs.sources.source import pinned_identity
 from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of, tree_digest
@@ -33,10 +35,11 @@ from rocforge.toolchain.layers import c_api
 from rocforge.toolchain.layers.bindings import PythonLayer
 from rocforge.toolchain.layers.rocm import RocmLayer
 from rocforge.toolchain.overlay import limits
+from rocforge.toolchain.overlay.debug_request import DebugRequest
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.source.builder import SourceBuild
 
-_OVERLAY_LOGIC_VERSION = 1
+_OVERLAY_LOGIC_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Binaries:
 
     stack: Stack
     start: Base | SourceBuild
+    debug: DebugRequest = field(default_factory=DebugRequest)
 
     @property
     def settings(self) -> dict[str, object]:
@@ -59,7 +63,7 @@ class Binaries:
 
     @functools.cached_property
     def inputs(self) -> dict[str, object]:
-        return {**self.settings, **self.stack.inputs()}
+        return {**self.settings, **self.stack.inputs(), **self.debug.inputs()}
 
     @property
     def entry(self) -> Entry:
@@ -90,7 +94,7 @@ class BuildPlan:
             "c_api": c_api.LOGIC_VERSION,
             "python": self.python and self.python.inputs(),
             "rocm": self.rocm.inputs(),
-            "probes": _probe_digests(self.binaries.stack.patches),
+            "probes": _probe_digests(self.binaries.stack),
         }
 
     @property
@@ -140,7 +144,7 @@ def resolve(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> BuildPlan:
     Without `may_fetch`, it raises `UnavailableError` where the store alone cannot tell.
     """
     python = PythonLayer.resolve(recipe)
-    binaries = _resolve_binaries(forge, recipe, may_fetch)
+    binaries = resolve_binaries(forge, recipe, may_fetch)
     rocm = RocmLayer.resolve(forge, recipe, binaries.start.packages, may_fetch)
     return BuildPlan(recipe, binaries, rocm, python)
 
@@ -153,11 +157,12 @@ def portable_key(recipe: Recipe) -> str:
     spec, listed = recipe.spec, patches.load(recipe)
     if not (pinned_identity(spec.source) and spec.base and spec.base.apt):
         return ""
+    stack = Stack(spec.source, pinned_identity(spec.source), listed, errata.load(recipe, listed))
     return key_of(
         msgspec.to_builtins(spec),
         recipe.lock_path.exists() and file_digest(recipe.lock_path),
-        Stack(spec.source, pinned_identity(spec.source), listed).inputs(),
-        _probe_digests(listed),
+        stack.inputs(),
+        _probe_digests(stack),
     )
 
 
@@ -179,29 +184,42 @@ def steps_of(recipe: Recipe) -> list[str]:
     ]
 
 
-def _resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool) -> Binaries:
+def resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> Binaries:
     """Whatever can be refused is refused before anything is downloaded."""
     spec, listed = recipe.spec, patches.load(recipe)
+    fixes = errata.load(recipe, listed)
+
+    def stack(specs: Sequence[SourceSpec], folders: Sequence[str]) -> Stack:
+        return Stack.resolve(forge, specs, listed, fixes, folders, may_fetch)
+
     if not spec.base:
+        if spec.debug:
+            raise UsageError(
+                f"{recipe.path}: debug is for an overlay, and this is a build from source",
+                "use `assertions` and `build_type`, or overlay it: `base: {recipe: NAME}`",
+            )
         build = SourceBuild.resolve(forge, recipe, may_fetch)
-        folders = options.needed_folders(spec)
-        return Binaries(Stack.resolve(forge, spec.source, listed, folders, may_fetch), build)
+        return Binaries(stack(spec.source, options.needed_folders(spec)), build)
+
+    debug = DebugRequest.of(spec.debug, listed, forge.store.path(*links.to_toolchain(recipe)))
     if spec.base.apt:
         specs = facts.usable_sources(recipe)
         limits.check(listed)
         base = DebianBase.resolve(forge, recipe, may_fetch)
-        return Binaries(Stack.resolve(forge, specs, listed, (), may_fetch), base)
+        return Binaries(stack(specs, base.facts.folders), base, debug)
+
     pinned = recipes.load(spec.base.recipe, from_source=True, project=recipe.project)
     own_build.require_fit(recipe, pinned)
     limits.check(listed, patches.load(pinned))
-    below = _resolve_binaries(forge, pinned, may_fetch)
-    stack = Stack.resolve(forge, spec.source, listed, (), may_fetch)
-    if stack.identity != below.stack.identity:
+    below = resolve_binaries(forge, pinned, may_fetch)
+    ours = stack(spec.source, below.stack.folders)
+    if ours.identity != below.stack.identity:
         raise cannot_overlay(f"{spec.source[0]} is not the source of {pinned.name}")
     assert isinstance(below.start, SourceBuild) and below.start.compiler.base
-    own = OwnBuild(pinned, below.entry, below.start.compiler.base, below.stack.patches)
-    return Binaries(stack, own)
+    return Binaries(
+        ours, OwnBuild(pinned, below.entry, below.start.compiler.base, below.stack), debug
+    )
 
 
-def _probe_digests(listed: Sequence[Patch]) -> list[str]:
-    return [tree_digest(patch.probes) for patch in listed if patch.probes]
+def _probe_digests(stack: Stack) -> list[str]:
+    return [tree_digest(patch.probes) for patch in (*stack.patches, *stack.errata) if patch.probes]

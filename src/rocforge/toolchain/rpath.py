@@ -7,9 +7,6 @@ from rocforge.core import cmake, elf, host
 from rocforge.core.steps import Step
 from rocforge.store import trees
 
-_ELF_MAGIC = b"\x7fELF"
-_EXECUTABLE_OR_LIBRARY = (b"\x02\x00", b"\x03\x00")
-
 
 def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Path) -> None:
     """Give each binary below `root` a way to `libraries`, and no absolute way into `store`.
@@ -19,7 +16,7 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
     """
     patchelf = host.tool("patchelf")
     for name in trees.walk(root):
-        if not _is_linked(root / name):
+        if not elf.is_linked(root / name):
             continue
         found = step.run(
             [patchelf, "--print-rpath", root / name], env=cmake.ENVIRONMENT, check=False
@@ -37,16 +34,3 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
             (root / name).chmod((root / name).stat().st_mode | 0o200)
             step.run([patchelf, "--set-rpath", ":".join(new), root / name], env=cmake.ENVIRONMENT)
         elf.runpath_to_rpath(root / name)
-
-
-def _is_linked(path: Path) -> bool:
-    """Whether it is a program or a shared library for this machine, and so no GPU code object."""
-    if path.is_symlink():
-        return False
-    with path.open("rb") as file, Path("/proc/self/exe").open("rb") as native:
-        header, machine = file.read(20), native.read(20)[18:]
-    return (
-        header[:4] == _ELF_MAGIC
-        and header[16:18] in _EXECUTABLE_OR_LIBRARY
-        and header[18:] == machine
-    )

@@ -16,6 +16,7 @@ from rocforge.toolchain.layers import nanobind
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.projects.build_folder import BuildFolder
+from rocforge.toolchain.source.builder import SourceBuild
 
 
 def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[str]:
@@ -29,7 +30,10 @@ def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[s
         forge, lambda: packages.files(forge, resolve(forge, recipe).packages)
     )
     yield f"base: {len(files)} packages"
-    if python := resolve(forge, recipe).python:
+    plan = resolve(forge, recipe)
+    if not isinstance(plan.binaries.start, SourceBuild):
+        plan.binaries.start.fetch(forge)
+    if python := plan.python:
         nanobind.fetch(forge, python.pin)
         yield f"python: {python.pin}"
 

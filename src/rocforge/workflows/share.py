@@ -4,15 +4,16 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from rocforge.bases.debian import substitutes
+from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import BuildError, UsageError, suggest
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import kinds
 from rocforge.store.cache.client import Cache
 from rocforge.store.forge import Forge
-from rocforge.store.kinds import Kind
+from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package
-from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.plan import BuildPlan, resolve
 
 # All that `smoke` needs. The other kinds save time when a patch or the host's ROCm changes.
 ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS)
@@ -36,7 +37,7 @@ def push(
     cache, plan = _require_cache(forge, only), resolve(forge, recipe)
     wanted = [e for e in plan.entries(forge.store, project) if e.kind in only or not only]
     stored = {entry for entry in wanted if forge.store.has(*entry)}
-    if not stored:
+    if not (stored or any(_parts(forge, plan, kind) for kind in kinds.PARTS if kind in only)):
         raise UsageError(
             f"the store has nothing of {recipe.name} to push",
             f"run `rocforge build-dialect --recipe {recipe.reference}` first",
@@ -46,6 +47,10 @@ def push(
             yield str(entry), "pushed" if cache.push(*entry, force) else "already there"
         else:
             yield str(entry), "not in the store"
+    for kind in (kind for kind in kinds.PARTS if kind in only or not only):
+        if parts := [part for part in _parts(forge, plan, kind) if forge.store.has(*part)]:
+            sent = sum(cache.push(*part, force) for part in parts)
+            yield f"{len(parts)} of {kind}", f"{sent} pushed" if sent else "already there"
     # Last, so that it leads nobody to keys that are not there yet.
     for key, record in substitutes.within(forge, plan.packages).items():
         cache.push_record(Kind.SUBSTITUTES, key, record)
@@ -67,11 +72,25 @@ def pull(
         if link := plan.link_to(entry, project):
             forge.store.link(*link, folder)
         yield str(entry), "already in the store" if was_stored else "pulled"
+    for kind in (kind for kind in kinds.PARTS if kind in only):
+        parts = _parts(forge, plan, kind)
+        found = [part for part in parts if forge.store.find(*part)]
+        yield f"{len(parts)} of {kind}", f"{len(found)} in the store"
     if missing:
         raise BuildError(
             f"the cache did not give {' or '.join(missing)}",
             "`rocforge build-dialect` builds it; `rocforge cache.why` says what differs",
         )
+
+
+def _parts(forge: Forge, plan: BuildPlan, kind: Kind) -> list[Entry]:
+    """What the stored overlay was made from, and so what a change to it can start from."""
+    for entry in (plan.toolchain, plan.binaries.entry):
+        if forge.store.has(*entry):
+            overlay = Toolchain(forge.store.path(*entry)).manifest().overlay
+            named = (part.partition("/") for part in (overlay.parts if overlay else ()))
+            return [Entry(kind, key) for of_kind, _, key in named if of_kind == kind]
+    return []
 
 
 def _require_cache(forge: Forge, only: Collection[str]) -> Cache:

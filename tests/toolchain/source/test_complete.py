@@ -21,7 +21,7 @@ from rocforge.workflows import check_llvm, smoke
 
 pytestmark = pytest.mark.long
 
-PATCH = Path(__file__).parent.with_name("data") / "ptr-even.patch"
+PATCH = Path(__file__).parent.with_name("overlay") / "ptr-even.patch"
 
 
 @pytest.fixture(scope="module")

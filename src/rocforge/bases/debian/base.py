@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.bases.base import Facts
-from rocforge.bases.debian import packages, relocate
-from rocforge.bases.debian.facts import FACTS
+from rocforge.bases.base import Facts, Origin
+from rocforge.bases.debian import facts, packages, relocate, supplement
 from rocforge.bases.manifest import DebianSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host, process
+from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
@@ -18,7 +18,7 @@ from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
 
-_LOGIC_VERSION = 1
+_LOGIC_VERSION = 2
 _DISK_BYTES = 3_000_000_000  # for the base and an overlay on it
 
 
@@ -27,7 +27,6 @@ class DebianBase:
     llvm: str
     major: str
     packages: Sequence[Package]  # with HIP, which is not part of the prefix
-    facts: Facts = FACTS
 
     @classmethod
     def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "DebianBase":
@@ -37,6 +36,24 @@ class DebianBase:
     @property
     def entry(self) -> Entry:
         return _entry(_without_hip(self.packages))
+
+    @property
+    def facts(self) -> Facts:
+        return facts.of(self.major)
+
+    def fetch(self, forge: Forge) -> None:
+        supplement.ensure(forge, self.major, self.packages)
+
+    def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
+        folder = supplement.ensure(forge, self.major, self.packages)
+        return Origin(
+            distributed=supplement.changes(forge, folder, pristine),
+            supplement=folder,
+            entries=[Entry(Kind.BASELINES, folder.name)],
+        )
+
+    def adapt_exports(self, text: str) -> str:
+        return relocate.adapt_exports(text)
 
     def materialise(self, forge: Forge) -> Toolchain:
         selected = _without_hip(self.packages)

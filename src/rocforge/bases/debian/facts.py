@@ -25,16 +25,36 @@ TARGETS = set(
     PowerPC RISCV Sparc SPIRV SystemZ VE WebAssembly X86 XCore Xtensa""".split()  # noqa: SIM905
 )
 
-FACTS = Facts(
-    # Its mlir-opt holds the test passes, and it ships some examples.
-    options={
-        "CMAKE_BUILD_TYPE": "Release",
-        "LLVM_INCLUDE_EXAMPLES": True,
-        "LLVM_INCLUDE_TESTS": True,
-    },
-    # Debian's tools rely on this: see mlir-execution-engine in the package's debian/patches.
-    extra_archives={"lib/libMLIR.so": ["lib/libMLIRExecutionEngine.a"]},
-)
+# As in debian/rules. The overlay checks them: CMake must write the very headers that the base has.
+_OPTIONS: cmake.Options = {
+    **SWITCHES,
+    "CMAKE_BUILD_TYPE": "Release",
+    "CURL_NO_CURL_CMAKE": True,
+    "LLVM_APPEND_VC_REV": False,
+    "LLVM_ENABLE_BINDINGS": False,
+    "LLVM_ENABLE_CURL": True,
+    "LLVM_ENABLE_DUMP": True,
+    "LLVM_ENABLE_FFI": True,
+    "LLVM_ENABLE_PROJECTS": "mlir;lld;polly",
+    "LLVM_ENABLE_Z3_SOLVER": True,
+    "LLVM_EXPERIMENTAL_TARGETS_TO_BUILD": "M68k;Xtensa",
+    "LLVM_HOST_TRIPLE": "x86_64-pc-linux-gnu",
+    "LLVM_INCLUDE_BENCHMARKS": False,
+    "LLVM_INCLUDE_DOCS": False,
+    "LLVM_INCLUDE_TESTS": False,
+    "LLVM_POLLY_LINK_INTO_TOOLS": True,
+    "LLVM_USE_PERF": True,
+    "LLVM_VERSION_SUFFIX": "",
+    "MLIR_INCLUDE_TESTS": True,  # its mlir-opt holds the test passes
+    "PACKAGE_VENDOR": "Debian",
+}
+
+
+def of(major: str) -> Facts:
+    # lld takes headers from libunwind and, since 23, LLVM takes some from libc.
+    folders = ["cmake", "libunwind", "lld", "llvm", "mlir", "polly", "third-party"]
+    folders += ["libc"] if int(major) >= 23 else []
+    return Facts(_OPTIONS, folders, frozen_folders=["clang", "clang-tools-extra"])
 
 
 def usable_sources(recipe: Recipe) -> list[SourceSpec]:

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from rocforge.core import host
+from rocforge.core import elf, host
 from rocforge.core.steps import Step
 from rocforge.store import trees
 
@@ -12,7 +12,7 @@ _LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu")
 
 # LLVM's CMake exports name these, which would otherwise need the host's development packages.
 _HOST_LIBRARIES = {
-    "/usr/lib/x86_64-linux-gnu/libz3.so": "libz3.so.4",
+    "z3::z3": "libz3.so.4",
     "ZLIB::ZLIB": "libz.so.1",
     "zstd::libzstd_shared": "libzstd.so.1",
     "CURL::libcurl": "libcurl.so.4",
@@ -51,22 +51,30 @@ def into_prefix(step: Step, root: Path, major: str, prefix: Path) -> None:
         shutil.rmtree(llvm / unwanted, ignore_errors=True)
     _pull_in_link_targets(llvm)
     _add_support_libraries(step, root, llvm / "lib")
+    for file in [*llvm.glob("bin/*"), *llvm.glob("lib/*.so*")]:
+        if elf.is_linked(file):
+            elf.runpath_to_rpath(file)
     for child in llvm.iterdir():
         child.rename(prefix / child.name)
 
 
 def adapt_for_building(prefix: Path) -> None:
     exports = prefix / "lib/cmake/llvm/LLVMExports.cmake"
-    text = exports.read_text()
-    for reference, soname in _HOST_LIBRARIES.items():
-        text = text.replace(reference, f"${{_IMPORT_PREFIX}}/lib/{soname}")
-    exports.write_text(text)
+    exports.write_text(adapt_exports(exports.read_text()))
     for file in exports.parent.glob("LLVMExports*.cmake"):
         file.write_text(_MLIR_TOOL.sub(_UNLESS_BUILDING_MLIR, file.read_text()))
 
     add_lit_scripts(prefix)
     for driver in ("clang", "clang++"):  # the host need not have a linker
         (prefix / "bin" / f"{driver}.cfg").write_text("-fuse-ld=lld\n")
+
+
+def adapt_exports(text: str) -> str:
+    """Names the base's own libraries, and lets the files be missing that Debian leaves out."""
+    text = re.sub(r"[\w/@.-]*/libz3\.so\b", "z3::z3", text)
+    for reference, soname in _HOST_LIBRARIES.items():
+        text = text.replace(reference, f"${{_IMPORT_PREFIX}}/lib/{soname}")
+    return re.sub(r"(?m)^list\(APPEND _cmake_import_check_targets .*\n", "", text)
 
 
 def add_lit_scripts(prefix: Path) -> None:

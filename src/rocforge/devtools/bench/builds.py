@@ -1,59 +1,56 @@
 """Cold, idle and incremental builds, starting from an empty store."""
 
+import dataclasses
 from pathlib import Path
 
-from rocforge.devtools.bench import measuring
+from rocforge.core import bundled, process
+from rocforge.devtools.bench import changes, measuring
 from rocforge.devtools.bench.measuring import Measurement
-from rocforge.inputs import recipes
 from rocforge.store.forge import Forge
 
 COLD = "cold build-llvm"
 
 _IDLE_RUNS = 5
-_ONE_LINE_CHANGE = """\
---- a/mlir/lib/Conversion/GPUToROCDL/LowerGpuOpsToROCDLOps.cpp
-+++ b/mlir/lib/Conversion/GPUToROCDL/LowerGpuOpsToROCDLOps.cpp
-@@ -100,3 +100,3 @@
-   // A bound of 0 would make the range empty, which LLVM does not allow.
--  if (upper.value_or(0) != 0) {
-+  if (upper.value_or(0) > 1) {
-     auto range = rewriter.getAttr<LLVM::ConstantRangeAttr>(
-"""
+_FIRST_RELEASE = "35437af"  # whose overlay reached MLIR alone, and had no fixes for gfx1250
 
 
 def measure(forge: Forge) -> list[Measurement]:
     with forge.store.scratch() as scratch:
 
-        def run(name: str, goal: str, *arguments: str | Path) -> Measurement:
-            return measuring.run(forge, name, goal, scratch, *arguments)[0]
+        def run(name: str, *arguments: str | Path) -> Measurement:
+            return measuring.run(forge, name, "", scratch, *arguments)[0]
 
         cold = cold_build(forge, scratch)
-        dialect = run("cold build-dialect", "about 180 s", "build-dialect")
-        smoke = run("smoke once built", "20 s", "smoke", "--device", "emulator")
+        dialect = run("cold build-dialect", "build-dialect")
+        smoke = run("smoke once built", "smoke", "--device", "emulator")
         parts = [cold, dialect, smoke]
         cold_smoke = Measurement(
             "cold smoke (their sum)",
             sum(part.cpu_seconds for part in parts),
             sum(part.wall_seconds for part in parts),
             max(part.peak_bytes for part in parts),
-            goal="480 s",
         )
-        idle = [run("idle build-llvm", "0.5 s", "build-llvm") for _ in range(_IDLE_RUNS)]
+        idle = [run("idle build-llvm", "build-llvm") for _ in range(_IDLE_RUNS)]
         median_idle = sorted(idle, key=lambda m: m.wall_seconds)[_IDLE_RUNS // 2]
-        edit = run(
-            "one-line change", "45 s", "build-llvm", "--recipe", write_edited_recipe(scratch)
-        )
-    return [*parts, cold_smoke, median_idle, edit]
+        edits = changes.measure(forge, scratch)
+    return [*parts, cold_smoke, median_idle, *edits, *_first_release(forge, cold)]
 
 
 def cold_build(forge: Forge, empty_home: Path) -> Measurement:
-    return measuring.run(forge, COLD, "450 CPU-seconds, 2500 MB", empty_home, "build-llvm")[0]
+    return measuring.run(forge, COLD, "", empty_home, "build-llvm")[0]
 
 
-def write_edited_recipe(folder: Path) -> Path:
-    """The default recipe, with one line of the dimension lowering changed."""
-    (folder / "edit.patch").write_text(_ONE_LINE_CHANGE)
-    stack = ", ".join([*recipes.load().spec.patches, "edit.patch"])
-    recipe = folder / "edited.yaml"
-    recipe.write_text(f"extends: {recipes.DEFAULT}\npatches: [{stack}]\n")
-    return recipe
+def _first_release(forge: Forge, cold: Measurement) -> list[Measurement]:
+    """Its cold build, if this is a clone that has it."""
+    with forge.store.scratch() as scratch:
+        for command in (
+            ["git", "clone", "--quiet", "--shared", "--no-checkout", str(bundled.ROOT), "."],
+            ["git", "checkout", "--quiet", _FIRST_RELEASE],
+        ):
+            if process.run(command, cwd=scratch, check=False).exit_code:
+                return []
+        (home := scratch / "home").mkdir()
+        name, env = f"{COLD} of {_FIRST_RELEASE}", {"PYTHONPATH": str(scratch / "src")}
+        then, _ = measuring.run(forge, name, "", home, "build-llvm", env=env)
+    figure = f"today's takes {cold.cpu_seconds / then.cpu_seconds:.2f} times as much"
+    return [dataclasses.replace(then, figure=figure)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from rocforge.bases.debian.base import DebianBase
 from rocforge.core import cmake
 from rocforge.core.steps import Step
 from rocforge.devtools.bench import compilations, sample
@@ -18,8 +19,6 @@ from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.recipes.schema import RecipeSpec
 from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.toolchain.build import unpatched
-from rocforge.toolchain.overlay import building
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.source.builder import SourceBuild
 from rocforge.toolchain.source.workspace import Workspace
@@ -82,17 +81,12 @@ def measure(forge: Forge, cold_overlay: Measurement) -> list[Measurement]:
 
 def _prebuilt_generators(forge: Forge, recipe: Recipe) -> dict[str, str]:
     """The estimates cover their files, and Linalg's alone would take all of libLLVM to build."""
-    plan = resolve(forge, recipe)
-    base, start = unpatched(forge, plan), plan.binaries.start
-    assert base and not isinstance(start, SourceBuild)
-    with building.survey(
-        forge, plan.binaries.settings, start.facts, base.toolchain, base.tree, base.tree
-    ) as change:
-        return {
-            "LLVM_TABLEGEN": str(base.toolchain.tool("llvm-tblgen")),
-            "LLVM_NATIVE_TOOL_DIR": str(base.toolchain.prefix / "bin"),
-            "MLIR_LINALG_ODS_YAML_GEN": str(change.work.generator("mlir-linalg-ods-yaml-gen")),
-        }
+    base = DebianBase.resolve(forge, recipe).materialise(forge)
+    return {
+        "LLVM_TABLEGEN": str(base.tool("llvm-tblgen")),
+        "LLVM_NATIVE_TOOL_DIR": str(base.prefix / "bin"),
+        "MLIR_LINALG_ODS_YAML_GEN": str(base.tool("mlir-linalg-ods-yaml-gen")),
+    }
 
 
 def _configure_plain(step: Step, work: Workspace, spec: RecipeSpec) -> None:

@@ -78,6 +78,8 @@ class RecipeSpec(Struct):
     targets: list[str] = field(default_factory=lambda: ["host", "AMDGPU"])
     rocm: RocmSpec = field(default_factory=RocmSpec)
     patches: list[str] = []
+    errata: bool = True
+    debug: list[str] = []
     python: bool = False
     assertions: bool = False
     build_type: Literal["Release", "RelWithDebInfo", "Debug", "MinSizeRel"] = "Release"

@@ -1,6 +1,6 @@
 """LLVM's source: from Debian, an address, a git repository or a folder."""
 
 from rocforge.inputs.sources.source import Source, fetch
-from rocforge.inputs.sources.unpacking import unpack
+from rocforge.inputs.sources.unpacking import part_of, unpack
 
-__all__ = ["Source", "fetch", "unpack"]
+__all__ = ["Source", "fetch", "part_of", "unpack"]

@@ -75,8 +75,8 @@ class Apt:
 
 
 @contextlib.contextmanager
-def private_apt(forge: Forge, step: Step, kind: str, suites: Sequence[str]) -> Iterator[Apt]:
-    """Fresh lists of `kind`, which is `deb` or `deb-src`. One of the suites must answer."""
+def private_apt(forge: Forge, step: Step, kinds: str, suites: Sequence[str]) -> Iterator[Apt]:
+    """Fresh lists of `deb`, of `deb-src` or of both. One of the suites must answer."""
     found = mirror.find(forge.settings)
     if not KEYRING.exists():
         raise UnavailableError(f"{KEYRING} is missing", "install debian-archive-keyring")
@@ -86,7 +86,11 @@ def private_apt(forge: Forge, step: Step, kind: str, suites: Sequence[str]) -> I
         (root / "status").touch()
         (root / "apt.conf").write_text(_CONFIG)
         (root / "sources.list").write_text(
-            "".join(f"{kind} [signed-by={KEYRING}] {found.address(s)} {s} main\n" for s in suites)
+            "".join(
+                f"{kind} [signed-by={KEYRING}] {found.address(s)} {s} main\n"
+                for kind in kinds.split()
+                for s in suites
+            )
         )
         apt = Apt(step, root)
         update = apt.run("apt-get", "update")

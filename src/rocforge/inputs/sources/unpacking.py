@@ -24,48 +24,50 @@ TEST_SUITES = ("clang/test", "lld/test", "llvm/test")  # four fifths of the file
 
 def unpack(forge: Forge, source: Source, names: Iterable[str]) -> Path:
     """A stored tree that has these files and folders, as far as the source has them."""
-    parts = sorted({_part_of(name) for name in names})
+    parts = sorted({part_of(name) for name in names})
 
     def make(tree: Path) -> None:
-        for part in _ensure_parts(forge, source, parts):
+        require_llvm(forge, source, parts)
+        for part in ensure_parts(forge, source, parts).values():
             trees.clone(part, tree)
-        if not any(tree.iterdir()):
-            raise UsageError(
-                f"{source.spec} has none of {', '.join(parts)}",
-                "name the root of an llvm-project tree",
-            )
 
     return forge.store.ensure(Kind.SOURCES, key_of(source.identity, "parts", parts), make)
 
 
-def entries(forge: Forge, source: Source, names: Iterable[str]) -> list[Path]:
-    """Where the parts that hold these files and folders are stored."""
-    return [forge.store.path(Kind.UNPACKED, _part_key(source, _part_of(name))) for name in names]
+def require_llvm(forge: Forge, source: Source, names: Iterable[str]) -> None:
+    """Unpacks what is missing of these files and folders, and refuses a source that has none."""
+    parts = sorted({part_of(name) for name in names})
+    entries = {part: forge.store.path(Kind.UNPACKED, _key(source, part)) for part in parts}
+    ensure_parts(forge, source, [part for part in parts if not entries[part].exists()])
+    if not any(os.path.lexists(entry / part) for part, entry in entries.items()):
+        raise UsageError(
+            f"{source.spec} has none of {', '.join(parts)}", "name the root of an llvm-project tree"
+        )
 
 
-def _part_of(name: str) -> str:
+def ensure_parts(forge: Forge, source: Source, names: Iterable[str]) -> dict[str, Path]:
+    """The stored parts that hold these names. The source is read once for all that are missing."""
+    # In this order, a test suite moves out before the folder that it lies in.
+    store, parts = forge.store, sorted({part_of(name) for name in names}, reverse=True)
+    if not all(store.has(Kind.UNPACKED, _key(source, part)) for part in parts):
+        with store.lock(Kind.UNPACKED, key_of(source.identity)), store.scratch() as scratch:
+            if missing := [p for p in parts if not store.has(Kind.UNPACKED, _key(source, p))]:
+                with forge.step("Unpack the source") as step:
+                    _extract(step, source, missing, scratch)
+            for part in missing:
+                store.ensure(
+                    Kind.UNPACKED, _key(source, part), functools.partial(_take, scratch, part)
+                )
+    return {part: store.path(Kind.UNPACKED, _key(source, part)) for part in parts}
+
+
+def part_of(name: str) -> str:
     suites = (suite for suite in TEST_SUITES if f"{name}/".startswith(f"{suite}/"))
     return next(suites, name.partition("/")[0])
 
 
-def _part_key(source: Source, part: str) -> str:
+def _key(source: Source, part: str) -> str:
     return key_of(source.identity, part)
-
-
-def _ensure_parts(forge: Forge, source: Source, parts: Sequence[str]) -> list[Path]:
-    """Reads the source once for all that are missing."""
-    store = forge.store
-    with store.lock(Kind.UNPACKED, key_of(source.identity)), store.scratch() as scratch:
-        if missing := [p for p in parts if not store.has(Kind.UNPACKED, _part_key(source, p))]:
-            with forge.step("Unpack the source") as step:
-                _extract(step, source, missing, scratch)
-        # A test suite moves out before the folder that it lies in.
-        return [
-            store.ensure(
-                Kind.UNPACKED, _part_key(source, part), functools.partial(_take, scratch, part)
-            )
-            for part in sorted(parts, reverse=True)
-        ]
 
 
 def _take(extracted: Path, part: str, entry: Path) -> None:
@@ -82,7 +84,7 @@ def _extract(step: Step, source: Source, parts: Sequence[str], target: Path) -> 
         git.unpack(step, source.location, source.identity, wanted, target, without)
     elif source.spec.path:
         for name in trees.walk(source.location):
-            if _part_of(name) in parts:
+            if part_of(name) in parts:
                 copy = trees.vacate(target / name)
                 shutil.copy(source.location / name, copy, follow_symlinks=False)
     else:

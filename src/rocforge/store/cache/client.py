@@ -22,7 +22,7 @@ from rocforge.store.cache.backends import (
     UnreachableError,
 )
 from rocforge.store.contents import ArchiveError, UnfitError
-from rocforge.store.kinds import Entry, Kind
+from rocforge.store.kinds import PARTS, Entry, Kind
 from rocforge.store.logs import Logs
 from rocforge.store.store import Store
 
@@ -41,6 +41,7 @@ class Cache:
         self._logs = logs
         self._jobs = settings.jobs
         self._backend = _backend_at(settings.cache)
+        self._absent: set[Entry] = set()
         self._is_unreachable = False  # then it is not waited for again
 
     def __str__(self) -> str:
@@ -48,7 +49,7 @@ class Cache:
 
     def pull(self, kind: Kind, key: str, folder: Path) -> inventory.Files | None:
         """Fills an empty folder with the entry, or says why not and leaves the folder empty."""
-        if self._is_unreachable:
+        if self._is_unreachable or (kind in PARTS and Entry(kind, key) in self._absent):
             return None
         try:
             try:
@@ -56,7 +57,9 @@ class Cache:
             except CutError:
                 return self._unpack(kind, key, folder)
         except AbsentError as error:
-            self._logs.reporter.note(f"The cache has no {kind}/{key}: {error}")
+            self._absent.add(Entry(kind, key))
+            if kind not in PARTS:
+                self._logs.reporter.note(f"The cache has no {kind}/{key}: {error}")
         except (CacheError, ArchiveError) as error:
             self._report(kind, key, error, "it must be built instead")
             if not isinstance(error, CacheError | UnfitError):
@@ -69,11 +72,11 @@ class Cache:
         if not (force or rejection.exists()) and self.has(kind, key):
             return False
         with store.scratch() as scratch, (scratch / "archive").open("w+b") as file:
-            with self._logs.step(f"Pack {kind}/{key}") as step:
+            with self._logs.step(f"Pack {kind}/{key}", is_quiet=kind in PARTS) as step:
                 root = store.path(kind, key)
                 archive.pack(step, store, Entry(kind, key), root, key, file, self._jobs)
             file.seek(0)
-            with self._logs.step(f"Push {kind}/{key}"):
+            with self._logs.step(f"Push {kind}/{key}", is_quiet=kind in PARTS):
                 self._put(name_of(kind, key), file)
         rejection.unlink(missing_ok=True)
         return True
@@ -106,7 +109,7 @@ class Cache:
     def _unpack(self, kind: Kind, key: str, folder: Path) -> inventory.Files:
         with (
             self._backend.get(name_of(kind, key)) as source,
-            self._logs.step(f"Pull {kind}/{key} from the cache") as step,
+            self._logs.step(f"Pull {kind}/{key} from the cache", is_quiet=kind in PARTS) as step,
         ):
             try:
                 return archive.read(step, source, kind, key, folder)

@@ -17,6 +17,7 @@ from rocforge.core.hip import Hip
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Step
 from rocforge.inputs import recipes
+from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
@@ -94,12 +95,12 @@ class RocmLayer:
             "ROCFORGE_HIP_LIBRARY": found.library,
         }
 
-    def add_to(self, forge: Forge, toolchain: Toolchain, source: Path) -> None:
+    def add_to(self, forge: Forge, toolchain: Toolchain, source: PatchedSource) -> None:
         # A source build has a runner, but one that names the HIP of whoever built it.
         if self.runner:
             found = self._hip(forge)
             with forge.step("Build the ROCm runner") as step:
-                self._build_runner(step, toolchain, source, found)
+                self._build_runner(step, toolchain, source.file(_RUNNER_SOURCE), found)
         with forge.step("Make the toolkit folder") as step:
             self._make_toolkit(forge, step, toolchain)
         toolchain.record(rocm=self.describe())
@@ -113,8 +114,12 @@ class RocmLayer:
         assert found
         return found
 
-    def _build_runner(self, step: Step, toolchain: Toolchain, source: Path, found: Hip) -> None:
+    def _build_runner(
+        self, step: Step, toolchain: Toolchain, source: Path | None, found: Hip
+    ) -> None:
         """One compiler call: HIP's CMake files would probe for a platform and a GPU."""
+        if not source:
+            raise UsageError(f"the source has no {_RUNNER_SOURCE}", "set `rocm: {runner: false}`")
         lib = toolchain.prefix / "lib"
         rpath = ":".join(["$ORIGIN", *([str(found.library.parent)] if self.users_hip else [])])
         compiling = [
@@ -128,7 +133,7 @@ class RocmLayer:
         linking = [
             "-fPIC",
             "-shared",
-            "-Wl,-z,defs",
+            "-Wl,-z,defs,--disable-new-dtags",
             f"-Wl,-soname,{_RUNNER}",
             "-Xlinker",
             f"-rpath={rpath}",
@@ -136,10 +141,10 @@ class RocmLayer:
         static = [lib / "libLLVMSupport.a", lib / "libLLVMDemangle.a"]
         llvm = [lib / "libLLVM.so"] if (lib / "libLLVM.so").exists() else static
         output = trees.vacate((lib / _RUNNER).resolve())  # CMake installs it behind a link
-        files: list[str | Path] = [_RUNNER_SOURCE, found.library, *llvm, f"-o{output}"]
+        files: list[str | Path] = [source.name, found.library, *llvm, f"-o{output}"]
         step.run(
             [toolchain.compilers()[1], *compiling, *headers, *linking, *files],
-            cwd=source,
+            cwd=source.parent,
             env=cmake.ENVIRONMENT,
         )
 

@@ -1,121 +1,129 @@
-"""Learns from the pristine source how the base was built: once, for every overlay on it."""
+"""Learns from the base's source how the base was built: once, for every overlay on it."""
 
 import json
-import os
-import posixpath
-from collections import defaultdict
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from rocforge.bases.base import cannot_overlay
-from rocforge.core import cmake, process
-from rocforge.core.errors import UsageError
 from rocforge.store import trees
-from rocforge.store.keys import file_digest
+from rocforge.store.keys import file_digest, key_of
+from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain import archives
-from rocforge.toolchain.overlay import link, plan, scan
-from rocforge.toolchain.overlay.compiler import compile_objects
-from rocforge.toolchain.overlay.graph import Graph
+from rocforge.toolchain.overlay.configuring import Configuration
+from rocforge.toolchain.overlay.graph import Generate, Graph
+from rocforge.toolchain.overlay.includes import Includes, spelled_in
 from rocforge.toolchain.overlay.plan import Baseline
-from rocforge.toolchain.overlay.workspace import GENERATORS, Workspace
+from rocforge.toolchain.overlay.projects import GENERATORS, installed_as
+from rocforge.toolchain.overlay.workspace import Workspace
 from rocforge.toolchain.source.builder import BATCHES
 
-_MLIR_FILES = ("bin/mlir-*", "bin/tblgen-*", "lib/libMLIR*", "lib/libmlir*")
+_WRITTEN_INCLUDE = re.compile(rb'#include \\("[^"\\]+)\\"')  # within a generator's string
+_TABLEGEN_INPUTS = (".td", ".pdll")
 
 
-def ensure(work: Workspace, pristine: Path) -> Baseline:
-    record = work.root / "baseline.json"
-    if not record.exists():
-        work.save(record, _survey(work, pristine))
-    return msgspec.json.decode(record.read_bytes(), type=Baseline)
+def entry_of(work: Workspace) -> Entry:
+    return Entry(Kind.BASELINES, key_of(work.identity, "baseline"))
 
 
-def _survey(work: Workspace, pristine: Path) -> Baseline:
-    _require_standard_library(work)
-    graph = work.check_out(pristine, edited=[])
-    work.generate("Run TableGen", [name for name in graph.generated if name.startswith("include/")])
-    _build_missing_generators(work, graph)
-    work.generate("Run TableGen for the libraries and tests", graph.generated)
+def ensure(work: Workspace, configuration: Configuration) -> Baseline:
+    """From the store or the cache, or else from the base's source, which must be checked out."""
 
-    prefix = work.base.prefix
-    installed = [str(p.relative_to(prefix)) for glob in _MLIR_FILES for p in prefix.glob(glob)]
-    outputs = plan.with_libraries(graph, plan.shipped(graph, installed))
-    inputs = {name for output in outputs for name in graph.inputs(output)}
-    units = {name: unit for name, unit in graph.compiles.items() if name in inputs}
-    with work.forge.step(f"Scan the dependencies of {len(units)} files") as step:
-        _require_same_headers(work)
-        members = _members(work, graph)
-        return Baseline(
-            graph=msgspec.structs.replace(graph, compiles=units),
-            readers=_readers(work, scan.dependencies(step, work, units)),
-            generated=work.generated_digests(graph),
-            installed=installed,
-            prebuilt={name: archive for archive in members for name in graph.archives[archive]},
-            batched={a: m for a, m in members.items() if m != [[n] for n in graph.archives[a]]},
-        )
+    def make(folder: Path) -> None:
+        with work.forge.step("Read how the base was built"):
+            (folder / "baseline.json").write_bytes(
+                msgspec.json.encode(_survey(work, configuration))
+            )
+
+    folder = work.forge.store.ensure(*entry_of(work), make)
+    return msgspec.json.decode((folder / "baseline.json").read_bytes(), type=Baseline)
 
 
-def _require_standard_library(work: Workspace) -> None:
-    result = process.run(
-        [work.base.tool("clang++"), "-xc++", "-", "-o", work.root / "hello"],
-        stdin=[b"#include <cstdlib>\nint main() {}\n"],
-        env=cmake.ENVIRONMENT,
-        check=False,
+def includes_of(path: Path) -> list[str]:
+    """What a file includes. An #include in a TableGen file is for the code that it generates."""
+    found = spelled_in(path.read_bytes()) if path.is_file() else []
+    if path.name.endswith(_TABLEGEN_INPUTS):
+        return [name for name in found if name.endswith(_TABLEGEN_INPUTS)]
+    return found
+
+
+def _survey(work: Workspace, configuration: Configuration) -> Baseline:
+    graph = configuration.graph
+    files = [*trees.walk(work.root / "src", "src/"), *configuration.digests]
+    configuration.place(work)
+    _require_same_headers(work, files)
+    shipped = {
+        output: header
+        for each in graph.generates
+        for output in each.outputs
+        if (header := installed_as(output)) and work.prebuilt(header)
+    }
+    members = _members(work, graph)
+    return Baseline(
+        files=files,
+        includes=_scan(work, graph, files, shipped),
+        shipped=shipped,
+        installed=[name for name in (*graph.archives, *graph.links) if work.prebuilt(name)],
+        prebuilt={name: archive for archive in members for name in graph.archives[archive]},
+        batched={a: m for a, m in members.items() if m != [[n] for n in graph.archives[a]]},
     )
-    if result.exit_code:
-        reason = result.stderr.strip().partition("\n")[0]
-        raise UsageError(
-            f"the base's clang cannot build a C++ program here: {reason}",
-            "install the C++ standard library's headers: libstdc++-12-dev on Debian 12, "
-            "libstdc++-14-dev on Debian 13",
-        )
 
 
-def _build_missing_generators(work: Workspace, graph: Graph) -> None:
-    missing = (f"bin/{name}" for name in GENERATORS if not work.base.tool(name).exists())
-    tools = [tool for tool in missing if tool in graph.links]  # older releases have fewer
-    units = [name for tool in tools for name in graph.inputs(tool) if name in graph.compiles]
-    objects = compile_objects(work, "Compile the generators that the base lacks", graph, units)
-    with work.forge.step("Link those generators") as step:
-        for tool in tools:
-            output = work.own_tools / posixpath.basename(tool)
-            link.against_base(step, work.base, graph, objects, tool, output)
-
-
-def _require_same_headers(work: Workspace) -> None:
-    """A second proof, after the source's hash, that the base's objects come from this source."""
-    installed = work.base.prefix / "include"
-    for name in (
-        *trees.walk(installed / "mlir", "mlir/"),
-        *trees.walk(installed / "mlir-c", "mlir-c/"),
-    ):
-        places = (work.source / "mlir/include" / name, work.build / "include" / name)
-        ours = next((path for path in places if path.exists()), None)
-        if not ours or file_digest(ours) != file_digest(installed / name):
-            raise cannot_overlay(f"the base's {name} is not what its source gives")
-
-
-def _readers(work: Workspace, dependencies: dict[str, list[str]]) -> dict[str, list[int]]:
-    root = f"{work.root}/"
-    readers = defaultdict(list)
-    for position, files in enumerate(dependencies.values()):
-        for file in files:
-            if file.startswith(root):
-                readers[file.removeprefix(root)].append(position)
-    return dict(readers)
+def _require_same_headers(work: Workspace, files: list[str]) -> None:
+    """A second proof, after the source's hash, that the source and the options are the base's."""
+    for name in files:
+        theirs = (header := installed_as(name)) and work.prebuilt(header)
+        if theirs and file_digest(theirs) != file_digest(work.root / name):
+            raise cannot_overlay(f"the base's {header} is not what its source gives")
 
 
 def _members(work: Workspace, graph: Graph) -> dict[str, list[list[str]]]:
     """For each of the base's archives, the objects that each of its members stands for."""
-    record = work.base.prefix / BATCHES
-    batches = json.loads(record.read_bytes()) if record.exists() else {}
+    record = work.prebuilt(BATCHES)
+    batches = json.loads(record.read_bytes()) if record else {}
     found = {}
     for archive, objects in graph.archives.items():
-        if (path := work.base.prefix / archive).exists():
-            sources = {o: os.path.relpath(graph.compiles[o].source, work.source) for o in objects}
+        if path := work.prebuilt(archive):
+            sources = {name: graph.compiles[name].source.removeprefix("src/") for name in objects}
             names = [member.name for member in archives.members(path)]
             if (matched := archives.match(names, sources, batches)) is None:
                 raise cannot_overlay(f"the base's {archive} was built from other files")
             found[archive] = matched
     return found
+
+
+def _scan(
+    work: Workspace, graph: Graph, files: list[str], shipped: dict[str, str]
+) -> dict[str, list[str]]:
+    makers = {output: each for each in graph.generates for output in each.outputs}
+    includes = Includes({}, [*files, *makers], graph.include_folders)
+    written = {name: list(_written_by(work.root / "src" / f)) for name, f in GENERATORS.items()}
+
+    def read(name: str) -> list[str]:
+        if name in shipped:
+            return includes_of(work.base.prefix / shipped[name])
+        return guess(makers[name]) if name in makers else includes_of(work.root / name)
+
+    in_code: dict[str, list[str]] = {}
+
+    def guess(maker: Generate) -> list[str]:
+        """A generated file may include its siblings, and what its inputs or its generator name."""
+        found = [f'"{output.rpartition("/")[2]}' for output in maker.outputs]
+        for name in sorted(includes.explore(maker.inputs, read) - makers.keys()):
+            if name.endswith(_TABLEGEN_INPUTS) or name in maker.inputs:
+                if name not in in_code:
+                    in_code[name] = spelled_in((work.root / name).read_bytes())
+                found += in_code[name]
+        found += written.get(maker.generator, [])
+        return [name for name in dict.fromkeys(found) if not name.endswith(_TABLEGEN_INPUTS)]
+
+    inputs = [name for each in graph.generates for name in each.inputs]
+    includes.explore([*inputs, *(unit.source for unit in graph.compiles.values())], read)
+    return dict(sorted(includes.spelled.items()))
+
+
+def _written_by(folder: Path) -> Iterator[str]:
+    for file in sorted(folder.rglob("*.*")):
+        yield from (name.decode() for name in _WRITTEN_INCLUDE.findall(file.read_bytes()))

@@ -1,110 +1,137 @@
-"""Compiles objects, each cached under its options and the contents of everything that it reads."""
+"""Compiles objects, each stored under its options and the changed files that it may read."""
 
-import contextlib
-import functools
-import threading
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rocforge.bases.base import cannot_overlay
 from rocforge.core import process
 from rocforge.core.cmake import CLANG_ENVIRONMENT
 from rocforge.core.steps import Step
-from rocforge.store import trees
-from rocforge.store.keys import file_digest, key_of
-from rocforge.toolchain.overlay import pch, scan
-from rocforge.toolchain.overlay.graph import Graph
-from rocforge.toolchain.overlay.workspace import Workspace
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Entry, Kind
+from rocforge.toolchain.overlay import estimates, pch, scan
+from rocforge.toolchain.overlay.precompiled import Precompiled
+from rocforge.toolchain.overlay.tree import Tree
 
-# The cache key vouches for a precompiled header, where clang would go by modification times.
-_TRUST_PCH = ["-Xclang", "-fno-validate-pch"]
+OBJECT, OUTPUT = "object.o", "output.txt"  # in an entry: the object, and what clang printed
 
-
-def compile_objects(
-    work: Workspace, title: str, graph: Graph, names: Sequence[str]
-) -> dict[str, Path]:
-    with work.forge.step(title) as step:
-        reads = scan.dependencies(step, work, {name: graph.compiles[name] for name in names})
-        units = {
-            name: pch.Unit(graph.compiles[name].source, graph.compiles[name].flags(), reads[name])
-            for name in names
-        }
-        return step.within_memory(_Compiler(work, step, units).run, work.forge.settings.jobs)
+# Nothing that users wait for runs in these, and unoptimised they compile in half the time.
+_NOT_WORTH_OPTIMISING = re.compile(r"(src|build/tools)/mlir/(examples|test|tools)/")
+# The same goes for a file that is all generated builders, parsers and printers.
+_MOSTLY_GENERATED_BYTES = 4_000_000
 
 
-class _Compiler:
-    def __init__(self, work: Workspace, step: Step, units: dict[str, pch.Unit]) -> None:
-        self._work = work
-        self._step = step
-        self._units = units
-        self._header_lock = threading.Lock()
-        self._broken_headers: set[Path] = set()
-        self._digest = functools.cache(lambda file: file_digest(Path(file)))
-        files = {file for unit in units.values() for file in unit.reads}
-        self._sizes = {file: Path(file).stat().st_size for file in files}
-        self._objects = {name: self._cached(u.flags, u.reads, ".o") for name, u in units.items()}
+class Compiler:
+    """`extra_flags` are for some objects, by name."""
 
-    def run(self, jobs: int) -> dict[str, Path]:
-        costs = {
-            name: self._cost(name) for name, path in self._objects.items() if not path.exists()
-        }
-        self._step.set_count(0, len(costs))
-        chain = pch.choose(self._units, self._sizes) if costs else []
+    def __init__(self, tree: Tree, extra_flags: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._tree = tree
+        self._work = tree.work
+        self.extra_flags = dict(extra_flags or {})
+
+    def flags(self, name: str) -> list[str]:
+        """The compiler and its options, for running in the workspace's root."""
+        unit = self._tree.graph.compiles[name]
+        level = [] if self._is_worth_optimising(unit.source) else ["-O0"]
+        # Not src/ and build/ in __FILE__, and no trace of the workspace's path.
+        neutral = ["-fmacro-prefix-map=src/=", "-ffile-compilation-dir=.", "-fno-color-diagnostics"]
+        return [*unit.flags(), *level, *neutral, *self.extra_flags.get(name, ())]
+
+    def entry_of(self, name: str) -> Entry:
+        source = self._tree.graph.compiles[name].source
+        changes = self._tree.changes_in([source])
+        return Entry(Kind.OBJECTS, key_of(self._work.identity, self.flags(name), source, changes))
+
+    def compile(self, title: str, names: Sequence[str]) -> dict[str, Path]:
+        """The objects, in the workspace under the file names that CMake gives them."""
+        forge, entries = self._work.forge, {name: self.entry_of(name) for name in names}
+        objects = {name: self._work.root / "build" / name for name in names}
+        if lacking := [name for name in names if not self._take(name, entries[name])]:
+            estimates.announce_compiling(forge, len(lacking))
+            self.generate_for(lacking)
+            with forge.step(title) as step:
+                units = self._scan(step, lacking)
+                headers = Precompiled(self._tree, step, units)
+
+                def compile_the_rest(jobs: int) -> None:
+                    rest = {name: units[name] for name in lacking if not objects[name].exists()}
+                    self._compile_all(step, rest, entries, headers, jobs)
+
+                step.within_memory(compile_the_rest, forge.settings.jobs)
+        return objects
+
+    def generate_for(self, names: Sequence[str]) -> None:
+        """Puts the generated code that these objects may read into the workspace."""
+        tree = self._tree
+        commands = tree.commands_for(tree.reads(tree.graph.compiles[name].source for name in names))
+        estimates.announce_generating(self._work.forge, tree.lacks(commands))
+        tree.generate("Run TableGen", commands)
+
+    def output_of(self, name: str) -> str:
+        """What clang printed to stdout for an object that has been compiled."""
+        return (self._work.root / "build" / f"{name}.txt").read_text()
+
+    def _is_worth_optimising(self, source: str) -> bool:
+        if _NOT_WORTH_OPTIMISING.match(source):
+            return False
+        spelled = self._tree.baseline.includes.get(source, ())
+        generated = (self._work.prebuilt(f"include/{s[1:]}") for s in spelled if ".cpp.inc" in s)
+        return sum(file.stat().st_size for file in generated if file) < _MOSTLY_GENERATED_BYTES
+
+    def _take(self, name: str, entry: Entry) -> bool:
+        """Links the object into the workspace, if the store or the cache has it."""
+        store = self._work.forge.store
+        if folder := store.find(*entry):
+            self._work.place(folder / OUTPUT, f"build/{name}.txt")
+            self._work.place(folder / OBJECT, f"build/{name}")
+            store.holds.release(folder)  # thousands would use up the file descriptors
+        return bool(folder)
+
+    def _scan(self, step: Step, names: Sequence[str]) -> dict[str, pch.Unit]:
+        tree = self._tree
+        sources = {name: tree.graph.compiles[name].source for name in names}
+        flags = {name: self.flags(name) for name in names}
+        reads = scan.dependencies(step, self._work, {n: [*flags[n], sources[n]] for n in names})
+        for name, source in sources.items():
+            # The key holds what the text says that it may read. The compiler must agree.
+            if unseen := tree.changed.keys() & set(reads[name]) - tree.changes_in([source]).keys():
+                raise cannot_overlay(f"{source} reads {min(unseen)} through a macro")
+        return {name: pch.Unit(sources[name], flags[name], reads[name]) for name in names}
+
+    def _compile_all(
+        self,
+        step: Step,
+        units: Mapping[str, pch.Unit],
+        entries: Mapping[str, Entry],
+        headers: Precompiled,
+        jobs: int,
+    ) -> None:
+        costs = {name: headers.cost_of(unit) for name, unit in units.items()}
+        step.set_count(0, len(costs))
 
         def compile_one(name: str) -> None:
-            self._compile(name, self._precompiled([h for h in chain if name in h.users]))
-            self._step.advance(share=costs[name] / sum(costs.values()))
+            def make(folder: Path) -> None:
+                (folder / OUTPUT).write_text(
+                    self._clang(step, units[name], headers, folder / OBJECT)
+                )
 
-        # The longest file first. While it makes its headers, the others do what needs fewer.
-        longest = sorted(costs, key=costs.__getitem__, reverse=True)
-        rest = sorted(longest[1:], key=lambda name: sum(name in h.users for h in chain))
-        process.in_parallel(compile_one, longest[:1] + rest, jobs)
-        return self._objects
+            self._work.forge.store.ensure(*entries[name], make)
+            self._take(name, entries[name])
+            step.advance(share=costs[name] / sum(costs.values()))
 
-    def _cost(self, name: str) -> int:
-        """Code that must be turned into instructions counts far more than declarations do."""
-        reads = self._units[name].reads
-        return sum(self._sizes[f] * (10 if f.endswith((".cpp", ".cpp.inc")) else 1) for f in reads)
+        process.in_parallel(compile_one, sorted(costs, key=costs.__getitem__, reverse=True), jobs)
 
-    def _cached(self, flags: Sequence[str], reads: Sequence[str], suffix: str) -> Path:
-        key = key_of(flags, [(file, self._digest(file)) for file in reads])
-        return self._work.root / "objects" / (key + suffix)
+    def _clang(self, step: Step, unit: pch.Unit, headers: Precompiled, output: Path) -> str:
+        def run(use_header: list[str], check: bool) -> process.Result:
+            command: process.Argv = [*unit.flags, *use_header, "-o", output, "-c", unit.source]
+            return step.run(
+                command, cwd=self._work.root, env=CLANG_ENVIRONMENT, check=check, log_output=False
+            )
 
-    def _precompiled(self, chain: Sequence[pch.Header]) -> list[str]:
-        """The options that use these headers, each made by the first file that wants it."""
-        use: list[str] = []
-        for header in chain:
-            flags = [*header.flags, *use, "-fpch-instantiate-templates", "-xc++-header"]
-            output = self._cached(flags, header.reads, ".pch")
-            with contextlib.nullcontext() if output.exists() else self._header_lock:
-                if not output.exists() and output not in self._broken_headers:
-                    source = trees.vacate(output.with_suffix(".h"))
-                    source.write_text(header.text)
-                    if not self._clang(flags, source, output, check=False):
-                        self._broken_headers.add(output)
-            if not output.exists():
-                break
-            use = ["-include-pch", str(output), *_TRUST_PCH]
-        return use
-
-    def _compile(self, name: str, use_header: list[str]) -> None:
-        unit, output = self._units[name], self._objects[name]
-        source = Path(unit.source)
         # An error is reported from a plain compilation, in case the header caused it.
-        if not (
-            use_header and self._clang([*unit.flags, *use_header], source, output, check=False)
-        ):
-            self._clang(unit.flags, source, output, check=True)
-
-    def _clang(self, flags: Sequence[str], source: Path, output: Path, check: bool) -> bool:
-        unfinished = trees.vacate(output.with_suffix(".tmp"))
-        places = {self._work.source: ".", self._work.build: "build", self._work.base.prefix: "base"}
-        portable = [f"-ffile-prefix-map={place}={name}" for place, name in places.items()]
-        result = self._step.run(
-            [*flags, *portable, "-fno-color-diagnostics", "-o", unfinished, "-c", source],
-            cwd=self._work.build,
-            env=CLANG_ENVIRONMENT,
-            check=check,
-        )
-        if not result.exit_code:
-            unfinished.rename(output)
-        return not result.exit_code
+        if (use_header := headers.flags_for(unit)) and not (
+            tried := run(use_header, False)
+        ).exit_code:
+            return tried.stdout
+        return run([], check=True).stdout

@@ -1,17 +1,11 @@
-"""What an overlay cannot honour. Each case is refused, as a wrong compiler is worse than none."""
+"""The patches that an overlay cannot honour, and so refuses before anything is fetched."""
 
 from collections.abc import Sequence
 
 from rocforge.bases.base import cannot_overlay
 from rocforge.inputs.patches.patch import Patch
 from rocforge.inputs.patches.stack import touched_files
-
-_FIXED_FOLDERS = {
-    "mlir/cmake/": "MLIR's CMake modules",
-    "mlir/include/mlir/TableGen/": "mlir-tblgen",
-    "mlir/lib/TableGen/": "mlir-tblgen",
-    "mlir/tools/mlir-tblgen/": "mlir-tblgen",
-}
+from rocforge.toolchain.overlay.projects import PROJECTS
 
 
 def check(patches: Sequence[Patch], base_patches: Sequence[Patch] = ()) -> None:
@@ -19,13 +13,16 @@ def check(patches: Sequence[Patch], base_patches: Sequence[Patch] = ()) -> None:
     shared = {patch.sha256 for patch in patches} & {patch.sha256 for patch in base_patches}
     for patch in (*patches, *base_patches):
         if patch.sha256 not in shared:
-            _check_files(patch)
+            for name in touched_files(patch):
+                if problem := _problem(name):
+                    raise cannot_overlay(f"the patch {patch.name} changes {problem}")
 
 
-def _check_files(patch: Patch) -> None:
-    for name in touched_files(patch):
-        if not name.startswith("mlir/"):
-            raise cannot_overlay(f"the patch {patch.name} changes {name}, which is outside mlir/")
-        for folder, what in _FIXED_FOLDERS.items():
+def _problem(name: str) -> str:
+    for project in PROJECTS:
+        for folder, what in project.fixed_folders.items():
             if name.startswith(folder):
-                raise cannot_overlay(f"the patch {patch.name} changes {what} ({name})")
+                return f"{what} ({name})"
+    if name.partition("/")[0] not in (project.name for project in PROJECTS):
+        return f"{name}, which is outside {', '.join(f'{p.name}/' for p in PROJECTS)}"
+    return ""

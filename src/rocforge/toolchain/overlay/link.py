@@ -1,105 +1,104 @@
 """Rebuilds archives and relinks binaries, from new objects and the base's old ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rocforge.bases.base import Facts
-from rocforge.bases.prefix import Toolchain
-from rocforge.core import process
+from rocforge.core import cmake, process
 from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.toolchain import archives
 from rocforge.toolchain.overlay.graph import Graph
-from rocforge.toolchain.overlay.plan import Baseline, Plan
+from rocforge.toolchain.overlay.tree import Tree
+from rocforge.toolchain.overlay.workspace import Workspace
 
 
 def against_base(
-    step: Step, base: Toolchain, graph: Graph, objects: Mapping[str, Path], tool: str, output: Path
+    step: Step, work: Workspace, graph: Graph, objects: Mapping[str, Path], tool: str, output: Path
 ) -> None:
-    """Link a tool that lives outside any prefix."""
+    """Links a tool that is to run from a folder of the workspace."""
     argv = [objects.get(word, word) for word in graph.links[tool]]
-    _link(step, argv, base.prefix, output, str(base.prefix / "lib"))
+    _link(step, work, argv, work.base.prefix, output, "$ORIGIN/../base/lib")
 
 
 class Linker:
     """Works in a prefix that began as a clone of the base."""
 
-    def __init__(
-        self,
-        step: Step,
-        base: Toolchain,
-        facts: Facts,
-        baseline: Baseline,
-        graph: Graph,
-        objects: Mapping[str, Path],
-        scratch: Path,
-    ) -> None:
-        self._step = step
-        self._base = base
-        self._facts = facts
-        self._baseline = baseline
-        self._graph = graph
+    def __init__(self, old: Tree, new: Tree, objects: Mapping[str, Path], prefix: Path) -> None:
+        self._old = old
+        self._graph = new.graph
+        self._work = new.work
         self._objects = objects
-        self._scratch = scratch
+        self._prefix = prefix
 
-    def run(self, plan: Plan, prefix: Path, jobs: int) -> None:
+    def run(self, step: Step, outputs: Sequence[str], jobs: int) -> None:
+        """Remakes these outputs, of which each shared library comes before its users."""
+
         def remake(output: str) -> None:
             if output in self._graph.archives:
-                self._archive(output, prefix)
+                self._archive(step, output)
             else:
-                _link(self._step, self._command(output, prefix), prefix, prefix / output)
-            self._step.advance()
+                command, target = self._command(output), real_file(self._prefix, output)
+                _link(step, self._work, command, self._prefix, target, "$ORIGIN/../lib")
+            step.advance()
 
-        self._step.set_count(0, len(plan.archive) + len(plan.link))
-        process.in_parallel(remake, plan.archive, jobs)
-        for library in (output for output in plan.link if output.startswith("lib/")):
+        binaries = [output for output in outputs if output in self._graph.links]
+        step.set_count(0, len(outputs))
+        process.in_parallel(remake, [o for o in outputs if o in self._graph.archives], jobs)
+        for library in (output for output in binaries if output.startswith("lib/")):
             remake(library)
-        process.in_parallel(remake, [o for o in plan.link if not o.startswith("lib/")], jobs)
+        process.in_parallel(remake, [o for o in binaries if not o.startswith("lib/")], jobs)
 
-    def _archive(self, output: str, prefix: Path) -> None:
+    def _archive(self, step: Step, output: str) -> None:
         members = dict.fromkeys(self._member(name, output) for name in self._graph.archives[output])
-        self._step.run(
-            [self._base.tool("llvm-ar"), "qcsD", trees.vacate(prefix / output), *members]
+        archiver = self._work.base.tool("llvm-ar")
+        step.run(
+            [archiver, "qcsD", trees.vacate(self._prefix / output), *members], env=cmake.ENVIRONMENT
         )
 
-    def _command(self, output: str, prefix: Path) -> list[str | Path]:
+    def _command(self, output: str) -> list[str | Path]:
         """CMake's command. Where it lists all the objects of an archive, that stands for them."""
-        words = self._graph.links[output]
+        compiler, *words = self._graph.links[output]
         listed = set(words)
         whole = [
             archive
             for archive, members in self._graph.archives.items()
-            if members and listed.issuperset(members) and (prefix / archive).exists()
+            if members and listed.issuperset(members) and (self._prefix / archive).exists()
         ]
         covered = {name for archive in whole for name in self._graph.archives[archive]}
-        for library, extra in (self._facts.extra_archives or {}).items():
-            if output.startswith(library):
-                whole += [archive for archive in extra if archive not in whole]
         rest = [
             self._member(word, output) if word in self._graph.compiles else word
-            for word in words[1:]
+            for word in words
             if word not in covered
         ]
         # The objects of a batch all name one file.
         rest = [w for n, w in enumerate(rest) if isinstance(w, str) or w not in rest[:n]]
-        return [words[0], "-Wl,--whole-archive", *whole, "-Wl,--no-whole-archive", *rest]
+        return [compiler, "-Wl,--whole-archive", *whole, "-Wl,--no-whole-archive", *rest]
 
     def _member(self, name: str, user: str) -> Path:
         """The object, under the file name that CMake gives it."""
         if name in self._objects:
-            path = trees.vacate(self._scratch / user / name)
-            path.symlink_to(self._objects[name])
-            return path
-        position, objects = self._baseline.member_of(name)
-        member = archives.members(self._base.prefix / self._baseline.prebuilt[name])[position]
-        path = trees.vacate((self._scratch / user / objects[0]).with_name(member.name))
-        path.write_bytes(member.read())
+            return self._objects[name]
+        baseline = self._old.baseline
+        position, objects = baseline.member_of(self._old.graph, name)
+        archive = self._work.prebuilt(baseline.prebuilt[name])
+        assert archive
+        member = archives.members(archive)[position]
+        path = (self._work.root / "build/members" / user / objects[0]).with_name(member.name)
+        trees.vacate(path).write_bytes(member.read())
         return path
 
 
+def real_file(prefix: Path, output: str) -> Path:
+    """Where an output belongs. A distribution may keep it under the name of one of its links."""
+    return (prefix / output).resolve()
+
+
 def _link(
-    step: Step, argv: list[str | Path], prefix: Path, output: Path, rpath: str = "$ORIGIN/../lib"
+    step: Step, work: Workspace, argv: list[str | Path], cwd: Path, output: Path, rpath: str
 ) -> None:
+    argv = [work.expand(word) if isinstance(word, str) else word for word in argv]
     at = argv.index("-o")
-    options = ["-Wl,--no-color-diagnostics", "-Xlinker", f"-rpath={rpath}"]
-    step.run([*argv[:at], *argv[at + 2 :], *options, "-o", trees.vacate(output)], cwd=prefix)
+    # RPATH and not RUNPATH, which LD_LIBRARY_PATH would override.
+    options = ["-Wl,--no-color-diagnostics,--disable-new-dtags", "-Xlinker", f"-rpath={rpath}"]
+    command = [*argv[:at], *argv[at + 2 :], *options, "-o", trees.vacate(output)]
+    step.run(command, cwd=cwd, env=cmake.CLANG_ENVIRONMENT)

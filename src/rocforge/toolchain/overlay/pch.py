@@ -1,18 +1,20 @@
 """Chooses precompiled headers for the files about to be compiled.
 
-They form a chain, from what most files read to what a few do: say MLIR's core, then the LLVM
+They form chains, from what most files read to what a few do: say MLIR's core, then the LLVM
 dialect, then ROCDL. A file gets only headers that it reads anyway, and only under options that
 mean the same to them.
 """
 
 import functools
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-_PUBLIC_HEADER = re.compile(r".*/src/mlir/include/mlir/.*\.h")
+from msgspec import Struct
+
+_HEADER = re.compile(r"src/.*\.h")
 _EARLY_DEFINE = re.compile(r"\A(?:(?!^#include).)*^#define", re.MULTILINE | re.DOTALL)
 # Writing one more header takes about as long as parsing this much code.
 _OVERHEAD_BYTES = 4_000_000
@@ -22,33 +24,54 @@ Group = frozenset[str]
 
 @dataclass(frozen=True)
 class Unit:
-    """One compilation."""
+    """One compilation. Its files are named from the folder in which it runs."""
 
     source: str
     flags: list[str]
     reads: list[str]
 
 
-@dataclass(frozen=True)
-class Header:
-    flags: list[str]
-    reads: list[str]
-    users: Group
+class Header(Struct, frozen=True):
+    flags: tuple[str, ...]
+    reads: tuple[str, ...]
+    parent: "Header | None" = None  # which it builds on
 
-    @property
-    def text(self) -> str:
+    def text(self, root: Path) -> str:
         """A header without a guard is left to the one that includes it."""
-        public = (Path(file) for file in self.reads if _PUBLIC_HEADER.fullmatch(file))
-        return "".join(
-            f'#include "{path}"\n' for path in public if b"\n#ifndef" in path.read_bytes()
-        )
+        headers = (name for name in self.reads if _HEADER.fullmatch(name))
+        guarded = (name for name in headers if b"\n#ifndef" in (root / name).read_bytes())
+        return "".join(f'#include "../{name}"\n' for name in guarded)
+
+    def fits(self, unit: Unit, root: Path) -> bool:
+        """Whether the unit means the same with this header as without."""
+        if _kind(self.flags) != _kind(unit.flags) or not set(unit.flags).issuperset(self.flags):
+            return False
+        if not set(unit.reads).issuperset(self.reads) or _defines_early(unit, root):
+            return False
+        macros = [
+            f[2:].partition("=")[0] for f in unit.flags if f[:2] == "-D" and f not in self.flags
+        ]
+        texts = ((root / name).read_bytes() for name in self.reads if macros)
+        return not any(macro.encode() in text for text in texts for macro in macros)
 
 
-def choose(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
+def choose(units: Mapping[str, Unit], sizes: Mapping[str, int], root: Path) -> list[Header]:
+    """A chain for each set of code generation options, each header after its parent."""
+    alike: dict[tuple[str, ...], dict[str, Unit]] = defaultdict(dict)
+    for name, unit in units.items():
+        if not _defines_early(unit, root):
+            alike[_kind(unit.flags)][name] = unit
+    return [header for group in alike.values() for header in _chain(group, sizes)]
+
+
+def _chain(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
     """The chain that saves the most parsing. Each header's users are among the previous one's."""
-    reads = {name: set(units[name].reads) for name in _candidates(units)}
-    public = {file for files in reads.values() for file in files if _PUBLIC_HEADER.fullmatch(file)}
-    groups = {Group(name for name in reads if header in reads[name]) for header in public}
+    reads = {name: set(unit.reads) for name, unit in units.items()}
+    readers = defaultdict(list)
+    for name, unit in units.items():
+        for file in filter(_HEADER.fullmatch, unit.reads):
+            readers[file].append(name)
+    groups = set(map(Group, readers.values()))
     shared = {group: set.intersection(*(reads[name] for name in group)) for group in groups}
     size = {group: sum(sizes[file] for file in shared[group]) for group in groups}
 
@@ -62,38 +85,20 @@ def choose(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
                 chains.append((saving + later_saving, [group, *later]))
         return max(chains, key=lambda chain: chain[0])
 
+    headers: list[Header] = []
     chain = best_after(None)[1]
-    if not chain:
-        return []
-    flags, unfit = _common_flags([units[name] for name in sorted(chain[0])], shared[chain[-1]])
-    return [
-        Header(
-            flags,
-            reads=[file for file in units[min(group)].reads if file in shared[group]],
-            users=Group(name for name in group if unfit.isdisjoint(units[name].flags)),
-        )
-        for group in chain
-    ]
+    for group in chain:
+        users = [units[name] for name in sorted(chain[0])]
+        flags = tuple(flag for flag in users[0].flags if all(flag in user.flags for user in users))
+        files = tuple(file for file in units[min(group)].reads if file in shared[group])
+        headers.append(Header(flags, files, headers[-1] if headers else None))
+    return headers
 
 
-def _candidates(units: Mapping[str, Unit]) -> list[str]:
-    """The files with the usual code generation options that define nothing before they include."""
-    kinds = {
-        name: tuple(flag for flag in unit.flags if not flag.startswith(("-D", "-I", "-W")))
-        for name, unit in units.items()
-    }
-    [(usual, _)] = Counter(kinds.values()).most_common(1)
-    return [
-        name
-        for name, unit in units.items()
-        if kinds[name] == usual
-        and not _EARLY_DEFINE.match(Path(unit.source).read_text(errors="replace"))
-    ]
+def _kind(flags: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+    return tuple(flag for flag in flags if not flag.startswith(("-D", "-I", "-W")))
 
 
-def _common_flags(users: list[Unit], files: set[str]) -> tuple[list[str], set[str]]:
-    """The options that all have, and the macros that only some have but the headers mention."""
-    flags = [flag for flag in users[0].flags if all(flag in user.flags for user in users)]
-    macros = {f for user in users for f in user.flags if f.startswith("-D") and f not in flags}
-    text = b"".join(Path(file).read_bytes() for file in files) if macros else b""
-    return flags, {flag for flag in macros if flag[2:].partition("=")[0].encode() in text}
+def _defines_early(unit: Unit, root: Path) -> bool:
+    """A macro that is defined before the first #include may steer the headers."""
+    return bool(_EARLY_DEFINE.match((root / unit.source).read_text(errors="replace")))

@@ -1,6 +1,5 @@
 """Decides, from dependency data alone, what to compile, archive, link and remove."""
 
-import posixpath
 from collections.abc import Collection
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
@@ -8,24 +7,24 @@ from graphlib import TopologicalSorter
 from msgspec import Struct
 
 from rocforge.toolchain.overlay.graph import Graph
-from rocforge.toolchain.overlay.workspace import GENERATORS
+from rocforge.toolchain.overlay.projects import PROJECTS
 
 
 class Baseline(Struct):
-    """How the base was built. File names start with src/ or build/."""
+    """What the base has of the graph that its source gives."""
 
-    graph: Graph
-    readers: dict[str, list[int]]  # file -> positions in `graph.compiles` of those that read it
-    generated: dict[str, str]  # file -> digest
-    installed: list[str]  # the base's MLIR tools and libraries
+    files: list[str]  # the source's, and the code that CMake writes
+    includes: dict[str, list[str]]  # file -> its includes, as they are spelt
+    shipped: dict[str, str]  # generated file -> the base's copy
+    installed: list[str]  # the archives and binaries that the base has
     prebuilt: dict[str, str]  # object -> the base's archive that holds it
     # Where a source build compiled files as one: archive -> the objects in each of its members.
     batched: dict[str, list[list[str]]] = {}
 
-    def member_of(self, name: str) -> tuple[int, list[str]]:
+    def member_of(self, old: Graph, name: str) -> tuple[int, list[str]]:
         """Where in its archive a prebuilt object is, and all the objects that are in there."""
         archive = self.prebuilt[name]
-        members = self.batched.get(archive) or [[each] for each in self.graph.archives[archive]]
+        members = self.batched.get(archive) or [[each] for each in old.archives[archive]]
         return next(member for member in enumerate(members) if name in member[1])
 
 
@@ -36,12 +35,7 @@ class Plan:
     archive: list[str]
     link: list[str]  # each after the shared libraries that it needs
     remove: list[str]
-
-
-def shipped(graph: Graph, installed: Collection[str]) -> set[str]:
-    """The archives and binaries that belong in the prefix."""
-    wanted = {*installed, *graph.exported, *(f"bin/{name}" for name in GENERATORS)}
-    return wanted & (graph.archives.keys() | graph.links.keys())
+    changed: set[str]  # the outputs that differ from the base's, as others are only missing there
 
 
 def with_libraries(graph: Graph, outputs: Collection[str]) -> list[str]:
@@ -55,37 +49,35 @@ def with_libraries(graph: Graph, outputs: Collection[str]) -> list[str]:
     return list(TopologicalSorter(needs).static_order())
 
 
-def stale_objects(baseline: Baseline, graph: Graph, changed: Collection[str]) -> set[str]:
-    """The pristine dependencies suffice: to read a new file, one must read a changed one first.
+def stale_objects(old: Graph, graph: Graph, reached: Collection[str]) -> set[str]:
+    """Those that are new, have another command, or whose source is among the `reached` files."""
+    return {
+        name
+        for name, unit in graph.compiles.items()
+        if unit.source in reached or old.compiles.get(name) != unit
+    }
 
-    The exception is a new file that hides another on the include path, so a new file counts as a
-    change to every file of its name.
+
+def make(
+    baseline: Baseline, old: Graph, graph: Graph, stale: set[str], only_shared: Collection[str] = ()
+) -> Plan:
+    """`old` is the base's graph, and `graph` that of the patched source.
+
+    The objects in `only_shared` are replaced too, but no program is relinked for their sake.
     """
-    old = baseline.graph.compiles
-    units = list(old)
-    unread = {posixpath.basename(name) for name in changed if name not in baseline.readers}
-    stale = {unit for unit, command in graph.compiles.items() if old.get(unit) != command}
-    for name, readers in baseline.readers.items():
-        if name in changed or posixpath.basename(name) in unread:
-            stale.update(units[position] for position in readers)
-    return stale
-
-
-def make(baseline: Baseline, graph: Graph, changed: Collection[str]) -> Plan:
-    old = baseline.graph
-    stale = stale_objects(baseline, graph, changed)
     installed = set(baseline.installed)
-    wanted = shipped(graph, installed)
+    wanted = _wanted(old, graph, installed)
     outputs = with_libraries(graph, wanted)
 
-    differing = set(stale)
+    stale = stale.union(only_shared)
+    differing, changed = set(stale), stale.difference(only_shared)
     for output in outputs:
         how = graph.archives.get(output), graph.links.get(output)
         # A shared library is looked up at run time, so its users need no new link.
-        held = (name for name in graph.inputs(output) if name not in graph.links)
-        if how != (old.archives.get(output), old.links.get(output)) or not differing.isdisjoint(
-            held
-        ):
+        held = {name for name in graph.inputs(output) if name not in graph.links}
+        if how != (old.archives.get(output), old.links.get(output)) or held & changed:
+            changed.add(output)
+        if output in changed or (held & differing and not output.startswith("bin/")):
             differing.add(output)
 
     # A library that the base lacks is built only if something that needs it is.
@@ -99,9 +91,20 @@ def make(baseline: Baseline, graph: Graph, changed: Collection[str]) -> Plan:
             if not reusable.intersection(graph.archives.get(archive, ())).issuperset(member):
                 reusable.difference_update(member)  # a batch cannot be taken apart
     return Plan(
-        stale=stale,
+        stale=stale & objects,
         compile=sorted(objects - reusable),
         archive=[output for output in remade if output in graph.archives],
         link=[output for output in remade if output in graph.links],
         remove=sorted(installed - set(outputs) - graph.symlinks.keys()),
+        changed=changed.intersection(remade),
     )
+
+
+def _wanted(old: Graph, graph: Graph, installed: set[str]) -> set[str]:
+    """The archives and binaries that belong in the prefix: the base's, and what a patch adds."""
+    wanted = set(installed)
+    for project in PROJECTS:
+        promised = set(graph.exported.get(project.name, ()))
+        before = () if project.is_completed else old.exported.get(project.name, ())
+        wanted |= promised.difference(before)
+    return wanted & (graph.archives.keys() | graph.links.keys())

@@ -15,6 +15,7 @@ from rocforge.core.errors import BuildError
 from rocforge.inputs import recipes
 from rocforge.inputs.patches import stack
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources import unpacking
 from rocforge.store import entries
 from rocforge.store.forge import Forge
 from rocforge.store.kinds import Kind
@@ -46,9 +47,10 @@ class Trial:
         with self._leaving_nothing(recipe) as made:
             try:
                 binaries = resolve(self.forge, recipe).binaries
-                made += [self.forge.store.path(*binaries.entry)]
                 patched = binaries.stack.attempt(self.forge)
-                made += [patched.pristine, patched.tree.parent, *binaries.stack.parts(self.forge)]
+                parts = unpacking.ensure_parts(self.forge, patched.source, patched.names)
+                made += [self.forge.store.path(*binaries.entry), *parts.values(), patched.entry]
+                made += [patched.pristine, patched.tree]
                 made += [build(self.forge, recipe).prefix]
             except stack.ConflictError as error:
                 return Verdict("skip", str(error))

@@ -11,18 +11,19 @@ from rocforge.toolchain.overlay.graph import Compile, Graph
 from rocforge.toolchain.overlay.scan import parse_make_rules
 
 UNITS = ["a.o", "b.o", "hidden.o", "static.o", "dynamic.o"]
+GRAPH = Graph(
+    compiles={name: Compile(name.replace(".o", ".cpp"), "cc") for name in UNITS},
+    archives={"lib/libA.a": ["a.o"], "lib/libB.a": ["b.o"], "lib/libHidden.a": ["hidden.o"]},
+    links={
+        "lib/libAll.so": ["cc", "a.o", "b.o"],
+        "bin/static": ["cc", "static.o", "lib/libA.a", "lib/libHidden.a"],
+        "bin/dynamic": ["cc", "dynamic.o", "lib/libAll.so"],
+    },
+)
 BASELINE = plan.Baseline(
-    graph=Graph(
-        compiles={name: Compile(name, "cc") for name in UNITS},
-        archives={"lib/libA.a": ["a.o"], "lib/libB.a": ["b.o"], "lib/libHidden.a": ["hidden.o"]},
-        links={
-            "lib/libAll.so": ["cc", "a.o", "b.o"],
-            "bin/static": ["cc", "static.o", "lib/libA.a", "lib/libHidden.a"],
-            "bin/dynamic": ["cc", "dynamic.o", "lib/libAll.so"],
-        },
-    ),
-    readers={"src/a.cpp": [0], "build/Ops.inc": [0], "src/inc/B.h": [1], "src/All.h": [0, 1, 4]},
-    generated={},
+    files=[],
+    includes={},
+    shipped={},
     installed=["lib/libA.a", "lib/libB.a", "lib/libAll.so", "bin/static", "bin/dynamic"],
     prebuilt={"a.o": "lib/libA.a", "b.o": "lib/libB.a"},
 )
@@ -30,45 +31,42 @@ BASELINE = plan.Baseline(
 
 @pytest.fixture
 def graph():
-    return copy.deepcopy(BASELINE.graph)
+    return copy.deepcopy(GRAPH)
+
+
+def planned(graph, *reached, baseline=BASELINE, old=GRAPH):
+    return plan.make(baseline, old, graph, plan.stale_objects(old, graph, reached))
 
 
 def test_a_file_that_nothing_reads_rebuilds_nothing(graph):
-    assert plan.make(BASELINE, graph, {"src/README.md"}) == plan.Plan(set(), [], [], [], [])
+    assert planned(graph, "README.md") == plan.Plan(set(), [], [], [], [], set())
 
 
 def test_every_holder_of_a_stale_object_is_remade_with_what_the_base_lacks(graph):
-    todo = plan.make(BASELINE, graph, {"build/Ops.inc"})
+    todo = planned(graph, "a.cpp")
     assert todo.compile == ["a.o", "hidden.o", "static.o"]
     assert set(todo.archive) == {"lib/libA.a", "lib/libHidden.a"}
     assert set(todo.link) == {"lib/libAll.so", "bin/static"}
 
 
 def test_a_shared_library_is_linked_before_its_users(graph):
-    links = plan.make(BASELINE, graph, {"src/All.h"}).link
+    links = planned(graph, "a.cpp", "dynamic.cpp").link
     assert links.index("lib/libAll.so") < links.index("bin/dynamic")
 
 
 def test_a_changed_command_is_a_change(graph):
-    graph.compiles["b.o"].command = "cc -DNEW"
-    assert plan.make(BASELINE, graph, set()).compile == ["b.o"]
-
-
-def test_a_new_header_that_may_hide_another_is_a_change(graph):
-    assert plan.make(BASELINE, graph, {"src/elsewhere/B.h"}).compile == ["b.o"]
+    graph.compiles["b.o"] = Compile("b.cpp", "cc -DNEW")
+    assert planned(graph).compile == ["b.o"]
 
 
 def test_an_exported_library_is_added_and_a_dropped_tool_removed(graph):
     graph.compiles["new.o"] = Compile("new.cpp", "cc")
     graph.archives["lib/libNew.a"] = ["new.o"]
-    graph.exported.append("lib/libNew.a")
+    graph.exported["llvm"] = ["lib/libNew.a"]
     del graph.links["bin/static"]
-    todo = plan.make(BASELINE, graph, {"src/new.cpp"})
-    assert (todo.compile, todo.archive, todo.remove) == (
-        ["new.o"],
-        ["lib/libNew.a"],
-        ["bin/static"],
-    )
+    todo = planned(graph)
+    assert (todo.compile, todo.archive) == (["new.o"], ["lib/libNew.a"])
+    assert todo.remove == ["bin/static"]
 
 
 def test_make_rules_are_unescaped_and_normalised():
@@ -76,12 +74,13 @@ def test_make_rules_are_unescaped_and_normalised():
     assert dict(parse_make_rules(text)) == {"a.o": ["/my home/a.cpp", "/y/#$.h"], "b.o": ["/b.cpp"]}
 
 
-def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(write):
-    core = str(write("src/mlir/include/mlir/Core.h", "#ifdef FAST\n#endif\n"))
-    rocdl = str(write("src/mlir/include/mlir/ROCDL.h", ""))
+def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(write, tmp_path):
+    core, rocdl = "src/mlir/Core.h", "src/mlir/ROCDL.h"
+    write(core, "#ifdef FAST\n#endif\n")
+    write(rocdl, "")
 
     def unit(reads, *flags, text="#include <x>\n"):
-        return pch.Unit(str(write(f"{len(text)}.cpp", text)), ["cc", *flags], reads)
+        return pch.Unit(write(f"{len(text)}.cpp", text).name, ["cc", *flags], reads)
 
     both = [core, rocdl]
     units = {
@@ -92,26 +91,27 @@ def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(wri
         "hidden": unit(both, "-fvisibility=hidden"),
         "defines": unit(both, text="#define X\n#include <x>\n"),
     }
-    chain = pch.choose(units, {core: 10**7, rocdl: 10**7})
-    assert [(header.reads, header.users) for header in chain] == [
-        ([core], {"core", "one", "two"}),
-        (both, {"one", "two"}),
-    ]
-    assert chain[0].flags == ["cc"]
+    chain = pch.choose(units, {core: 10**7, rocdl: 10**7}, tmp_path)
+    users = [{name for name in units if header.fits(units[name], tmp_path)} for header in chain]
+    assert [header.reads for header in chain] == [(core,), (core, rocdl)]
+    assert users == [{"core", "one", "two"}, {"one", "two"}]
+    assert chain[0].flags == ("cc",)
 
 
 def test_a_batch_is_recompiled_whole_or_not_at_all(graph):
     graph.archives["lib/libA.a"] = ["a.o", "hidden.o"]
     baseline = msgspec.structs.replace(
         BASELINE,
-        graph=graph,
-        readers={"src/a.cpp": [0], "src/static.cpp": [3]},
         installed=[*BASELINE.installed, "lib/libHidden.a"],
         prebuilt=BASELINE.prebuilt | {"hidden.o": "lib/libA.a"},
         batched={"lib/libA.a": [["hidden.o", "a.o"]]},
     )
-    assert plan.make(baseline, graph, {"src/a.cpp"}).compile == ["a.o", "hidden.o", "static.o"]
-    assert plan.make(baseline, graph, {"src/static.cpp"}).compile == ["static.o"]
+
+    def compiled(source):
+        return planned(graph, source, baseline=baseline, old=graph).compile
+
+    assert compiled("a.cpp") == ["a.o", "hidden.o", "static.o"]
+    assert compiled("static.cpp") == ["static.o"]
 
 
 def test_an_archives_members_are_matched_with_its_objects():

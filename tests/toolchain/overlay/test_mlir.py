@@ -1,4 +1,4 @@
-"""A second overlay on the same base, judged by what its tools do."""
+"""An overlay with another patch to MLIR, judged by what its tools do."""
 
 import json
 import mmap
@@ -8,29 +8,17 @@ import pytest
 
 from rocforge.core import process
 from rocforge.core.errors import BuildError, UsageError
-from rocforge.devtools.bench.builds import write_edited_recipe
+from rocforge.devtools.bench.changes import IN_MLIR
 from rocforge.inputs import recipes
 from rocforge.store.keys import tree_digest
 from rocforge.toolchain.build import build
 from rocforge.toolchain.projects import dialect
 
-PATCH = Path(__file__).with_name("data") / "ptr-even.patch"
+from .variants import build_unlinked, output_of, with_patch
+
+PATCH = Path(__file__).with_name("ptr-even.patch")
 ODD = "ptr.even 3\n"
 REFUSAL = "'ptr.even' op has an odd value"
-
-
-def with_patch(folder, patch):
-    recipe = folder / "recipe.yaml"
-    stack = [*recipes.load().spec.patches, str(patch)]
-    recipe.write_text(json.dumps({"extends": "llvm-22", "patches": stack}))
-    return recipes.load(str(recipe))
-
-
-def build_unlinked(forge, recipe):
-    """Builds without leaving a link to a temporary recipe in the user's store."""
-    toolchain = build(forge, recipe)
-    forge.store.path("prefix", recipe.link_name).unlink()
-    return toolchain
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +29,6 @@ def digest_before(base):
 @pytest.fixture(scope="module")
 def patched(forge, toolchain, digest_before, tmp_path_factory):
     return build_unlinked(forge, with_patch(tmp_path_factory.mktemp("ptr"), PATCH))
-
-
-def output_of(toolchain, tool, *arguments, stdin=""):
-    command = [toolchain.tool(tool), *arguments]
-    return process.run(command, stdin=[stdin.encode()], check=False).output
 
 
 @pytest.mark.parametrize(
@@ -124,7 +107,7 @@ def test_the_stored_base_is_unchanged(patched, base, digest_before):
 
 
 def test_an_edit_takes_effect_and_an_earlier_patch_leaves_no_trace(forge, patched, tmp_path):
-    edited = build_unlinked(forge, recipes.load(str(write_edited_recipe(tmp_path))))
+    edited = build_unlinked(forge, recipes.load(str(IN_MLIR.write_recipe(tmp_path))))
     kernel = """gpu.module @m {
       func.func @f() -> index {
         %0 = gpu.grid_dim x upper_bound 1

@@ -54,7 +54,8 @@ def test_a_recipe_that_the_base_does_not_fit(refusal, text, reason):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("llvm/lib/IR/Value.cpp", "outside mlir/"),
+        ("clang/lib/Sema/Sema.cpp", "outside llvm/, mlir/, lld/"),
+        ("llvm/utils/TableGen/TableGen.cpp", "changes llvm-tblgen"),
         ("mlir/tools/mlir-tblgen/OpDefinitionsGen.cpp", "changes mlir-tblgen"),
         ("mlir/cmake/modules/AddMLIR.cmake", "CMake modules"),
     ],

@@ -144,3 +144,11 @@ def test_mlir_runner_launches_a_tdm_kernel_through_the_rocm_runner(
 def test_a_probe_tells_whether_hip_can_use_a_gpu(stand_in):
     assert hip_problem(Settings.load(), "0000:04:00.0") == ""
     assert "does not see the GPU" in hip_problem(Settings.load(), "nowhere")
+
+
+def test_arrays_that_overlap_share_one_allocation(compile_opencl, stand_in, machine):
+    machine(GFX1250)
+    code = compile_opencl("kernel void two(global int *a, global int *b) { *a = 7; b[1] = 9; }")
+    whole = np.zeros(4, np.int32)
+    first, second = rocforge.launch(code, "two", 1, 1, [whole[:3], whole[1:]], device="hip")
+    assert (first.tolist(), second.tolist()) == ([7, 0, 9], [0, 9, 0])

@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 
 from rocforge.devices.interface import Outcome
 from rocforge.gpu.faults import Fault, FaultKind
 from rocforge.kernels.compare import find_problems
-from rocforge.kernels.launch import Buffer, Launch, guarded_memref
+from rocforge.kernels.launch import Buffer, Launch, Tolerance, guarded_memref
 
 
 def launch_of(args, **options):
@@ -38,3 +40,24 @@ def test_only_the_expected_fault_is_a_pass():
     assert "expected the fault deadlock" in find_problems(launch, Outcome({}))[0]
     other = Outcome({}, Fault(FaultKind.STEP_LIMIT, "spun"))
     assert "step-limit: spun" in find_problems(launch, other)
+
+
+def test_comparing_takes_little_memory_and_finds_a_late_difference():
+    expect = np.zeros((2000, 4000), np.float32)
+    actual = expect + np.float32(0.5)
+    actual[1500, 7] = actual[1999, 0] = 2
+    buffer = Buffer("out", expect, expect, Tolerance(atol=1))
+    tracemalloc.start()
+    (problem,) = find_problems(launch_of([buffer]), Outcome({buffer: actual}))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "2 of 8000000 elements differ; the first, at [1500, 7]" in problem
+    assert peak < expect.nbytes / 8
+
+
+def test_a_tolerance_on_whole_numbers_is_exact():
+    expect = np.int64([2**60, 2**60, -(2**63)])
+    buffer = Buffer("out", expect, expect, Tolerance(atol=1))
+    actual = np.int64([2**60 - 1, 2**60 + 2, 2**63 - 1])
+    (problem,) = find_problems(launch_of([buffer]), Outcome({buffer: actual}))
+    assert "2 of 3 elements differ; the first, at [1]" in problem

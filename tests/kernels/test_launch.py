@@ -11,7 +11,9 @@ import pytest
 
 import rocforge as api
 from rocforge.core.errors import UsageError
+from rocforge.devices.interface import Outcome
 from rocforge.kernels import launch_file
+from rocforge.kernels.compare import find_problems
 
 KERNEL = """
 kernel void scale(const global float *in, global float *out, float factor, int count) {
@@ -207,7 +209,7 @@ def test_a_launch_file_as_people_write_it(load, old, new):
 
 
 def test_from_python_arrays_go_in_and_new_ones_come_out(folder):
-    source, out = np.arange(100, dtype=np.float32)[::2], np.zeros((5, 10), np.float32)
+    source, out = 2 * DATA, np.zeros((5, 10), np.float32)
     results = api.launch(
         folder / "kernel.hsaco", "scale", 2, 32, [source, out, 0.5, 50], device="emulator"
     )
@@ -226,8 +228,70 @@ def test_from_python_a_fault_and_bad_arguments_are_raised(compile_opencl):
         return api.launch(compile_opencl(KERNEL), "scale", 2, 32, args, device="emulator")
 
     with pytest.raises(api.Fault, match="argument 0"):
-        scale(DATA[:9], DATA, 1.0, 50)
+        scale(DATA[:9].copy(), DATA, 1.0, 50)
     with pytest.raises(api.RocforgeError, match="cannot hold"):
         scale(DATA, DATA, 1.0, 2**40)
     with pytest.raises(api.RocforgeError, match="is of type list"):
         scale([1.0], DATA, 1.0, 1)
+
+
+def test_a_launch_that_compares_nothing_says_so(launch, tmp_path):
+    unchecked = FILE.replace(", expect: out.npy", "")
+    assert "nothing compared" not in launch().stdout
+    assert "nothing compared" in launch("--junit=report.xml", text=unchecked).stdout
+    assert "nothing compared" in (tmp_path / "report.xml").read_text()
+    faulting = FILE.replace("i32: 50", "i32: 51") + "expect_fault: out-of-bounds"
+    reports = [json.loads(launch("--json", text=t).stdout) for t in (FILE, unchecked, faulting)]
+    assert [report["kernels"][0]["compared"] for report in reports] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("empty", ["", '""', "null"])
+def test_an_empty_expect_is_refused(load, empty):
+    with pytest.raises(UsageError, match=r":7: .*expect is empty"):
+        load(FILE.replace("out.npy", empty))
+
+
+def test_no_output_replaces_an_input_or_another_output(launch, folder):
+    np.save(folder / "arg1.npy", DATA)
+    text = FILE.replace("out.npy", "arg1.npy")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for flags in (
+        ["--out", folder],
+        ["--junit", folder / "launch.yaml"],
+        ["--junit", folder / "kernel.hsaco"],
+        ["--out=new", "--junit=new/arg0.npy"],
+    ):
+        result = launch(*flags, text=text)
+        assert (result.returncode, "would overwrite" in result.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize(
+    ("name", "saved_as", "key"),
+    [
+        ("bfloat16", "bfloat16", ""),
+        ("bfloat16", "uint16", "dtype: bfloat16, "),
+        ("float8_e5m2", "float8_e5m2", ""),
+        ("float8_e4m3fn", "float8_e4m3fn", "dtype: float8_e4m3fn, "),
+        ("float8_e4m3fnuz", "uint8", "dtype: float8_e4m3fnuz, "),
+    ],
+)
+def test_narrow_floats_are_compared_and_shown_as_numbers(load, folder, name, saved_as, key):
+    def problems(tolerance):
+        launch = load(FILE.replace("expect:", f"{key}atol: {tolerance}, expect:"))
+        return find_problems(launch, Outcome({b: b.initial for b in launch.buffers}))
+
+    np.save(folder / "zeros.npy", np.array([[np.nan, 1.5], [0, 3]], name).view(saved_as))
+    np.save(folder / "out.npy", np.array([[np.nan, 0], [1.25, 3]], name).view(saved_as).T)
+    assert problems(0.3) == []
+    (problem,) = problems(0.2)
+    assert problem.endswith("1 of 4 elements differ; the first, at [0, 1], is 1.5 and not 1.25")
+
+
+def test_a_type_that_is_unknown_or_contradicted_is_refused(load, folder):
+    with pytest.raises(UsageError, match="holds float32, not bfloat16"):
+        load(FILE.replace("expect:", "dtype: bfloat16, expect:"))
+    for name in ("zeros", "out"):
+        np.save(folder / name, np.zeros(4, "float8_e4m3fn"))
+    with pytest.raises(UsageError, match="which type of number"):
+        load(FILE.replace("expect:", "rtol: 0.1, expect:"))

@@ -8,7 +8,7 @@ from rocforge.kernels.report import KernelResult, Report
 
 
 def result(status, name="copy", **details):
-    return KernelResult(name, status, "gfx1250", "emulator", emulated=True, **details)
+    return KernelResult(name, status, "gfx1250", "emulator", emulated=True, compared=1, **details)
 
 
 @pytest.mark.parametrize(

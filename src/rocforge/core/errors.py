@@ -1,7 +1,8 @@
 """The failures that users see as a message and a hint, never as a traceback."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rocforge.core.redaction import redact
 
@@ -31,6 +32,18 @@ class UsageError(RocforgeError):
 
 class UnavailableError(UsageError):
     """Something could not be fetched from one place. Another place may still have it."""
+
+
+@contextlib.contextmanager
+def explaining_memory() -> Iterator[None]:
+    """Turns a lack of memory into an error with a way out."""
+    try:
+        yield
+    except MemoryError as error:
+        raise BuildError(
+            f"memory ran out: {error}".removesuffix(": "),
+            "free some, or use smaller inputs: a launch holds a copy of each buffer",
+        ) from None
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

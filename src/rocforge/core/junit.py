@@ -18,11 +18,14 @@ def add_case(
     status: str,
     reason: str = "",
     details: str = "",
+    note: str = "",
 ) -> None:
     """`status` is pass, fail or skip. The suite's totals follow."""
     case = SubElement(suite, "testcase", classname=group, name=name, time=f"{seconds:.3f}")
     if status in _TAGS:
         SubElement(case, _TAGS[status], message=reason).text = details
+    if note:
+        SubElement(case, "system-out").text = note
     for total, tag in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(total, str(len(suite.findall(tag))))
 

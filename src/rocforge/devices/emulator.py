@@ -35,8 +35,10 @@ class EmulatorDevice:
             for buffer, array in contents.items()
         }
         args = [
-            addresses[arg].to_bytes(8, "little") if isinstance(arg, Buffer) else arg
-            for arg in launch.values
+            (addresses[arg] + launch.offsets.get(number, 0)).to_bytes(8, "little")
+            if isinstance(arg, Buffer)
+            else arg
+            for number, arg in enumerate(launch.values)
         ]
         module = session.load(code_object)
         try:

@@ -37,7 +37,7 @@ class HipDevice:
             (folder / "code").write_bytes(code_object.data)
             (folder / "request.json").write_text(self._request(launch, files))
             for buffer, file in files.items():
-                (folder / file).write_bytes(buffer.initial.tobytes())
+                (folder / file).write_bytes(buffer.initial.ravel().view(np.uint8).data)
             self._run_worker(folder)
             return Outcome(
                 {
@@ -65,8 +65,10 @@ class HipDevice:
             "dynamic_lds": launch.dynamic_lds,
             "buffers": {file: buffer.straddle_4gib for buffer, file in files.items()},
             "args": [
-                {"buffer": files[arg]} if isinstance(arg, Buffer) else {"bytes": arg.hex()}
-                for arg in launch.values
+                {"buffer": files[arg], "offset": launch.offsets.get(number, 0)}
+                if isinstance(arg, Buffer)
+                else {"bytes": arg.hex()}
+                for number, arg in enumerate(launch.values)
             ],
         }
         return json.dumps(request)

@@ -79,8 +79,9 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
         address, size = c_void_p(_allocate(hip, len(data), straddle)), c_size_t(len(data))
         hip.call("hipMemcpy", address, data, size, _HOST_TO_DEVICE)
         buffers[name] = address, size
+        del data  # so that the host holds one buffer at a time
     values = [
-        buffers[arg["buffer"]][0]
+        c_void_p((buffers[arg["buffer"]][0].value or 0) + arg["offset"])
         if "buffer" in arg
         else ctypes.create_string_buffer(bytes.fromhex(arg["bytes"]))
         for arg in request["args"]
@@ -94,6 +95,7 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
         contents = ctypes.create_string_buffer(size.value)
         hip.call("hipMemcpy", contents, address, size, _DEVICE_TO_HOST)
         (folder / name).write_bytes(contents)
+        del contents
 
 
 def main(folder: Path) -> None:
@@ -102,6 +104,8 @@ def main(folder: Path) -> None:
         _launch(folder, json.loads((folder / "request.json").read_text()))
     except _Stop as stop:
         result = stop.result
+    except MemoryError:
+        result = {"status": "failed", "message": "the host's memory ran out"}
     (folder / "result.tmp").write_text(json.dumps(result))
     (folder / "result.tmp").rename(folder / "result.json")
 

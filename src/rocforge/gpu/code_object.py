@@ -31,6 +31,7 @@ class Parameter:
     kind: str
     offset: int
     size: int
+    type_name: str = ""  # in the kernel's source, where the metadata has it
 
     @property
     def is_hidden(self) -> bool:
@@ -140,7 +141,12 @@ def parsing() -> Iterator[None]:
 
 def _read_parameters(kernel: Any) -> list[Parameter]:
     parameters = [
-        Parameter(str(arg[".value_kind"]), *map(operator.index, (arg[".offset"], arg[".size"])))
+        Parameter(
+            kind=str(arg[".value_kind"]),
+            offset=operator.index(arg[".offset"]),
+            size=operator.index(arg[".size"]),
+            type_name=_read_type_name(arg),
+        )
         for arg in kernel.get(".args", [])
     ]
     segment = kernel[".kernarg_segment_size"]
@@ -148,6 +154,12 @@ def _read_parameters(kernel: Any) -> list[Parameter]:
     if not (fit and 0 <= segment <= _MAX_KERNARG_BYTES):
         raise ValueError("the arguments do not fit their segment")
     return parameters
+
+
+def _read_type_name(arg: Any) -> str:
+    # Assembly may still have `.value_type`, which for a pointer is the type that it points to.
+    of_value = arg.get(".value_type", "") if arg[".value_kind"] == "by_value" else ""
+    return str(arg.get(".type_name", of_value))
 
 
 def _read_sizes(kernel: Any, key: str) -> tuple[int, ...]:

@@ -1,8 +1,8 @@
 """Describes one launch of a kernel, whatever device will run it."""
 
 import operator
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,8 +27,8 @@ class Tolerance:
 class Buffer:
     """An array in global memory. A device works on a copy, which must end up equal to `expect`.
 
-    Without a `tolerance` that means bit for bit. `straddle_4gib` is a byte offset that is to lie on
-    a 4 GiB boundary of the address space.
+    The copy is in row-major order. Without a `tolerance`, equal means bit for bit. `straddle_4gib`
+    is a byte offset that is to lie on a 4 GiB boundary of the address space.
     """
 
     name: str
@@ -53,6 +53,11 @@ class Buffer:
                 f"but is expected to end as {expect.dtype} {expect.shape}"
             )
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether any element of it is compared."""
+        return self.expect is not None and self.expect.size > 0
+
 
 # A buffer is passed as its address, and a numpy scalar or bytes by value.
 Argument = Buffer | np.generic | bytes
@@ -69,6 +74,8 @@ class Launch:
     dynamic_lds: int = 0
     chip: str = DEFAULT_CHIP
     expect_fault: str | None = None
+    # By an argument's number: how many bytes into its buffer it points, if not at the start.
+    offsets: Mapping[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, sizes in {"grid": self.grid, "block": self.block}.items():

@@ -56,7 +56,7 @@ def load(folder: Path) -> SmokeKernel:
         raise UsageError(f"{where}: {type(error).__name__}: {error}", hint) from error
     if not isinstance(launch, Launch):
         raise UsageError(f"{script} describes no launch", hint)
-    if not launch.expect_fault and all(buffer.expect is None for buffer in launch.buffers):
+    if not launch.expect_fault and not any(buffer.is_checked for buffer in launch.buffers):
         raise UsageError(f"{script} checks nothing", "give a buffer an expected value")
     return SmokeKernel(folder.name, source, launch)
 

@@ -6,13 +6,14 @@ import struct
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from rocforge.core import documents
 from rocforge.core.errors import UsageError, suggest
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import FaultKind
 from rocforge.gpu.launch import Argument, Array, Buffer, Launch, Tolerance, three_sizes
+from rocforge.gpu.numbers import NARROW_FLOATS
+from rocforge.kernels import npy
 
 FORMAT = 1
 MAX_CODE_OBJECT_BYTES = 256 << 20
@@ -22,7 +23,8 @@ _SCALARS = {"i32": "<i", "u32": "<I", "i64": "<q", "u64": "<Q", "f32": "<f", "f6
 
 class ArgumentSpec(msgspec.Struct):
     buffer: str | None = None
-    expect: str | None = None
+    expect: str | msgspec.UnsetType | None = msgspec.UNSET
+    dtype: str | None = None
     rtol: float | None = None
     atol: float | None = None
     straddle_4gib: int | None = None
@@ -35,7 +37,10 @@ class ArgumentSpec(msgspec.Struct):
     f64: float | None = None
 
     def __post_init__(self) -> None:
-        given = {key for key, value in msgspec.structs.asdict(self).items() if value is not None}
+        if self.expect in (None, ""):
+            raise ValueError("expect is empty: name a .npy file, or leave the key out")
+        fields = msgspec.structs.asdict(self).items()
+        given = {key for key, value in fields if value not in (None, msgspec.UNSET)}
         kinds = ["buffer", "bytes", *_SCALARS]
         if len(given.intersection(kinds)) != 1:
             raise ValueError(f"an argument has exactly one of {', '.join(kinds)}")
@@ -45,6 +50,8 @@ class ArgumentSpec(msgspec.Struct):
             raise ValueError("rtol and atol go with expect")
         if not all(0 <= (limit or 0) < float("inf") for limit in (self.rtol, self.atol)):
             raise ValueError("rtol and atol must be finite, and not negative")
+        if self.dtype is not None and self.dtype not in NARROW_FLOATS:
+            raise ValueError(f"dtype cannot be {self.dtype}; {suggest(self.dtype, NARROW_FLOATS)}")
         if self.buffer is None:
             self.value()
 
@@ -123,24 +130,20 @@ def _file_at(path: Path) -> Path:
 def _argument(spec: ArgumentSpec, folder: Path) -> Argument:
     if spec.buffer is None:
         return spec.value()
-    initial = _read_array(folder / Path(spec.buffer).expanduser())
-    expect = _read_array(folder / Path(spec.expect).expanduser()) if spec.expect else None
+
+    def read(name: str) -> Array:
+        path = folder / Path(name).expanduser()
+        _require_file(path)
+        return npy.read(path, spec.dtype)
+
+    initial, expect = read(spec.buffer), read(spec.expect) if spec.expect else None
     tolerance = Tolerance(spec.rtol or 0.0, spec.atol or 0.0)
-    return Buffer(spec.buffer, initial, expect, tolerance, spec.straddle_4gib)
-
-
-def _read_array(path: Path) -> Array:
-    _require_file(path)
-    try:
-        # Mapped, so that a header which claims more than the file holds is refused at once.
-        array = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call, unused-ignore]
-    except (ValueError, OverflowError) as error:
-        is_pickled = "Python objects" in str(error)
-        reason = "it holds pickled objects, which are never loaded" if is_pickled else error
+    if npy.is_raw(initial.dtype) and tolerance != Tolerance():
         raise UsageError(
-            f"cannot read {path} as an array: {reason}", "save an array of numbers with numpy.save"
-        ) from None
-    return np.asarray(array)
+            f"{spec.buffer} does not say which type of number it holds, which a tolerance needs",
+            "name it beside the buffer, as in `dtype: float8_e4m3fn`",
+        )
+    return Buffer(spec.buffer, initial, expect, tolerance, spec.straddle_4gib)
 
 
 def _require_file(path: Path) -> None:

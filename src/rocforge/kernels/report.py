@@ -27,6 +27,14 @@ class KernelResult:
     detail: str = ""
     fault: Fault | None = None
     instructions: int | None = None
+    compared: int = 0  # buffers
+
+    @property
+    def caveat(self) -> str:
+        """Marks a pass that says nothing of the kernel's results."""
+        if self.status != "pass" or self.compared:
+            return ""
+        return "faulted as expected, nothing compared" if self.fault else "nothing compared"
 
     @property
     def where(self) -> str:
@@ -48,7 +56,8 @@ class Report:
         width = max((len(result.name) for result in self.results), default=0)
         lines = []
         for result in self.results:
-            lines.append(f"{result.status.upper()}  {result.name:{width}}  {result.where}")
+            line = f"{result.status.upper()}  {result.name:{width}}  {result.where}"
+            lines.append(f"{line}; {result.caveat}" if result.caveat else line)
             if result.detail:
                 lines.append(textwrap.indent(result.detail, " " * 6))
         counts = self._counts
@@ -78,7 +87,7 @@ class Report:
         for r in self.results:
             group = f"smoke.{r.chip}.{r.device}{'.emulated' if r.emulated else ''}"
             reason = r.detail.partition("\n")[0]
-            junit.add_case(suite, group, r.name, r.seconds, r.status, reason, r.detail)
+            junit.add_case(suite, group, r.name, r.seconds, r.status, reason, r.detail, r.caveat)
         if not self.ok and not self._counts["fail"]:
             junit.add_case(suite, "smoke", "any-kernel", 0, "fail", "nothing passed")
         return junit.document(suite)

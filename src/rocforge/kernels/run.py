@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass
 
-from rocforge.core.errors import BuildError
+from rocforge.core.errors import BuildError, explaining_memory
 from rocforge.devices.choice import Chooser
 from rocforge.devices.interface import Outcome, Skipped
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.geometry import check_launch
 from rocforge.gpu.launch import Buffer, Launch
-from rocforge.kernels.compare import find_problems
+from rocforge.kernels.compare import count_compared, find_problems
 from rocforge.kernels.report import KernelResult
 from rocforge.kernels.size_multiples import check_size_multiples
 
@@ -32,11 +32,14 @@ def check(code_object: CodeObject, launch: Launch) -> None:
 def run(name: str, code_object: CodeObject, launch: Launch, devices: Chooser) -> Run:
     check(code_object, launch)
     where, outcome, start = ("hip", False), Outcome(), time.monotonic()
+    compared = 0
     try:
         device = devices.choose(launch)
         where = device.name, device.emulated
-        outcome = device.run(code_object, launch)
-        problems = find_problems(launch, outcome)
+        with explaining_memory():
+            outcome = device.run(code_object, launch)
+            problems = find_problems(launch, outcome)
+        compared = count_compared(launch, outcome)
     except Skipped as skip:
         return Run(KernelResult(name, "skip", launch.chip, *where, detail=str(skip)), outcome)
     except BuildError as error:
@@ -50,5 +53,6 @@ def run(name: str, code_object: CodeObject, launch: Launch, devices: Chooser) ->
         detail="\n".join(problems),
         fault=outcome.fault,
         instructions=outcome.instructions,
+        compared=compared,
     )
     return Run(result, outcome)

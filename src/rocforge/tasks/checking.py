@@ -3,7 +3,6 @@
 import dataclasses
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from invoke.context import Context
 
@@ -41,6 +40,7 @@ def test(
     runtime: str = "auto",
 ) -> None:
     """Run the dialect's lit tests and, in a checkout, pytest. Builds what they need."""
+    from rocforge.workflows.smoke import prepare_reports
     from rocforge.workflows.test import Selection, test
 
     forge = make_forge(context, runtime=runtime)
@@ -49,14 +49,9 @@ def test(
     )
     kernels = device_request(device, launcher) if gpu else None
     chosen = Selection(fast, skip_fast, all, kernels, for_smoke)
-    test(
-        forge,
-        load_recipe(recipe),
-        chosen,
-        runtime,
-        Path(junit).expanduser() if junit else None,
-        echo,
-    )
+    loaded = load_recipe(recipe)
+    reports = prepare_reports(loaded, (), junit)
+    test(forge, loaded, chosen, runtime, reports[0] if reports else None, echo)
 
 
 @task(

@@ -15,7 +15,7 @@ from invoke.program import Program
 from invoke.tasks import Task
 
 from rocforge.core import stopping
-from rocforge.core.errors import RocforgeError
+from rocforge.core.errors import RocforgeError, explaining_memory
 from rocforge.store.forge import Forge
 from rocforge.tasks import console
 from rocforge.tasks.flags import (
@@ -82,7 +82,7 @@ def task(
             call = signature.bind(context, *args, **kwargs)
             call.apply_defaults()
             try:
-                with stopping.interruptible():
+                with stopping.interruptible(), explaining_memory():
                     run(context, dict(list(call.arguments.items())[1:]))
             except RocforgeError as error:
                 raise Exit(f"error: {error.with_hint()}", error.exit_code) from None

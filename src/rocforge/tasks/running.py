@@ -24,16 +24,18 @@ if TYPE_CHECKING:
 
 
 def _smoke_needs(flags: Flags) -> "Needs":
-    from rocforge.workflows.smoke import needs
+    from rocforge.workflows.smoke import needs, prepare_reports
 
-    return needs(flags["only"] or (), _request(flags), _reports(flags["junit"]))
+    only = flags["only"] or ()
+    reports = prepare_reports(load_recipe(flags["recipe"]), only, flags["junit"])
+    return needs(only, _request(flags), reports)
 
 
 def _launch_needs(flags: Flags) -> "Needs":
     from rocforge.workflows.launch_file import needs
 
     file = Path(flags["file"]).expanduser()
-    return needs(file, _request(flags), flags["out"], _reports(flags["junit"]))
+    return needs(load_recipe(flags["recipe"]), file, _request(flags), flags["out"], flags["junit"])
 
 
 def _compile_needs(flags: Flags) -> "Needs":
@@ -66,9 +68,9 @@ def smoke(
     """Build what is missing, then compile the smoke kernels, run them and check their results."""
     from rocforge.workflows.smoke import smoke
 
-    forge, reports = make_forge(context, jobs, locked, runtime), _reports(junit)
+    forge = make_forge(context, jobs, locked, runtime)
     request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds)
-    _publish(smoke(forge, load_recipe(recipe), only or (), request), json, reports)
+    _publish(smoke(forge, load_recipe(recipe), only or (), request, junit), json)
 
 
 @task(
@@ -95,11 +97,9 @@ def launch(
     """Run any code object as a launch file describes, and check its results. Builds nothing."""
     from rocforge.workflows.launch_file import launch
 
-    forge, reports = make_forge(context, runtime=runtime), _reports(junit)
+    forge, path = make_forge(context, runtime=runtime), Path(file).expanduser()
     request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit)
-    _publish(
-        launch(forge, load_recipe(recipe), Path(file).expanduser(), request, out), json, reports
-    )
+    _publish(launch(forge, load_recipe(recipe), path, request, out, junit), json)
 
 
 @task(
@@ -131,8 +131,9 @@ def _compilation(
 ) -> "Compilation":
     from rocforge.workflows.compile import Compilation
 
-    chip = chip or load_recipe(recipe).spec.rocm.chip
-    return Compilation.plan(Path(file).expanduser(), chip, out, keep_ir, keep_asm)
+    return Compilation.plan(
+        load_recipe(recipe), Path(file).expanduser(), chip, out, keep_ir, keep_asm
+    )
 
 
 def _request(flags: Flags) -> "Request":
@@ -140,15 +141,7 @@ def _request(flags: Flags) -> "Request":
     return device_request(**among(flags, *names))
 
 
-def _reports(junit: str) -> list[Path]:
-    from rocforge.workflows.outputs import output_file
-
-    return [output_file(junit)] if junit else []
-
-
-def _publish(report: "Report", as_json: bool, junit_files: Sequence[Path]) -> None:
+def _publish(report: "Report", as_json: bool) -> None:
     print(report.as_json() if as_json else report.as_text())
-    for file in junit_files:
-        file.write_text(report.as_junit(), encoding="utf-8")
     if not report.ok:
         raise BuildError("not every kernel that ran has passed, or none ran")

@@ -8,17 +8,18 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from rocforge.core.errors import UsageError
+from rocforge.core.errors import BuildError, UsageError, explaining_memory
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
 from rocforge.devices import choice
 from rocforge.emulator.options import IterateBounds, Options
 from rocforge.gpu.code_object import CodeObject
-from rocforge.gpu.launch import Argument, Array, Buffer, Launch, three_sizes
-from rocforge.kernels import launch_file, run
+from rocforge.gpu.launch import Argument, Array, Launch, three_sizes
+from rocforge.kernels import compare, launch_file, run
 from rocforge.kernels.arguments import convert
 
 
+@explaining_memory()
 def launch(
     code_object: bytes | str | os.PathLike[str],
     kernel: str,
@@ -37,19 +38,19 @@ def launch(
     """Run a kernel, and return what each array among `args` holds afterwards.
 
     `grid` counts workgroups. The arrays that are passed in stay as they are. Raises `Fault` if the
-    emulator finds one, and `RocforgeError` for anything else that goes wrong.
+    emulator finds one, and `RocforgeError` for anything else that goes wrong, such as a `Buffer`
+    that does not end as it expects.
     """
     if isinstance(code_object, bytes):
         code = CodeObject(code_object)
     else:
         code = launch_file.read_code_object(Path(code_object))
     found = code.kernel(kernel)
-    sizes = [parameter.size for parameter in found.parameters if not parameter.is_hidden]
     try:
-        arguments = convert(args, sizes)
-        described = Launch(
-            kernel, three_sizes(grid), three_sizes(block), arguments, dynamic_lds, found.chip
-        )
+        converted = convert(args, found)
+        offsets = {number: placed.offset for number, placed in converted.arrays.items()}
+        sizes = three_sizes(grid), three_sizes(block)
+        described = Launch(kernel, *sizes, converted.args, dynamic_lds, found.chip, offsets=offsets)
     except (TypeError, ValueError) as error:
         raise UsageError(str(error)) from None
     run.check(code, described)
@@ -62,7 +63,12 @@ def launch(
     outcome = chooser.choose(described).run(code, described)
     if outcome.fault:
         raise outcome.fault
-    return [outcome.contents[arg] for arg in arguments if isinstance(arg, Buffer)]
+    results = []
+    for placed in converted.arrays.values():
+        results.append(placed.within(outcome.contents[placed.memory]))
+        if problem := compare.difference(placed.given, results[-1]):
+            raise BuildError(problem)
+    return results
 
 
 @functools.cache

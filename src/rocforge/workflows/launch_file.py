@@ -8,35 +8,56 @@ import numpy as np
 from rocforge.containers import inside
 from rocforge.containers.runtime import Needs
 from rocforge.devices.choice import Chooser, Request
+from rocforge.gpu.launch import Buffer, Launch
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.kernels import launch_file
 from rocforge.kernels.report import Report
 from rocforge.kernels.run import run
 from rocforge.store.forge import Forge
-from rocforge.workflows import tools
-from rocforge.workflows.outputs import output_file
+from rocforge.workflows import outputs, tools
 
 
-def launch(forge: Forge, recipe: Recipe, file: Path, request: Request, out: str = "") -> Report:
+def launch(
+    forge: Forge, recipe: Recipe, file: Path, request: Request, out: str = "", junit: str = ""
+) -> Report:
     """With `out`, what the buffers hold afterwards is saved in that folder."""
     code_object, described = launch_file.load(file)
+    saved = _prepare_outputs(recipe, file, described, out, junit)
     find_objdump = functools.partial(tools.disassembler, forge, recipe)
     chooser = Chooser(forge.settings, forge.reporter, request, find_objdump)
     done = run(described.kernel, code_object, described, chooser)
-    for buffer, contents in done.outcome.contents.items() if out else ():
-        np.save(output_file(f"{out}/arg{described.args.index(buffer)}.npy"), contents)
-    return Report([done.result], inside.current())
+    for buffer, contents in done.outcome.contents.items():
+        if buffer in saved:
+            outputs.write(saved[buffer], functools.partial(np.save, arr=contents))
+    report = Report([done.result], inside.current())
+    for path in outputs.named(junit):
+        outputs.write(path, report.as_junit().encode())
+    return report
 
 
-def needs(file: Path, request: Request, out: str, reports: list[Path]) -> Needs:
+def needs(recipe: Recipe, file: Path, request: Request, out: str, junit: str) -> Needs:
     """Says what a container must offer. Bad input is refused before one starts."""
-    gpus = request.gpus_for([launch_file.load(file)[1]])
-    folders = [output_file(f"{out}/arg0.npy").parent] if out else []
+    described = launch_file.load(file)[1]
+    gpus = request.gpus_for([described])
+    saved = _prepare_outputs(recipe, file, described, out, junit)
     return Needs(
         gpus=gpus,
         reads=launch_file.inputs_of(file),
-        writes=[*folders, *reports],
+        writes=[*{path.parent for path in saved.values()}, *outputs.named(junit)],
         launch_seconds=request.timeout,
         compiles=False,
         uses_hip=bool(gpus or request.launcher_argv),
     )
+
+
+def _prepare_outputs(
+    recipe: Recipe, file: Path, described: Launch, out: str, junit: str
+) -> dict[Buffer, Path]:
+    """Returns the file in which each buffer is to be saved, if any is."""
+    saved = {
+        buffer: folder / f"arg{described.args.index(buffer)}.npy"
+        for folder in outputs.named(out)
+        for buffer in described.buffers
+    }
+    outputs.prepare([*saved.values(), *outputs.named(junit)], launch_file.inputs_of(file), recipe)
+    return saved

@@ -17,13 +17,28 @@ from rocforge.kernels.catalog import SmokeKernel
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.report import KernelResult, Report
 from rocforge.store.forge import Forge
+from rocforge.workflows import outputs
 from rocforge.workflows.tools import for_compiling
 
 
-def smoke(forge: Forge, recipe: Recipe, only: Sequence[str], request: choice.Request) -> Report:
+def smoke(
+    forge: Forge, recipe: Recipe, only: Sequence[str], request: choice.Request, junit: str = ""
+) -> Report:
     """Builds what is missing, and runs the kernels with these names, or else all."""
     kernels = select(only)
-    return run_smoke(forge, kernels, for_compiling(forge, recipe), request)
+    reports = prepare_reports(recipe, only, junit)
+    report = run_smoke(forge, kernels, for_compiling(forge, recipe), request)
+    for path in reports:
+        outputs.write(path, report.as_junit().encode())
+    return report
+
+
+def prepare_reports(recipe: Recipe, only: Sequence[str], junit: str) -> list[Path]:
+    """The JUnit file, if one is asked for. It must not replace a kernel's own files."""
+    names = (catalog.SOURCE, catalog.SCRIPT)
+    inputs = [folder / name for folder in _folders(only) for name in names]
+    outputs.prepare(outputs.named(junit), inputs, recipe)
+    return outputs.named(junit)
 
 
 def needs(only: Sequence[str], request: choice.Request, reports: Sequence[Path] = ()) -> Needs:

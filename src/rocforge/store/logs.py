@@ -44,8 +44,8 @@ class Logs:
             with self._store.writing():
                 while not self._store.holds.take(self._folder):
                     self._store.folder(Kind.LOGS, self._folder.name)
-                return (self._folder / name).open("a")
+                return (self._folder / name).open("a", encoding="utf-8", errors="surrogateescape")
         except ReadOnlyError:
             self._folder = Path(tempfile.mkdtemp(prefix="rocforge-logs-"))
             self.reporter.note(f"The store is read-only, so the logs go to {self._folder}")
-            return (self._folder / name).open("a")
+            return (self._folder / name).open("a", encoding="utf-8", errors="surrogateescape")

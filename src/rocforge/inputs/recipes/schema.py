@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from rocforge.core.documents import check_format
+from rocforge.core.redaction import redact
 
 FORMAT = 1
 _DEBIAN_NAME = r"[a-z0-9][a-z0-9+.-]+"
@@ -40,8 +41,8 @@ class SourceSpec(Struct, omit_defaults=True):
 
     def __str__(self) -> str:
         if self.git:
-            return f"{self.git} at {self.ref}"
-        return f"Debian's {self.apt}" if self.apt else self.url or self.path
+            return f"{redact(self.git)} at {self.ref}"
+        return f"Debian's {self.apt}" if self.apt else redact(self.url) or self.path
 
 
 class BaseSpec(Struct, omit_defaults=True):

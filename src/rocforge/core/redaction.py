@@ -5,7 +5,12 @@ import re
 
 TOKEN_VARIABLE = "ROCFORGE_CACHE_TOKEN"
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s'\"]*:[^/\s]*@|(?:(?<=http://)|(?<=https://))[^/\s]+@")
+_CREDENTIALS = re.compile(
+    r"""(?<=://)[^/\s'"]*:(?!\d+/)\S*@"""  # a password as people type it, with a / or a ? in it
+    r"|(?:(?<=http://)|(?<=https://))[^/\s]+@"  # a token in place of a name
+)
+# Up to the quotes and punctuation with which a message goes on after an address.
+_QUERY = re.compile(r"""(://[^\s?]*\?)(\S+?)(?=['")>\].,:;]*(?:\s|$))""")
 _SIGNED_QUERY = re.compile(r"(?i)([?&][\w-]*(?:token|sig|signature|key)=)[^&\s'\"]+")
 _SHORTEST_TOKEN = 6  # hiding a shorter one would garble ordinary text
 
@@ -15,7 +20,15 @@ def token() -> str:
 
 
 def redact(text: str) -> str:
-    """Hides the cache's token, and the credentials in any address."""
+    """Hides the cache's token, and the credentials and every query value of any address."""
     if len(secret := token()) >= _SHORTEST_TOKEN:
         text = text.replace(secret, "***")
-    return _SIGNED_QUERY.sub(r"\1***", _CREDENTIALS.sub("***@", text))
+    text = _SIGNED_QUERY.sub(r"\1***", _CREDENTIALS.sub("***@", text))
+    return _QUERY.sub(_hide_values, text)
+
+
+def _hide_values(address: re.Match[str]) -> str:
+    # A part with no value may itself be the token, even one that ends in base64's padding.
+    parts = (part.partition("=") for part in address[2].split("&"))
+    hidden = (f"{name}=***" if value.strip("=") else "***" for name, _, value in parts)
+    return address[1] + "&".join(hidden)

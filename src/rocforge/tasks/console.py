@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rocforge.core.redaction import redact
 from rocforge.core.steps import Reporter, Step
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class PlainReporter(Reporter):
 
     def note(self, text: str) -> None:
         self._last_line = time.monotonic()
-        print(text, file=sys.stderr, flush=True)
+        print(redact(text), file=sys.stderr, flush=True)
 
     def warn(self, text: str) -> None:
         self.note(f"warning: {text}")

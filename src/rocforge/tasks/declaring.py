@@ -15,9 +15,10 @@ from invoke.program import Program
 from invoke.tasks import Task
 
 from rocforge.core import stopping
-from rocforge.core.errors import RocforgeError, explaining_memory
+from rocforge.core.errors import RocforgeError, UsageError, explaining_memory
+from rocforge.core.redaction import redact
 from rocforge.store.forge import Forge
-from rocforge.tasks import console
+from rocforge.tasks import console, streams
 from rocforge.tasks.flags import (
     HELP,
     Flags,
@@ -81,6 +82,7 @@ def task(
         def guarded(context: Context, *args: object, **kwargs: object) -> None:
             call = signature.bind(context, *args, **kwargs)
             call.apply_defaults()
+            streams.harden()
             try:
                 with stopping.interruptible(), explaining_memory():
                     run(context, dict(list(call.arguments.items())[1:]))
@@ -89,7 +91,10 @@ def task(
             except stopping.Interrupted as stop:
                 raise Exit("stopped; finished steps are kept", stop.exit_code) from None
             except OSError as error:
-                raise Exit(f"error: {error}", 1) from None
+                raise Exit(redact(f"error: {error}"), 1) from None
+            except UnicodeError as error:
+                hint = "use a UTF-8 locale, and folders whose names are UTF-8"
+                raise Exit(f"error: {error}\nhint: {hint}", UsageError.exit_code) from None
 
         texts = {flag: (HELP | flag_help)[flag] for flag in list(signature.parameters)[1:]}
         declared: Task[Any] = Task(guarded, help=texts, iterable=repeatable, auto_shortflags=False)

@@ -5,6 +5,7 @@ from invoke.program import Program
 
 from rocforge.core.errors import UsageError
 from rocforge.core.version import __version__
+from rocforge.tasks import streams
 from rocforge.tasks.collection import namespace
 
 
@@ -18,6 +19,7 @@ class _Rocforge(Program):
 
 
 def main() -> None:
+    streams.harden()
     _Rocforge(
         name="rocforge",
         binary="rocforge",

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from rocforge.core.errors import UsageError
+from rocforge.core.redaction import redact
 from rocforge.core.steps import Reporter
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
@@ -25,6 +26,15 @@ def summaries(reporter: Reporter) -> list[dict[str, str]]:
 
 
 def describe(recipe: Recipe) -> dict[str, Any]:
+    """The recipe as plain data, without the credentials in its addresses."""
     data: dict[str, Any] = msgspec.to_builtins(recipe.spec)
     del data["extends"]
-    return data
+    return {key: _redacted(value) for key, value in data.items()}
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value

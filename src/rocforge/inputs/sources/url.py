@@ -6,6 +6,7 @@ from pathlib import Path
 import requests
 import urllib3
 
+from rocforge.core import http
 from rocforge.core.errors import UnavailableError
 from rocforge.core.steps import Step
 from rocforge.store.keys import file_digest
@@ -29,19 +30,35 @@ def download(step: Step, url: str, sha256: str, partial: Path) -> Path:
             if has_length:
                 partial.unlink()
             problem = "the file was cut short, or its parts do not fit together"
-        except (_TryAgain, requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except _TryAgain as error:
             problem = str(error)
+        except (ValueError, requests.TooManyRedirects):
+            raise UnavailableError(
+                f"cannot download {url}: it is, or redirects to, an address that leads nowhere",
+                "check the address in the recipe",
+            ) from None
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            problem = _first_cause(error)
         step.log(f"{problem}\n")
         if pause is not None:
             time.sleep(pause)
     raise UnavailableError(f"cannot download {url}: {problem}", "check the network and try again")
 
 
+def _first_cause(error: BaseException) -> str:
+    """What the system said. The errors that wrap it quote the path and query of an address."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    is_plain = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
+    return str(error) if is_plain else f"the transfer failed ({type(error).__name__})"
+
+
 def _attempt(step: Step, url: str, partial: Path) -> tuple[bool, bool]:
     """Returns whether it added to an earlier part, and whether the server gave a length."""
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
+    hooks = {"response": http.close_if_redirect}
+    with requests.get(url, headers=headers, hooks=hooks, stream=True, timeout=_TIMEOUT) as response:
         status = response.status_code
         resumed = status == 206
         expected_range = response.headers.get("Content-Range", "").startswith(f"bytes {have}-")
@@ -55,9 +72,9 @@ def _attempt(step: Step, url: str, partial: Path) -> tuple[bool, bool]:
 
         length = response.headers.get("Content-Length", "")
         with partial.open("ab" if resumed else "wb") as file:
-            megabytes = (file.tell() + int(length)) // 10**6 if length.isdigit() else 0
+            megabytes = (file.tell() + int(length)) // 10**6 if length.isdecimal() else 0
             # Undecoded, as some servers label a .tar.gz with Content-Encoding: gzip.
             for block in response.raw.stream(1 << 16, decode_content=False):
                 file.write(block)
                 step.set_count(file.tell() // 10**6, megabytes)
-    return resumed, length.isdigit()
+    return resumed, length.isdecimal()

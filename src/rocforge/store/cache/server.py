@@ -11,7 +11,7 @@ import requests
 import urllib3
 from requests.auth import HTTPBasicAuth
 
-from rocforge.core import redaction
+from rocforge.core import http, redaction
 from rocforge.core.errors import UsageError
 from rocforge.store.cache.backends import (
     AbsentError,
@@ -72,12 +72,15 @@ class Server:
                 data=body,
                 auth=self._auth,
                 headers={"Accept-Encoding": "identity"},
+                hooks={"response": http.close_if_redirect},
                 stream=True,
                 timeout=TIMEOUTS,
                 allow_redirects=body is None,  # a PUT would turn into a GET, and seem to succeed
             )
         except requests.exceptions.SSLError:
             raise UnreachableError("no secure connection could be made") from None
+        except ValueError:
+            raise CacheError("the server redirects to an address that is not valid") from None
         except (requests.RequestException, urllib3.exceptions.HTTPError):
             raise UnreachableError("the server did not answer") from None
         if (status := response.status_code) < 300:

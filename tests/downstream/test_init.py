@@ -17,13 +17,13 @@ def init(folder, name=""):
 
 
 def test_the_starter_recipe_is_the_default_toolchain(tmp_path):
-    recipe, tasks = init(tmp_path / "My Project!")
+    recipe, tasks, _ = init(tmp_path / "My Project!")
     assert (recipe.name, tasks.name) == ("my-project.yaml", "tasks.py")
     assert recipes.load(str(recipe)).spec == recipes.load().spec
 
 
 def test_each_suggestion_in_the_recipe_loads(tmp_path):
-    recipe, _ = init(tmp_path)
+    recipe, *_ = init(tmp_path)
     text = recipe.read_text()
     for start in ("patches:", "python:", "source:", "  - "):
         text = text.replace(f"# {start}", start)
@@ -36,10 +36,16 @@ def test_each_suggestion_in_the_recipe_loads(tmp_path):
 @pytest.mark.parametrize("own", ["tasks.py", "tasks/__init__.py"])
 def test_nothing_is_overwritten_or_hidden(tmp_path, write, own):
     file = write(own, "mine")
-    (recipe,) = init(tmp_path, "llvm")
+    recipe, _ = init(tmp_path, "llvm")
     recipe.write_text("edited")
     assert init(tmp_path, "llvm") == []
     assert (file.read_text(), recipe.read_text()) == ("mine", "edited")
+
+
+def test_a_second_init_keeps_the_name_that_the_first_was_given(tmp_path):
+    init(tmp_path, "chosen")[-1].unlink()
+    (default,) = init(tmp_path)
+    assert default.read_text().endswith("\nchosen\n")
 
 
 def test_bad_input_is_refused(tmp_path, write):
@@ -56,7 +62,7 @@ def test_invoke_builds_and_checks_the_project_at_once(rocforge, forge, toolchain
         project(mine NONE)
         add_custom_target(check COMMAND ${MLIR_DIR}/../../../bin/mlir-opt --version)""",
     )
-    assert len(rocforge("init").stdout.splitlines()) == 2
+    assert len(rocforge("init").stdout.splitlines()) == 3
     assert "left as it is" in rocforge("init").stderr
 
     def invoke(*arguments):

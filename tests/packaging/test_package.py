@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -19,16 +20,19 @@ from rocforge.store import binaries, contents
 from rocforge.store.keys import file_digest, tree_digest
 from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package, sbom
+from rocforge.workflows.build import locate
 
 KEY = "ab" * 10
+PATCH = b"--- a/mlir/a\n+++ b/mlir/a\n@@ -1 +1 @@\n-one\n+two\n"
 DEBIAN = {"name": "libllvm22", "version": "1:22.1.8-1~deb12u1", "sha256": "1" * 64}
 MANIFEST = {
     "schema": 1,
     "llvm": "22.1.8",
     "key": KEY,
     "inputs": {"source": "2" * 64},
+    "source": {"identity": recipes.load_bundled().spec.source[0].sha256},
     "base": {"packages": [DEBIAN]},
-    "patches": [{"name": "a patch_1", "status": "applies", "sha256": "3" * 64}],
+    "patches": [{"name": "a patch_1", "status": "applies", "sha256": sha256(PATCH).hexdigest()}],
     "rocm": {"hip": {"sha256": "4" * 64}, "device_libraries": {"ockl.bc": "5" * 64}},
 }
 
@@ -49,6 +53,13 @@ def unpack(archive, folder):
         process.run(["tar", "-xf-"], cwd=folder, stdin=iter(lambda: stream.read(1 << 20), b""))
     [root] = folder.iterdir()
     return root
+
+
+@pytest.fixture
+def recipe(write):
+    """The one that the small prefix was built from."""
+    write("a patch_1.patch", PATCH)
+    return recipes.load(str(write("r.yaml", "extends: llvm-22\npatches: [a patch_1.patch]")))
 
 
 @pytest.fixture
@@ -126,14 +137,41 @@ def test_another_format_is_refused(tmp_path):
         package.check_request(tmp_path / "llvm.tar.gz")
 
 
-def test_an_unpacked_package_stands_in_for_a_build_and_may_move(new_forge, unpacked, tmp_path):
+def test_an_unpacked_package_stands_in_for_a_build_and_may_move(
+    new_forge, unpacked, recipe, tmp_path
+):
     forge = new_forge(toolchain=unpacked.parent, offline=True)
-    before = build(forge, recipes.load())
+    before = build(forge, recipe)
     assert (before.key, before.prefix.resolve()) == (KEY, unpacked)
-    assert "other patches than llvm-22" in forge.reporter.warnings[0]
     moved = unpacked.rename(tmp_path / "moved")
-    assert build(new_forge(toolchain=moved, offline=True), recipes.load()) == before
-    assert forge.store.path("prefix", "llvm-22").resolve() == moved
+    assert build(new_forge(toolchain=moved, offline=True), recipe) == before
+    assert forge.store.path("prefix", recipe.link_name).resolve() == moved
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("patches: []", "also has the patches a patch_1"),
+        ("patches: [a patch_1.patch, ds-read-tr]", "lacks.* ds-read-tr"),
+        ("llvm: 22.1.7", "has LLVM 22.1.8, not 22.1.7"),
+        (f"source: {{git: here, ref: {'c' * 40}}}", "another source"),
+    ],
+)
+def test_the_package_of_another_recipe_is_refused(
+    new_forge, unpacked, recipe, write, line, message
+):
+    other = recipes.load(str(write("other.yaml", f"extends: r\n{line}")))
+    for use in (build, locate):
+        with pytest.raises(UsageError, match=message) as failure:
+            use(new_forge(toolchain=unpacked), other)
+        assert "unset ROCFORGE_TOOLCHAIN" in failure.value.hint
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_prefix_gives_the_package_before_any_build(new_forge, unpacked, recipe, frozen):
+    assert locate(new_forge(toolchain=unpacked, dry=frozen), recipe).resolve() == unpacked
+    with pytest.raises(UsageError, match="not built yet"):
+        locate(new_forge(), recipe)
 
 
 @pytest.mark.parametrize(
@@ -144,12 +182,14 @@ def test_an_unpacked_package_stands_in_for_a_build_and_may_move(new_forge, unpac
         ("bin/tool", b"ELF", b"ORC", "bin/tool has changed"),
     ],
 )
-def test_an_unfit_package_is_refused_with_a_way_out(new_forge, unpacked, name, old, new, message):
-    build(new_forge(toolchain=unpacked), recipes.load())
+def test_an_unfit_package_is_refused_with_a_way_out(
+    new_forge, unpacked, recipe, name, old, new, message
+):
+    build(new_forge(toolchain=unpacked), recipe)
     (unpacked / name).chmod(0o755)
     (unpacked / name).write_bytes((unpacked / name).read_bytes().replace(old, new))
     with pytest.raises(UsageError, match=message) as failure:
-        build(new_forge(toolchain=unpacked), recipes.load())
+        build(new_forge(toolchain=unpacked), recipe)
     assert "unset ROCFORGE_TOOLCHAIN" in failure.value.hint
 
 

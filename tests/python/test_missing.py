@@ -10,6 +10,7 @@ import pytest
 from rocforge import tdm
 from rocforge.core.errors import UnavailableError, UsageError
 from rocforge.inputs import recipes
+from rocforge.store import trees
 from rocforge.store.store import Store
 from rocforge.tdm import bindings as loader
 from rocforge.toolchain.layers import bindings, nanobind
@@ -85,6 +86,13 @@ def test_without_bindings_the_message_says_what_to_run(store):
         tdm.wait()
 
 
+def test_a_project_gets_the_bindings_of_its_own_recipe(store, write, monkeypatch):
+    write("recipes/rocforge.default", "mine")
+    monkeypatch.chdir(write("recipes/mine.yaml", "extends: llvm-22\npatches: []").parent)
+    with pytest.raises(UsageError, match=r"add `python: true` to .*mine\.yaml, and run"):
+        tdm.wait()
+
+
 @pytest.mark.parametrize(
     ("built_with", "message"), [("old", "another toolchain"), ("new", "built for cpython-27")]
 )
@@ -94,7 +102,8 @@ def test_bindings_that_do_not_match_are_not_loaded(store, built_with, message):
     (core / "manifest.json").write_text(json.dumps({"schema": 1, "python": python}))
     record = store.folder("dialects", "any", "share", "rocforge") / "built-with.json"
     record.write_text(json.dumps({"toolchain": built_with}))
-    store.link("prefix", loader.RECIPE, core)
-    store.link("dialect", loader.RECIPE, own)
+    for prefix, module in {core: "mlir/ir.py", own: "mlir/dialects/tdm.py"}.items():
+        trees.vacate(prefix / bindings.PACKAGES / module).touch()
+        sys.path.append(str(prefix / bindings.PACKAGES))
     with pytest.raises(UsageError, match=message):
         tdm.wait()

@@ -95,9 +95,10 @@ def test_a_cache_entry(new_forge):
     assert_whole(store.ensure("toolchains", KEY, lambda _: pytest.fail("it was not pulled")))
 
 
-def test_a_package(new_forge, tmp_path):
+def test_a_package(new_forge, write, tmp_path):
     """A cache entry is a package under another name."""
     archive = FORMAT_1 / f"cache/v1/toolchains/{KEY}{SUFFIX}"
     with zstandard.open(archive) as stream:
         process.run(["tar", "-xf-"], cwd=tmp_path, stdin=[stream.read()])
-    assert_whole(unpacked.adopt(new_forge(), tmp_path, recipes.load()))
+    its_recipe = recipes.load(str(write("r.yaml", "extends: llvm-22\npatches: []")))
+    assert_whole(unpacked.adopt(new_forge(), tmp_path, its_recipe))

@@ -13,7 +13,7 @@ from rocforge.containers.mounts import Mounts
 from rocforge.core import host
 from rocforge.core.errors import UnavailableError
 from rocforge.core.settings import Settings
-from rocforge.inputs.project import Project
+from rocforge.inputs.project import Default, Project
 from rocforge.inputs.recipes.recipe import Recipe, load
 from rocforge.inputs.sources import mirror
 from rocforge.store.forge import Forge
@@ -115,7 +115,11 @@ def _local_folder(setting: str) -> Path | None:
 def _files_of(recipe: Recipe) -> Iterator[Path]:
     """Those that may lie outside the working directory."""
     yield from [*recipe.files, recipe.lock_path]
-    for project in {recipe.project, Project.here()}:
+    projects = {recipe.project, Project.here()}
+    if default := Default.around(Path.cwd()):
+        projects.add(default.project)
+        yield default.named_in
+    for project in projects:
         for name in ("recipes", "patches", "kernels"):
             yield from project.search_path(name)
     named = [*recipe.spec.patches, *(s.path or s.git for s in recipe.spec.source)]

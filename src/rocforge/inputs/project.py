@@ -1,15 +1,53 @@
 """The user's project: the folder that holds its recipes, patches, kernels and pipeline."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.core import bundled, documents
+from rocforge.core import bundled, documents, text
+from rocforge.core.errors import UsageError
 
 RECIPE_SUFFIXES = (".yaml", ".yml")
+DEFAULT_FILE = "recipes/rocforge.default"  # holds the name of the project's default recipe
 
 _MARKS = {"patches": "*/patch.yaml", "kernels": "*/smoke.py", "ci": "pipeline.yaml"}
+_RECIPE_OF_TASKS = re.compile(r"""(?m)^RECIPE = str\(ROOT / ["']recipes["'] / ["'](.+)["']\)""")
+
+
+@dataclass(frozen=True)
+class Default:
+    """A project's choice of recipe, which holds in every folder below its root."""
+
+    project: "Project"
+    reference: str  # a name, or a path from its recipes/
+    named_in: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Default | None":
+        """The nearest at or above a folder. rocforge's own checkout takes none from outside."""
+        owners = {os.getuid(), folder.stat().st_uid} if folder.is_dir() else set()
+        for root in (folder, *folder.parents):
+            if root == bundled.CHECKOUT:
+                break
+            if found := cls._at(root, owners):
+                return found
+        return None
+
+    @classmethod
+    def _at(cls, root: Path, owners: set[int]) -> "Default | None":
+        """From the file for that purpose, or else from the tasks.py that `init` wrote."""
+        file, tasks = root / DEFAULT_FILE, root / "tasks.py"
+        if (content := _read(file, owners)) is not None:
+            names = re.findall(r"(?m)^\s*([^#\s].*?)\s*$", content)
+            if len(names) != 1:
+                raise UsageError(f"{file} must hold the name of one recipe", "write it there")
+            return cls(Project(root), names[0], file)
+        content = _read(tasks, owners) or ""
+        if "rocforge" in content and (line := _RECIPE_OF_TASKS.search(content)):
+            return cls(Project(root), line[1], tasks)
+        return None
 
 
 @dataclass(frozen=True)
@@ -20,7 +58,10 @@ class Project:
 
     @classmethod
     def around(cls, folder: Path) -> "Project | None":
-        """The nearest project at or above a folder, within that folder's git repository."""
+        """The nearest project at or above a folder.
+
+        Only one that names a default recipe reaches into the git repositories below it.
+        """
         owner = folder.stat().st_uid
         for root in (folder, *folder.parents):
             # Anyone can leave a kernels/ in /tmp, and a smoke.py is code.
@@ -28,7 +69,8 @@ class Project:
                 return cls(root)
             if os.path.lexists(root / ".git"):
                 break
-        return None
+        default = Default.around(folder)
+        return default.project if default else None
 
     @classmethod
     def here(cls, folder: Path | None = None) -> "Project":
@@ -58,6 +100,16 @@ def _marks(root: Path) -> Iterator[Path]:
             yield root / name
     if os.access(root / "recipes", os.R_OK | os.X_OK) and any(_recipes_in(root / "recipes")):
         yield root / "recipes"
+    if os.access(root / DEFAULT_FILE, os.R_OK):
+        yield root / DEFAULT_FILE
+
+
+def _read(file: Path, owners: set[int]) -> str | None:
+    """None if there is no such file, or if it is a stranger's."""
+    if not (os.access(file, os.R_OK) and file.is_file() and file.stat().st_uid in owners):
+        return None
+    with file.open("rb") as opened:
+        return text.decode(opened.read(documents.MAX_BYTES))
 
 
 def _recipes_in(folder: Path, name: str = "") -> Iterator[Path]:

@@ -65,7 +65,7 @@ def build_dialect(
 def prefix(
     context: Context, recipe: str = "", dialect: bool = False, from_source: bool = False
 ) -> None:
-    """Print the toolchain's prefix: a link that stays the same when it is rebuilt."""
+    """Print the prefix of the recipe as it is now: a link that stays the same across builds."""
     from rocforge.workflows.build import locate
 
     print(locate(make_forge(context), load_recipe(recipe, from_source), dialect))

@@ -14,6 +14,7 @@ from invoke.exceptions import Exit
 from invoke.program import Program
 from invoke.tasks import Task
 
+from rocforge.containers import inside
 from rocforge.core import stopping
 from rocforge.core.errors import RocforgeError, UsageError, explaining_memory
 from rocforge.core.redaction import redact
@@ -75,6 +76,8 @@ def task(
                 ):
                     return
             body(context, **flags)
+            if "recipe" in flags and (builds or "runtime" in flags) and inside.current():
+                _remember_for_host(_forge_for(context, flags), flags)
             if builds and (times := console.where_the_time_went()):
                 print(f"\n{times}", file=sys.stderr)
 
@@ -114,6 +117,14 @@ def _print_help(name: str, declared: Task[Any]) -> None:
 
 def _forge_for(context: Context, flags: Flags) -> Forge:
     return make_forge(context, **among(flags, "jobs", "locked", "runtime"))
+
+
+def _remember_for_host(forge: Forge, flags: Flags) -> None:
+    """Lets the host's `env` and `prefix` find what this container has built or pulled."""
+    from rocforge.toolchain import current
+
+    if not inside.prepared_tools():  # the container for kernels cannot write to the store
+        current.remember_for_host(forge, load_recipe(**among(flags, "recipe", "from_source")))
 
 
 def _plan(forge: Forge, flags: Flags, builds: Builds, description: str) -> str:

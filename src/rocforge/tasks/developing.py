@@ -11,6 +11,7 @@ from rocforge.core.errors import BuildError
 from rocforge.tasks.console import echo, table, to_json
 from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import (
+    load_recipe,
     make_forge,
 )
 
@@ -23,7 +24,7 @@ from rocforge.tasks.flags import (
     require="Run this step, and fail if it lacks an engine or a cache. May be repeated.",
     keep_going="Go on after a step has failed.",
     out="The folder for logs, junit.xml, summary.md and the package. Default: dist/ci.",
-    file="The pipeline. Default: ci/pipeline.yaml, here or else in rocforge's checkout.",
+    file="The pipeline. Default: the project's ci/pipeline.yaml, or else rocforge's own.",
 )
 def ci(
     context: Context,
@@ -39,12 +40,15 @@ def ci(
     from rocforge.core import process
     from rocforge.devtools.pipeline import definition, display
     from rocforge.devtools.pipeline.execute import Run
-    from rocforge.inputs.recipes.recipe import DEFAULT
+    from rocforge.inputs.project import Project
 
-    jobs, recipe = (
-        definition.load(file).select(only or (), skip or (), require or ()),
-        recipe or DEFAULT,
-    )
+    jobs = definition.load(file).select(only or (), skip or (), require or ())
+    # The project's own pipeline runs at its root, wherever it is started.
+    root = Project.here().root
+    folder = root if not file and (root / "ci/pipeline.yaml").is_file() else Path.cwd()
+    if not recipe or folder != Path.cwd():
+        loaded = load_recipe(recipe)
+        recipe = loaded.name if loaded.is_bundled else str(loaded.path)
     if context.config.run.dry:
         print(
             table(
@@ -54,8 +58,8 @@ def ci(
         return
     run = Run(
         make_forge(context).settings,
-        display.choose(echo, Path.cwd()),
-        folder=Path.cwd(),
+        display.choose(echo, folder),
+        folder=folder,
         out=Path(out).expanduser().absolute(),
         values={"recipe": recipe},
         required=require or (),

@@ -32,7 +32,7 @@ HELP = {
     "jobs": "Compilers at once, each taking up to 2.5 GB. Default: what cores and memory allow.",
     "json": "Print the result as JSON.",
     "locked": "Fail if the mirror lacks a locked package, rather than take another revision.",
-    "recipe": "A recipe's name or path. Default: llvm-22.",
+    "recipe": "A recipe's name or path. Default: the project's, as `init` sets it, or llvm-22.",
     "runtime": "Where the work is done: host, container, or auto, which is the host if it can.",
 }
 

@@ -11,7 +11,7 @@ from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import load_recipe, make_forge
 
 
-@task()
+@task(builds="dialect")
 def build(context: Context, recipe: str, jobs: str = "", locked: bool = False) -> None:
     """Build the toolchain and the dialect, and print where they are."""
     from rocforge.workflows.build import build_with_tdm

@@ -85,7 +85,7 @@ def save(context: Context, name: str, recipe: str = "", dir: str = "") -> None:
     name="The recipe's name. Default: that of the folder.",
 )
 def init(context: Context, path: str = ".", name: str = "") -> None:
-    """Write a starter recipe and tasks.py into a project. Existing files are left as they are."""
+    """Write a starter recipe, as the project's default, and tasks.py. Nothing is overwritten."""
     from rocforge.workflows import starter
 
     reporter = console.reporter()

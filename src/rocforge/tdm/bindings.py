@@ -1,20 +1,25 @@
 """Finds MLIR's bindings and the dialect's: on `sys.path`, or else in the store."""
 
+import dataclasses
 import functools
 import importlib
 import sys
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UsageError
 from rocforge.core.settings import Settings
-from rocforge.store.kinds import Kind
-from rocforge.store.store import Store
+from rocforge.inputs import recipes
+from rocforge.inputs.project import Default
+from rocforge.store.forge import Forge
+from rocforge.toolchain import current
 from rocforge.toolchain.layers.bindings import PACKAGES, abi
 from rocforge.toolchain.projects import dialect
 
-RECIPE = "llvm-22-python"
+RECIPE = "llvm-22-python"  # outside a project that has a default
 
 _DIALECTS = ("affine", "amdgpu", "arith", "func", "gpu", "math", "memref", "rocdl", "scf", "vector")
 MODULES = {
@@ -44,15 +49,10 @@ def toolchain() -> Toolchain:
     core, own = _prefix_on_path("mlir/ir.py"), _prefix_on_path("mlir/dialects/tdm.py")
     rebuild = "run `rocforge build-dialect` with this Python, and the --recipe that `env` was given"
     if not core:
-        store = Store(Settings.load().home)
-        core, own = (
-            store.path(Kind.PREFIX_LINKS, RECIPE).resolve(),
-            store.path(Kind.DIALECT_LINKS, RECIPE).resolve(),
-        )
-        rebuild = f"run `rocforge build-dialect --recipe {RECIPE}` with this Python"
-    if not (own and own.exists() and core.exists()):
+        core, own, rebuild = _in_store()
+    if not (core and own):
         raise _refusal("the TDM dialect's Python bindings are not built", rebuild)
-    found = Toolchain(core)
+    found, core = Toolchain(core), core.resolve()
     if not dialect.is_built_with(own, found):
         raise _refusal("the TDM dialect was built against another toolchain", rebuild)
     python = found.manifest().python
@@ -69,6 +69,19 @@ def toolchain() -> Toolchain:
         )
     importlib.import_module(MODULES["ops"])
     return found
+
+
+def _in_store() -> tuple[Path | None, Path | None, str]:
+    """The toolchain and the dialect of the recipe as it is now, and how to build them."""
+    recipe = recipes.load("" if Default.around(Path.cwd()) else RECIPE)
+    rebuild = f"run `{recipe.command('build-dialect')}` with this Python"
+    if not recipe.spec.python:  # another recipe may have built the same toolchain with bindings
+        rebuild = f"add `python: true` to {recipe.path}, and {rebuild}"
+        recipe = dataclasses.replace(recipe, spec=msgspec.structs.replace(recipe.spec, python=True))
+    forge = Forge(Settings.load())
+    if not (core := current.toolchain(forge, recipe)):
+        return None, None, rebuild
+    return core.prefix, current.tdm(forge, recipe, core), rebuild
 
 
 def _prefix_on_path(file: str) -> Path | None:

@@ -7,14 +7,15 @@ from rocforge.bases.prefix import Toolchain
 from rocforge.core import hip
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
-from rocforge.toolchain import links
+from rocforge.toolchain import current, links
 from rocforge.toolchain.layers import bindings, rocm
 
 
 def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
-    toolchain = Toolchain(links.require(forge.store, recipe, links.to_toolchain(recipe)))
-    # The dialect's folder is named even before it exists, so that it works once it is built.
-    prefixes = [toolchain.prefix, forge.store.path(*links.to_project(recipe))]
+    """For the recipe as it is now. Says how to build its toolchain, if that is missing."""
+    built = current.require_toolchain(forge, recipe)
+    toolchain = Toolchain(current.through_link(forge, links.to_toolchain(recipe), built.prefix))
+    prefixes = [toolchain.prefix, *_dialect(forge, recipe, built)]
     exports = {
         "PATH": _search_path(forge, [p / "bin" for p in prefixes], os.getenv("PATH", os.defpath)),
         # Named even without bindings, so that those of another recipe are taken off.
@@ -31,8 +32,22 @@ def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
     return exports
 
 
+def _dialect(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> list[Path]:
+    """The prefix of the TDM dialect, unless all that is built of it is out of date."""
+    link = links.to_project(recipe)
+    if built := current.tdm(forge, recipe, toolchain):
+        return [current.through_link(forge, link, built)]
+    if not forge.store.path(*link).exists():
+        return [forge.store.path(*link)]  # so that it works once it is built
+    forge.reporter.note(
+        "The TDM dialect is out of date, and is left out. "
+        f"Run `{recipe.command('build-dialect')}`, and then `env` again."
+    )
+    return []
+
+
 def _search_path(forge: Forge, ours: list[Path], inherited: str) -> str:
     """`ours` takes the place of what an earlier `env` put there."""
     entries = inherited.split(os.pathsep) if inherited else []
     others = [entry for entry in entries if not Path(entry).is_relative_to(forge.store.root)]
-    return os.pathsep.join([*map(str, ours), *others])
+    return os.pathsep.join([*map(str, ours), *(each for each in others if Path(each) not in ours)])

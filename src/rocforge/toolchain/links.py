@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from rocforge.core import bundled
-from rocforge.core.errors import UsageError
-from rocforge.inputs.recipes.recipe import DEFAULT, Recipe
+from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
-from rocforge.store.store import Store
 
 TDM = bundled.ROOT / "dialect"
 
@@ -21,15 +19,3 @@ def to_project(recipe: Recipe, source: Path = TDM) -> Entry:
     if source == TDM:
         return Entry(Kind.DIALECT_LINKS, recipe.link_name)
     return Entry(Kind.PROJECT_LINKS, f"{source.name}-{key_of(source, recipe.link_name)[:8]}")
-
-
-def require(store: Store, recipe: Recipe, link: Entry) -> Path:
-    """The link's path. Says how to build what it leads to, if that is missing."""
-    if not store.path(*link).exists():
-        is_toolchain = link.kind == Kind.PREFIX_LINKS
-        what, task = ("toolchain", "build-llvm") if is_toolchain else ("dialect", "build-dialect")
-        option = "" if recipe.link_name == DEFAULT else " with the same --recipe"
-        raise UsageError(
-            f"the {what} of {recipe.name} is not built yet", f"run `rocforge {task}`{option}"
-        )
-    return store.path(*link)

@@ -10,7 +10,7 @@ from rocforge.core.errors import UsageError
 from rocforge.inputs import sources
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
-from rocforge.toolchain import environment, links
+from rocforge.toolchain import current, environment, links
 from rocforge.toolchain.build import build
 from rocforge.toolchain.layers import nanobind
 from rocforge.toolchain.plan import resolve
@@ -55,6 +55,7 @@ def build_project(
     dialect.check_request(recipe, source, defines)
     toolchain = build(forge, recipe)
     built = dialect.build(forge, toolchain, source, defines)
+    current.remember_defines(forge, built, defines)
     link = forge.store.link(*links.to_project(recipe, source), built)
     if check_target is not None:
         forge.reporter.note(
@@ -73,9 +74,14 @@ def build_with_tdm(forge: Forge, recipe: Recipe) -> tuple[Toolchain, Path]:
 
 
 def locate(forge: Forge, recipe: Recipe, of_dialect: bool = False) -> Path:
-    """The link to the recipe's toolchain, or to its TDM dialect. Builds nothing."""
-    link = links.to_project(recipe) if of_dialect else links.to_toolchain(recipe)
-    return links.require(forge.store, recipe, link)
+    """The link to the toolchain of the recipe as it is now, or to its dialect. Builds nothing."""
+    if not of_dialect:
+        prefix = current.require_toolchain(forge, recipe).prefix
+        return current.through_link(forge, links.to_toolchain(recipe), prefix)
+    toolchain = current.toolchain(forge, recipe)
+    if not (toolchain and (built := current.tdm(forge, recipe, toolchain))):
+        raise current.not_built("dialect", "build-dialect", recipe)
+    return current.through_link(forge, links.to_project(recipe), built)
 
 
 def shell_variables(forge: Forge, recipe: Recipe) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
+from rocforge.inputs.project import DEFAULT_FILE, Default
 
 _RECIPE = """\
 # The toolchain of this project. `rocforge recipes --show {name}` shows all that it inherits.
@@ -21,6 +22,11 @@ extends: {default}
 # Your own commit of LLVM. That takes a build from source.
 # source:
 #   - {{git: "https://github.com/llvm/llvm-project", ref: COMMIT}}
+"""
+
+_DEFAULT = """\
+# The recipe that rocforge uses in this project, unless --recipe names another.
+{name}
 """
 
 _TASKS = '''\
@@ -67,7 +73,9 @@ namespace.add_collection(rocforge.tasks.namespace, "rocforge")
 
 
 def files(folder: Path, name: str = "") -> dict[Path, str]:
-    """The recipe is named after the folder, unless `name` says otherwise."""
+    """Without a `name`, the recipe is the project's default, or else is named after the folder."""
+    if not name and (default := Default.around(folder)) and default.project.root == folder:
+        name = Path(default.reference).stem
     name = name or re.sub(r"[^a-z0-9]+", "-", folder.name.lower()).strip("-") or "toolchain"
     if not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
         raise UsageError(f"{name!r} cannot name a recipe", "use letters, digits, - and _")
@@ -77,6 +85,7 @@ def files(folder: Path, name: str = "") -> dict[Path, str]:
             name=name, default=recipes.DEFAULT, patches=patches
         ),
         folder / "tasks.py": _TASKS.format(name=name),
+        folder / DEFAULT_FILE: _DEFAULT.format(name=name),
     }
 
 

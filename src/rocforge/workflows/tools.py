@@ -5,11 +5,13 @@ from pathlib import Path
 from rocforge.bases.debian import base
 from rocforge.bases.prefix import Toolchain
 from rocforge.containers import inside
-from rocforge.core.errors import UsageError
+from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.kernels.compile import KernelTools
 from rocforge.store.forge import Forge
 from rocforge.toolchain import links
+
+_FIRST_RELEASE_WITH_GFX1250 = 22
 
 
 def for_compiling(forge: Forge, recipe: Recipe) -> KernelTools:
@@ -24,13 +26,14 @@ def for_compiling(forge: Forge, recipe: Recipe) -> KernelTools:
 
 
 def disassembler(forge: Forge, recipe: Recipe) -> Path:
-    """An llvm-objdump: the toolchain's if it is built, or else Debian's. Builds nothing."""
-    built = Toolchain(forge.store.path(*links.to_toolchain(recipe))).tool("llvm-objdump")
-    if (found := inside.prepared_tools().get("objdump", built)).exists():
-        return found
-    if not (recipe.spec.base and recipe.spec.base.apt):
-        raise UsageError(
-            f"the recipe {recipe.name} has no packages to take a disassembler from",
-            f"run `rocforge build-llvm --recipe {recipe.reference}` first",
-        )
-    return base.disassembler(forge, recipe)
+    """An llvm-objdump: that of a toolchain which is there, or else Debian's. Builds nothing."""
+    if prepared := inside.prepared_tools().get("objdump"):
+        return prepared
+    # Any will do that knows gfx1250, so a toolchain need not be up to date.
+    usable = [recipe] if int(recipe.spec.major) >= _FIRST_RELEASE_WITH_GFX1250 else []
+    usable.append(recipes.load_bundled())
+    prefixes = [forge.store.path(*links.to_toolchain(each)) for each in usable]
+    for prefix in prefixes:
+        if (found := Toolchain(prefix).tool("llvm-objdump")).exists():
+            return found
+    return base.disassembler(forge, next(r for r in usable if r.spec.base and r.spec.base.apt))

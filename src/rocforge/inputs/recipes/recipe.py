@@ -11,7 +11,7 @@ import msgspec
 
 from rocforge.core import bundled, documents
 from rocforge.core.errors import UsageError, suggest
-from rocforge.inputs.project import RECIPE_SUFFIXES, Project
+from rocforge.inputs.project import RECIPE_SUFFIXES, Default, Project
 from rocforge.inputs.recipes.schema import RecipeSpec
 from rocforge.store.keys import key_of
 
@@ -48,6 +48,12 @@ class Recipe:
         """What to write after --recipe, quoted for a shell."""
         return shlex.quote(self.name if self.is_bundled else str(self.path))
 
+    def command(self, task: str) -> str:
+        """The command that runs a task on this recipe, from the working directory."""
+        is_implied = self.is_bundled and self.name == DEFAULT and not Default.around(Path.cwd())
+        words = ["rocforge", task, *([] if is_implied else ["--recipe", self.reference])]
+        return " ".join([*words, "--from-source"] if self.ignores_base else words)
+
     @property
     def is_bundled(self) -> bool:
         return self.path.parent == bundled.ROOT / "recipes"
@@ -68,9 +74,9 @@ def available(project: Project | None = None) -> dict[str, Path]:
 def load(
     name_or_path: str = "", from_source: bool = False, project: Project | None = None
 ) -> Recipe:
-    """Reads a recipe, or the usual one. It belongs to the project that it lies in, if any."""
+    """Reads a recipe, or the project's default. It belongs to the project that it lies in."""
     project = project or Project.here()
-    path = _find(name_or_path or DEFAULT, Path.cwd(), project)
+    path = _find(name_or_path, Path.cwd(), project) if name_or_path else _find_default(project)
     if path.parent != bundled.ROOT / "recipes":
         project = Project.around(path.parent) or project
     data, base_file, files = _resolve(path, project, extended_by=[])
@@ -90,6 +96,15 @@ def load_bundled() -> Recipe:
 def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
     """Whether a reference to a recipe or a patch is a path rather than a name."""
     return "/" in reference or reference.endswith(suffixes)
+
+
+def _find_default(project: Project) -> Path:
+    if not (default := Default.around(project.root)):
+        return _find(DEFAULT, project.root, project)
+    try:
+        return _find(default.reference, default.project.root / "recipes", default.project)
+    except UsageError as error:
+        raise UsageError(f"{default.named_in}: {error}", error.hint) from None
 
 
 def _find(

@@ -4,6 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
+from rocforge.bases.manifest import Manifest
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UsageError
 from rocforge.inputs import patches
@@ -17,6 +18,13 @@ from rocforge.store.kinds import Kind
 
 def adopt(forge: Forge, folder: Path, recipe: Recipe) -> Path:
     """Returns a link in the store. Dialects name only that, and so outlast a move of the folder."""
+    folder, key = check(forge, folder, recipe)
+    forge.reporter.note(f"Using the package in {folder}")
+    return forge.store.link(Kind.PACKAGE_LINKS, key, folder)
+
+
+def check(forge: Forge, folder: Path, recipe: Recipe) -> tuple[Path, str]:
+    """Returns the package's own folder and key, if it is whole and what the recipe asks for."""
     folder = _root(folder)
     try:
         listed = contents.decode((folder / contents.NAME).read_bytes())
@@ -33,12 +41,31 @@ def adopt(forge: Forge, folder: Path, recipe: Recipe) -> Path:
             f"{way_out}, or unset ROCFORGE_TOOLCHAIN to build a toolchain here",
         ) from None
 
-    forge.reporter.note(f"Using the package in {folder}")
-    manifest = Toolchain(folder).manifest()
-    built_from = manifest.llvm, [patch.sha256 for patch in manifest.patches or ()]
-    if built_from != (recipe.spec.llvm, [patch.sha256 for patch in patches.load(recipe)]):
-        forge.reporter.warn(f"the package has another LLVM or other patches than {recipe.name}")
-    return forge.store.link(Kind.PACKAGE_LINKS, listed.key, folder)
+    if difference := _difference(Toolchain(folder).manifest(), recipe):
+        raise UsageError(
+            f"the package in {folder} is not the toolchain of {recipe.name}: {difference}",
+            "name the recipe that it was made from with --recipe, make a new one with "
+            f"`{recipe.command('package')}`, or unset ROCFORGE_TOOLCHAIN to build here",
+        )
+    return folder, listed.key
+
+
+def _difference(manifest: Manifest, recipe: Recipe) -> str:
+    """How the package's LLVM or patches differ from the recipe's. Empty if they do not."""
+    if manifest.llvm != recipe.spec.llvm:
+        return f"it has LLVM {manifest.llvm}, not {recipe.spec.llvm}"
+    # A branch, a tag or a folder would have to be fetched or read to tell.
+    pins = {source.sha256 or source.ref.lower() for source in recipe.spec.source}
+    is_pinned = all(re.fullmatch("[0-9a-f]{40,}", pin) for pin in pins)
+    if is_pinned and manifest.source and pins.isdisjoint(manifest.source.identity.split()):
+        return f"it was built from another source, {manifest.source.identity}"
+    has, wanted = manifest.patches or [], patches.load(recipe)
+    digests, wanted_digests = [p.sha256 for p in has], [p.sha256 for p in wanted]
+    if missing := [patch.name for patch in wanted if patch.sha256 not in digests]:
+        return f"it lacks, or has another version of, the patches {', '.join(missing)}"
+    if extra := [patch.name for patch in has if patch.sha256 not in wanted_digests]:
+        return f"it also has the patches {', '.join(extra)}"
+    return "" if digests == wanted_digests else "it has the patches in another order"
 
 
 def _root(folder: Path) -> Path:

@@ -137,9 +137,8 @@ def test_another_project_has_a_link_of_its_own(new_forge):
     assert made[0] == forge.store.path("dialect", "llvm-22")
 
 
-def test_env_replaces_its_own_pythonpath_and_keeps_the_users(new_forge, monkeypatch):
-    forge = new_forge()
-    link = forge.store.link("prefix", "llvm-22", forge.store.folder("toolchains", "any"))
+def test_env_replaces_its_own_pythonpath_and_keeps_the_users(forge, dialect, monkeypatch):
+    link = forge.store.path("prefix", "llvm-22")
     monkeypatch.setenv("PYTHONPATH", f"{forge.store.path('prefix', 'other')}/python:/mine")
     exports = environment.variables(forge, recipes.load())
     assert exports["PYTHONPATH"].split(os.pathsep) == [

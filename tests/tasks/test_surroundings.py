@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +42,12 @@ def closed_pipe():
 def test_a_closed_pipe_is_no_error(run, closed_pipe, arguments):
     result = run(*arguments, stdout=closed_pipe)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_output_that_a_full_disk_loses_is_an_error(run):
+    with Path("/dev/full").open("w") as full:
+        result = run("recipes", stdout=full)
+    assert (result.returncode, result.stderr) == (1, b"error: [Errno 28] No space left on device\n")
 
 
 @pytest.mark.parametrize(("more", "code"), [("", 0), ("expect_fault: deadlock", 1)])

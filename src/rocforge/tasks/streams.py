@@ -15,11 +15,17 @@ _ANY_TEXT = "rocforge.any-text"
 class _Output(io.FileIO):
     """Drops what nobody reads, as after `| head`. The work, its files and its exit code stay."""
 
+    _has_failed = False
+
     def write(self, data: "ReadableBuffer", /) -> int:
-        try:
-            return super().write(data)
-        except BrokenPipeError:
-            return memoryview(data).nbytes
+        if not self._has_failed:
+            try:
+                return super().write(data)
+            except OSError as error:
+                self._has_failed = True  # a full disk is reported once, and not again at exit
+                if not isinstance(error, BrokenPipeError):
+                    raise
+        return memoryview(data).nbytes
 
 
 def harden() -> None:

@@ -129,9 +129,7 @@ def _report_gaps(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
             f"clang cannot be rebuilt, and was compiled with {header}, which the patches change. "
             "It keeps a libLLVM without your patches; llc, opt, lld and MLIR's tools have them"
         )
-    errata = manifest.errata
-    if errata is None:
-        errata = probes.find_errata(forge, toolchain, recipe)
+    errata = manifest.errata or probes.find_errata(forge, toolchain, recipe)
     if remaining := [erratum for erratum in errata if erratum.remains]:
         listed = "; ".join(f"{each.name} ({', '.join(each.remains)})" for each in remaining)
         forge.reporter.warn(

@@ -15,6 +15,7 @@ from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UnavailableError, UsageError
 from rocforge.core.version import __version__
 from rocforge.inputs import patches, recipes
+from rocforge.inputs.patches import errata
 from rocforge.inputs.patches.stack import Stack
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
@@ -110,7 +111,8 @@ def _portable_key(forge: Forge, recipe: Recipe) -> str:
     if key := plan.portable_key(recipe):
         return key_of("toolchain", __version__, key)
     spec = recipe.spec
-    stack = Stack.resolve(forge, spec.source, patches.load(recipe), may_fetch=False)
+    listed = patches.load(recipe)
+    stack = Stack.resolve(forge, spec.source, listed, errata.load(recipe, listed), may_fetch=False)
     below = ""
     if spec.base and spec.base.recipe:
         pinned = recipes.load(spec.base.recipe, from_source=True, project=recipe.project)

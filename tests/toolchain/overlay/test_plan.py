@@ -87,6 +87,7 @@ def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(wri
         "core": unit([core]),
         "one": unit(both),
         "two": unit(both, "-DUNSEEN"),
+        "three": unit(both, "-O0"),
         "macro": unit(both, "-DFAST"),
         "hidden": unit(both, "-fvisibility=hidden"),
         "defines": unit(both, text="#define X\n#include <x>\n"),
@@ -94,7 +95,7 @@ def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(wri
     chain = pch.choose(units, {core: 10**7, rocdl: 10**7}, tmp_path)
     users = [{name for name in units if header.fits(units[name], tmp_path)} for header in chain]
     assert [header.reads for header in chain] == [(core,), (core, rocdl)]
-    assert users == [{"core", "one", "two"}, {"one", "two"}]
+    assert users == [{"core", "one", "two", "three"}, {"one", "two", "three"}]
     assert chain[0].flags == ("cc",)
 
 

@@ -16,8 +16,10 @@ from rocforge.toolchain.overlay.tree import Tree
 
 OBJECT, OUTPUT = "object.o", "output.txt"  # in an entry: the object, and what clang printed
 
-# Nothing that users wait for runs in these, and unoptimised they compile in half the time.
-_NOT_WORTH_OPTIMISING = re.compile(r"(src|build/tools)/mlir/(examples|test|tools)/")
+# Compiling for an AMD GPU spends no time in these, and unoptimised they build in half the time.
+_NOT_WORTH_OPTIMISING = re.compile(
+    r"(src|build/tools)/mlir/((examples|test|tools)/|lib/(CAPI/|Register|Conversion/\w+NVVM/))"
+)
 # The same goes for a file that is all generated builders, parsers and printers.
 _MOSTLY_GENERATED_BYTES = 4_000_000
 

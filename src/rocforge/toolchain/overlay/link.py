@@ -64,6 +64,10 @@ class Linker:
             for archive, members in self._graph.archives.items()
             if members and listed.issuperset(members) and (self._prefix / archive).exists()
         ]
+        # The first copy of an inline function wins, and the base's is the better optimised.
+        whole.sort(
+            key=lambda archive: not self._objects.keys().isdisjoint(self._graph.archives[archive])
+        )
         covered = {name for archive in whole for name in self._graph.archives[archive]}
         rest = [
             self._member(word, output) if word in self._graph.compiles else word

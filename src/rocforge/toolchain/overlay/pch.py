@@ -7,8 +7,8 @@ mean the same to them.
 
 import functools
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from msgspec import Struct
 
 _HEADER = re.compile(r"src/.*\.h")
 _EARLY_DEFINE = re.compile(r"\A(?:(?!^#include).)*^#define", re.MULTILINE | re.DOTALL)
-# Writing one more header takes about as long as parsing this much code.
+# Making a header takes as long as parsing its code this many times, and this much code besides.
+_FEWEST_USERS = 2
 _OVERHEAD_BYTES = 4_000_000
 
 Group = frozenset[str]
@@ -48,19 +49,18 @@ class Header(Struct, frozen=True):
             return False
         if not set(unit.reads).issuperset(self.reads) or _defines_early(unit, root):
             return False
-        macros = [
-            f[2:].partition("=")[0] for f in unit.flags if f[:2] == "-D" and f not in self.flags
-        ]
-        texts = ((root / name).read_bytes() for name in self.reads if macros)
-        return not any(macro.encode() in text for text in texts for macro in macros)
+        return not _steering([f for f in unit.flags if f not in self.flags], self.reads, root)
 
 
 def choose(units: Mapping[str, Unit], sizes: Mapping[str, int], root: Path) -> list[Header]:
-    """A chain for each set of code generation options, each header after its parent."""
+    """A chain for each set of options that mean the same, each header after its parent."""
     alike: dict[tuple[str, ...], dict[str, Unit]] = defaultdict(dict)
+    readers = Counter(file for unit in units.values() for file in unit.reads)
     for name, unit in units.items():
         if not _defines_early(unit, root):
-            alike[_kind(unit.flags)][name] = unit
+            own = [f for f in unit.flags if not all(f in other.flags for other in units.values())]
+            shared = [file for file in unit.reads if readers[file] > _FEWEST_USERS]
+            alike[(*_kind(unit.flags), *_steering(own, shared, root))][name] = unit
     return [header for group in alike.values() for header in _chain(group, sizes)]
 
 
@@ -80,15 +80,14 @@ def _chain(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
         chains: list[tuple[int, list[Group]]] = [(0, [])]
         for group in sorted((g for g in groups if parent is None or g < parent), key=sorted):
             added = size[group] - (size[parent] if parent else 0)
-            if (saving := (len(group) - 1) * added - _OVERHEAD_BYTES) > 0:
+            if (saving := (len(group) - _FEWEST_USERS) * added - _OVERHEAD_BYTES) > 0:
                 later_saving, later = best_after(group)
                 chains.append((saving + later_saving, [group, *later]))
         return max(chains, key=lambda chain: chain[0])
 
     headers: list[Header] = []
-    chain = best_after(None)[1]
-    for group in chain:
-        users = [units[name] for name in sorted(chain[0])]
+    for group in best_after(None)[1]:
+        users = [units[name] for name in sorted(group)]
         flags = tuple(flag for flag in users[0].flags if all(flag in user.flags for user in users))
         files = tuple(file for file in units[min(group)].reads if file in shared[group])
         headers.append(Header(flags, files, headers[-1] if headers else None))
@@ -96,7 +95,14 @@ def _chain(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
 
 
 def _kind(flags: tuple[str, ...] | list[str]) -> tuple[str, ...]:
-    return tuple(flag for flag in flags if not flag.startswith(("-D", "-I", "-W")))
+    return tuple(flag for flag in flags if not flag.startswith(("-D", "-I", "-O", "-W")))
+
+
+def _steering(flags: Iterable[str], files: Iterable[str], root: Path) -> list[str]:
+    """The -D options whose macros these files mention."""
+    macros = {flag: flag[2:].partition("=")[0].encode() for flag in flags if flag[:2] == "-D"}
+    texts = [(root / name).read_bytes() for name in files if macros]
+    return [flag for flag, macro in macros.items() if any(macro in text for text in texts)]
 
 
 def _defines_early(unit: Unit, root: Path) -> bool:

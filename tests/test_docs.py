@@ -9,7 +9,8 @@ from invoke.parser import Parser
 from rocforge.core import bundled
 from rocforge.tasks import namespace
 
-PAGES = [bundled.CHECKOUT / "README.md", *sorted(bundled.CHECKOUT.glob("docs/*.md"))]
+AT_THE_ROOT = [bundled.CHECKOUT / f"{name}.md" for name in ("README", "CONTRIBUTING", "CHANGELOG")]
+PAGES = [*AT_THE_ROOT, *sorted(bundled.CHECKOUT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

@@ -90,7 +90,7 @@ def test_a_file_gets_only_precompiled_headers_that_cannot_change_its_meaning(wri
         "three": unit(both, "-O0"),
         "macro": unit(both, "-DFAST"),
         "hidden": unit(both, "-fvisibility=hidden"),
-        "defines": unit(both, text="#define X\n#include <x>\n"),
+        "defines": unit(both, text="#include <x>\n#define FAST\n#include <y>\n"),
     }
     chain = pch.choose(units, {core: 10**7, rocdl: 10**7}, tmp_path)
     users = [{name for name in units if header.fits(units[name], tmp_path)} for header in chain]

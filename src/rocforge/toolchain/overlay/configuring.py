@@ -81,7 +81,7 @@ def _configure(work: Workspace, options: cmake.Options, made: Path) -> None:
         for generator in GENERATORS:  # CMake builds those that it does not find
             trees.vacate(root / "generators" / generator).touch()
         # The supplement's headers must win over those that the host happens to have.
-        environment = cmake.ENVIRONMENT.plus({"PKG_CONFIG_LIBDIR": "/nonexistent"})
+        environment = cmake.CLANG_ENVIRONMENT.plus({"PKG_CONFIG_LIBDIR": "/nonexistent"})
         cmake.configure(
             step, root / "src/llvm", root / "build", _options(root, options), environment
         )

@@ -15,9 +15,8 @@ from pathlib import Path
 from msgspec import Struct
 
 _HEADER = re.compile(r"src/.*\.h")
-_EARLY_DEFINE = re.compile(r"\A(?:(?!^#include).)*^#define", re.MULTILINE | re.DOTALL)
-# Making a header takes as long as parsing its code this many times, and this much code besides.
-_FEWEST_USERS = 2
+_TO_LAST_HEADER = re.compile(r'.*^#include (?:<|"[^"]*\.h")', re.MULTILINE | re.DOTALL)
+# Writing one more header takes about as long as parsing this much code.
 _OVERHEAD_BYTES = 4_000_000
 
 Group = frozenset[str]
@@ -38,10 +37,10 @@ class Header(Struct, frozen=True):
     parent: "Header | None" = None  # which it builds on
 
     def text(self, root: Path) -> str:
-        """A header without a guard is left to the one that includes it."""
-        headers = (name for name in self.reads if _HEADER.fullmatch(name))
-        guarded = (name for name in headers if b"\n#ifndef" in (root / name).read_bytes())
-        return "".join(f'#include "../{name}"\n' for name in guarded)
+        """A header without a guard, or that may object, is left to the one that includes it."""
+        texts = {name: (root / name).read_bytes() for name in filter(_HEADER.fullmatch, self.reads)}
+        safe = (n for n, text in texts.items() if b"\n#ifndef" in text and b"#error" not in text)
+        return "".join(f'#include "../{name}"\n' for name in safe)
 
     def fits(self, unit: Unit, root: Path) -> bool:
         """Whether the unit means the same with this header as without."""
@@ -59,7 +58,7 @@ def choose(units: Mapping[str, Unit], sizes: Mapping[str, int], root: Path) -> l
     for name, unit in units.items():
         if not _defines_early(unit, root):
             own = [f for f in unit.flags if not all(f in other.flags for other in units.values())]
-            shared = [file for file in unit.reads if readers[file] > _FEWEST_USERS]
+            shared = [file for file in unit.reads if readers[file] > 1]
             alike[(*_kind(unit.flags), *_steering(own, shared, root))][name] = unit
     return [header for group in alike.values() for header in _chain(group, sizes)]
 
@@ -80,7 +79,7 @@ def _chain(units: Mapping[str, Unit], sizes: Mapping[str, int]) -> list[Header]:
         chains: list[tuple[int, list[Group]]] = [(0, [])]
         for group in sorted((g for g in groups if parent is None or g < parent), key=sorted):
             added = size[group] - (size[parent] if parent else 0)
-            if (saving := (len(group) - _FEWEST_USERS) * added - _OVERHEAD_BYTES) > 0:
+            if (saving := (len(group) - 1) * added - _OVERHEAD_BYTES) > 0:
                 later_saving, later = best_after(group)
                 chains.append((saving + later_saving, [group, *later]))
         return max(chains, key=lambda chain: chain[0])
@@ -106,5 +105,8 @@ def _steering(flags: Iterable[str], files: Iterable[str], root: Path) -> list[st
 
 
 def _defines_early(unit: Unit, root: Path) -> bool:
-    """A macro that is defined before the first #include may steer the headers."""
-    return bool(_EARLY_DEFINE.match((root / unit.source).read_text(errors="replace")))
+    """Whether it defines a macro that may steer a header which it includes further down."""
+    top = _TO_LAST_HEADER.match((root / unit.source).read_text(errors="replace"))
+    macros = re.findall(r"(?m)^#define (\w+)", top[0] if top else "")
+    headers = (name for name in unit.reads if not name.endswith((".cpp", ".inc")))
+    return bool(_steering([f"-D{macro}" for macro in macros], headers, root))

@@ -1,14 +1,13 @@
 """Gets a recipe's source from the first place that has it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocforge.core.errors import UnavailableError
 from rocforge.inputs.recipes.schema import SourceSpec
-from rocforge.inputs.sources import debian_tarball, downloads, git
+from rocforge.inputs.sources import debian_tarball, downloads, folder, git
 from rocforge.store.forge import Forge
-from rocforge.store.keys import tree_digest
 from rocforge.store.kinds import Kind
 
 
@@ -17,6 +16,7 @@ class Source:
     spec: SourceSpec
     identity: str  # a tarball's sha256, a commit, or the digest of a folder
     location: Path
+    files: Mapping[str, object] = field(default_factory=dict, repr=False)  # of a folder
 
 
 def fetch(forge: Forge, specs: Sequence[SourceSpec], may_fetch: bool = True) -> Source:
@@ -42,10 +42,11 @@ def _fetch_one(forge: Forge, spec: SourceSpec, may_fetch: bool) -> Source:
         repository, commit = git.fetch(forge, spec.git, spec.ref, may_fetch)
         return Source(spec, commit, repository)
     if spec.path:
-        folder = Path(spec.path)
-        if not folder.is_dir():
-            raise UnavailableError(f"there is no folder {folder}", "check the recipe's source")
-        return Source(spec, tree_digest(folder), folder)
+        root = Path(spec.path)
+        if not root.is_dir():
+            raise UnavailableError(f"there is no folder {root}", "check the recipe's source")
+        files = folder.survey(root)
+        return Source(spec, folder.identity(files), root, files)
     if not downloads.is_stored(forge, spec.sha256):
         downloads.require_online(forge, str(spec), may_fetch)
     tarball = downloads.ensure(forge, spec.sha256, str(spec), lambda: _download(forge, spec))

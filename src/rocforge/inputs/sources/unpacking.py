@@ -6,13 +6,12 @@ to their files.
 
 import functools
 import os
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rocforge.core.errors import UsageError
 from rocforge.core.steps import Step
-from rocforge.inputs.sources import archive, git
+from rocforge.inputs.sources import archive, folder, git
 from rocforge.inputs.sources.source import Source
 from rocforge.store import trees
 from rocforge.store.forge import Forge
@@ -81,9 +80,7 @@ def _extract(step: Step, source: Source, parts: Sequence[str], target: Path) -> 
     if source.spec.git:
         git.unpack(step, source.location, source.identity, wanted, target, without)
     elif source.spec.path:
-        for name in trees.walk(source.location):
-            if _part_of(name) in parts:
-                copy = trees.vacate(target / name)
-                shutil.copy(source.location / name, copy, follow_symlinks=False)
+        files = {name: found for name, found in source.files.items() if _part_of(name) in parts}
+        folder.copy(source.location, files, target)
     else:
         archive.unpack(step, source.location, wanted, target, without)

@@ -89,6 +89,13 @@ def test_a_tree_digest_sees_contents_names_and_modes_but_not_times(tmp_path, wri
     assert len(set(digests)) == 4
 
 
+def test_sync_swaps_files_and_folders(tmp_path, write):
+    for name in ("one/a", "one/b/c/d", "other/a/e", "other/b"):
+        write(name, name)
+    trees.sync(tmp_path / "other", tmp_path / "one")
+    assert trees.differences(tmp_path / "other", tmp_path / "one") == []
+
+
 def test_sync_touches_only_what_differs_and_never_a_shared_file(tmp_path, write):
     for name, text in {"same": "1", "changed": "old", "gone": "x"}.items():
         write(f"old/{name}", text)

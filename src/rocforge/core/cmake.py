@@ -26,7 +26,12 @@ CLANG_ENVIRONMENT = ENVIRONMENT.plus(
 
 
 def configure(
-    step: Step, source: Path, build: Path, options: Options, env: CleanEnvironment = ENVIRONMENT
+    step: Step,
+    source: Path,
+    build: Path,
+    options: Options,
+    *arguments: str,
+    env: CleanEnvironment = ENVIRONMENT,
 ) -> None:
     """Runs CMake from an empty cache, so that no value of an earlier run survives."""
     options = {
@@ -35,7 +40,8 @@ def configure(
         **options,
     }
     defines = [f"-D{name}={spell(value)}" for name, value in options.items()]
-    step.run([host.cmake(), "--fresh", "-G", "Ninja", "-S", source, "-B", build, *defines], env=env)
+    folders: list[str | Path] = ["-S", source, "-B", build]
+    step.run([host.cmake(), "--fresh", "-G", "Ninja", *folders, *defines, *arguments], env=env)
 
 
 def ninja(

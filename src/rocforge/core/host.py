@@ -12,6 +12,13 @@ from rocforge.core.errors import UsageError
 
 BYTES_PER_JOB = 2_500_000_000
 
+# What the distribution's packages own. No key covers these files, so that hosts can share builds.
+SYSTEM_FOLDERS = tuple(
+    f"{root}/{name}/"
+    for root in ("", "/usr")
+    for name in ("bin", "include", "lib", "lib32", "lib64", "libexec", "sbin", "share")
+)
+
 _OLDEST_GLIBC = (2, 36)
 _PROC = Path("/proc")
 _CGROUPS = Path("/sys/fs/cgroup")

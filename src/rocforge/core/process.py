@@ -121,6 +121,7 @@ def run(
     on_line: Callable[[str], None] | None = None,
     timeout: float | None = None,
     check: bool = True,
+    decode: Callable[[bytes], str] = lambda data: data.decode(errors="replace"),
 ) -> Result:
     """Run a command in a process group of its own, which never outlives this call.
 
@@ -153,8 +154,8 @@ def run(
     result = Result(
         command=quote(argv, cwd, env),
         exit_code=child.returncode,
-        stdout=streams[0].result(),
-        stderr=streams[1].result(),
+        stdout=decode(streams[0].result()),
+        stderr=decode(streams[1].result()),
         cpu_seconds=usage.ru_utime + usage.ru_stime,
         peak_bytes=usage.ru_maxrss * 1024,
         timed_out=expired.is_set(),
@@ -187,7 +188,7 @@ def _variables(env: Environment) -> dict[str, str]:
 
 def _read(
     pipe: IO[bytes] | None, on_line: Callable[[str], None] | None, ended: threading.Event
-) -> str:
+) -> bytes:
     """Stops once the command has ended, as a daemon that it started may hold the pipe for ever."""
     assert pipe
     data, reported = bytearray(), 0
@@ -210,4 +211,4 @@ def _read(
             reported = whole_lines
     if failure:
         raise failure
-    return data.decode(errors="replace")
+    return bytes(data)

@@ -31,6 +31,7 @@ class Kind(str, enum.Enum):
     PARTIAL = "partial"
     PATCHED = "patched"
     PREPARED = "prepared"
+    READS = "reads"
     REJECTED = "rejected"
     SOURCES = "sources"
     STAGING = "staging"
@@ -65,7 +66,15 @@ SEALED = (*SHARED, Kind.HIP, Kind.PATCHED, Kind.SOURCES, Kind.UNPACKED)
 # Hold links with stable names.
 LINKS = (Kind.DIALECT_LINKS, Kind.PACKAGE_LINKS, Kind.PREFIX_LINKS, Kind.PROJECT_LINKS)
 # Too small to be worth collecting, or in use with no lock to show it.
-UNCOLLECTED = (*LINKS, Kind.DISTCC, Kind.CCACHE, Kind.INVENTORIES, Kind.REJECTED, Kind.SUBSTITUTES)
+UNCOLLECTED = (
+    *LINKS,
+    Kind.DISTCC,
+    Kind.CCACHE,
+    Kind.INVENTORIES,
+    Kind.READS,
+    Kind.REJECTED,
+    Kind.SUBSTITUTES,
+)
 # What `clean` removes.
 TRANSIENT = (Kind.LOGS, Kind.PARTIAL, Kind.STAGING, Kind.WORK)
 

@@ -102,10 +102,18 @@ def differences(old: Path, new: Path) -> list[str]:
 
 def sync(source: Path, target: Path) -> None:
     """Make `target` equal to `source`. Only what differs is touched, and gets a new time."""
-    for name in differences(target, source):
-        destination = vacate(target / name)
-        if os.path.lexists(source / name):
-            shutil.copy(source / name, destination, follow_symlinks=False)
+    names = differences(target, source)
+    wanted = set(walk(source)) if names else set()
+    for name in names:  # first, as a file may take the place of a folder, or the other way round
+        if name not in wanted:
+            (target / name).unlink()
+            for folder in Path(name).parents[:-1]:
+                if not any((target / folder).iterdir()):
+                    (target / folder).rmdir()
+    for name in wanted.intersection(names):
+        if (target / name).is_dir() and not (target / name).is_symlink():
+            shutil.rmtree(target / name)
+        shutil.copy(source / name, vacate(target / name), follow_symlinks=False)
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -33,8 +34,11 @@ from rocforge.toolchain.layers import c_api
 from rocforge.toolchain.layers.bindings import PythonLayer
 from rocforge.toolchain.layers.rocm import RocmLayer
 from rocforge.toolchain.overlay import limits
-from rocforge.toolchain.projects import dialect
+from rocforge.toolchain.projects import lookup
 from rocforge.toolchain.source.builder import SourceBuild
+
+if TYPE_CHECKING:
+    from rocforge.store.cache.client import Cache
 
 _OVERLAY_LOGIC_VERSION = 1
 
@@ -103,12 +107,19 @@ class BuildPlan:
         return list(dict.fromkeys([*self.binaries.start.packages, *self.rocm.debians_hip]))
 
     def project(
-        self, store: Store, source: Path = links.TDM, defines: Mapping[str, str] | None = None
+        self,
+        store: Store,
+        source: Path = links.TDM,
+        defines: Mapping[str, str] | None = None,
+        cache: "Cache | None" = None,
     ) -> Entry:
         """The entry of an MLIR project that is built against this toolchain."""
-        return dialect.entry(store, Toolchain(store.path(*self.toolchain)), source, defines)
+        toolchain = Toolchain(store.path(*self.toolchain))
+        return lookup.Request(store, toolchain, source, defines or {}).find(cache)
 
-    def entries(self, store: Store, source: Path = links.TDM) -> list[Entry]:
+    def entries(
+        self, store: Store, source: Path = links.TDM, cache: "Cache | None" = None
+    ) -> list[Entry]:
         """Those that a shared cache carries, from the base up to the project."""
         start = self.binaries.start
         below: list[Base | None] = [
@@ -117,7 +128,7 @@ class BuildPlan:
         if isinstance(start, OwnBuild):
             below.insert(0, start.compiler)
         bases = [base.entry for base in below if base]
-        return [*bases, self.binaries.entry, self.toolchain, self.project(store, source)]
+        return [*bases, self.binaries.entry, self.toolchain, self.project(store, source, {}, cache)]
 
     def link_to(self, entry: Entry, source: Path = links.TDM) -> Entry | None:
         """The link that is to lead to one of `entries`, if it has one."""

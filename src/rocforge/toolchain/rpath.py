@@ -39,6 +39,13 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
         elf.runpath_to_rpath(root / name)
 
 
+def make_binding(root: Path) -> None:
+    """Makes the search path of each binary below `root` win over LD_LIBRARY_PATH."""
+    for name in trees.walk(root):
+        if _is_linked(root / name):
+            elf.runpath_to_rpath(root / name)
+
+
 def _is_linked(path: Path) -> bool:
     """Whether it is a program or a shared library for this machine, and so no GPU code object."""
     if path.is_symlink():

@@ -13,6 +13,7 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package
 from rocforge.toolchain.plan import resolve
+from rocforge.toolchain.projects import lookup
 
 # All that `smoke` needs. The other kinds save time when a patch or the host's ROCm changes.
 ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS)
@@ -43,7 +44,9 @@ def push(
         )
     for entry in wanted:
         if entry in stored:
-            yield str(entry), "pushed" if cache.push(*entry, force) else "already there"
+            was_sent = cache.push(*entry, force)
+            lookup.publish(cache, forge.store.path(*entry))
+            yield str(entry), "pushed" if was_sent else "already there"
         else:
             yield str(entry), "not in the store"
     # Last, so that it leads nobody to keys that are not there yet.
@@ -55,15 +58,16 @@ def pull(
     forge: Forge, recipe: Recipe, project: Path, only: Collection[str] = ()
 ) -> Iterator[tuple[str, str]]:
     """Takes entries from the cache and links them, as a build would. Builds nothing."""
-    _require_cache(forge, only)
+    cache = _require_cache(forge, only)
     plan, missing = resolve(forge, recipe), []
-    for entry in plan.entries(forge.store, project):
+    for entry in plan.entries(forge.store, project, cache):
         if entry.kind not in (only or ESSENTIAL):
             continue
         was_stored = forge.store.has(*entry)
         if not (folder := forge.store.find(*entry)):
             missing.append(str(entry))
             continue
+        lookup.remember(forge.store, folder)
         if link := plan.link_to(entry, project):
             forge.store.link(*link, folder)
         yield str(entry), "already in the store" if was_stored else "pulled"

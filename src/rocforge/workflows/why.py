@@ -20,7 +20,7 @@ from rocforge.toolchain.plan import resolve
 
 def explain(forge: Forge, recipe: Recipe) -> list[str]:
     plan, lines = resolve(forge, recipe), []
-    for entry in (plan.toolchain, plan.project(forge.store)):
+    for entry in (plan.toolchain, plan.project(forge.store, cache=forge.cache)):
         if forge.store.has(*entry):
             lines.append(f"{entry} is in the store")
             continue

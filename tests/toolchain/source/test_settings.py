@@ -6,7 +6,9 @@ from rocforge.bases import own_build
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes import options
+from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.source import compiler, launcher
+from rocforge.toolchain.source.builder import SourceBuild
 
 
 @pytest.fixture
@@ -28,6 +30,41 @@ def test_a_recipe_chooses_the_options(recipe):
     }
     assert options.of(recipe(text).spec).items() >= expected.items()
     assert options.of(recipes.load("llvm-22-asserts").spec)["LLVM_ENABLE_ASSERTIONS"] == "ON"
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "LLVM_LIBDIR_SUFFIX: 64",
+        "CMAKE_INSTALL_BINDIR: tools",
+        "CMAKE_INSTALL_DATADIR: /usr/share",
+        "CMAKE_INSTALL_PREFIX: /",
+        "LLVM_TOOLS_INSTALL_DIR: libexec",
+        "MLIR_INSTALL_PACKAGE_DIR: cmake",
+        "LLVM_INSTALL_TOOLCHAIN_ONLY: ON",
+    ],
+)
+def test_an_option_that_moves_the_layout_is_refused_first(recipe, new_forge, option):
+    with pytest.raises(UsageError, match=f"{option.partition(':')[0]}=.* layout"):
+        resolve(new_forge(offline=True), recipe(f"base: null\ncmake: {{{option}}}"))
+
+
+def test_options_that_keep_the_layout_pass():
+    kept = {
+        "CMAKE_INSTALL_PREFIX": "/opt/llvm",
+        "CMAKE_INSTALL_LIBDIR": "lib/",
+        "LLVM_LIBDIR_SUFFIX": "",
+    }
+    assert options.require_usual_layout(kept, "here", options.LLVM_LAYOUT) is None
+
+
+def test_a_file_that_an_option_names_is_in_the_key(recipe, write):
+    def settings(text):
+        file = write("cross.cmake", text)
+        spec = recipe(f"base: null\ncmake: {{CMAKE_TOOLCHAIN_FILE: '{file}'}}").spec
+        return SourceBuild(spec, compiler.ChosenCompiler("any")).settings
+
+    assert settings("a") == settings("a") != settings("b")
 
 
 def test_the_flag_and_the_recipe_without_a_base_are_one_build():

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from rocforge.core import host, process
 from rocforge.core.errors import BuildError, UsageError
@@ -120,6 +121,15 @@ def test_a_real_error_is_shown_as_it_is_and_loosens_nothing(project):
     assert all(len(unit.files) == 3 for library, unit in project.work.plan.units() if unit.batch)
 
 
+def test_a_build_that_was_cut_short_resumes(project):
+    sound = (project.tree / "llvm/main.cpp").read_text()
+    project.write("main.cpp", sound + "#error")
+    with pytest.raises(BuildError):
+        project.build()
+    project.write("main.cpp", sound)
+    assert (project.build(), project.compiled()) == (18, ["main.cpp"])
+
+
 def test_files_come_and_go(project):
     project.build()
     (project.tree / "llvm/e/e1.cpp").unlink()
@@ -127,6 +137,54 @@ def test_files_come_and_go(project):
         "e/new.cpp", '#define BASE_H\n#include "base.h"\nint base = 5; int e1() { return 5; }'
     )
     assert project.build() == 22
+
+
+@pytest.mark.parametrize("ccache", [False, True])
+def test_a_new_header_hides_an_old_one(project, request, ccache):
+    if ccache:
+        request.getfixturevalue("with_launchers")
+    project.build(ccache)
+    hiding = project.write("c/base.h", "#define base 2\n")
+    assert project.build(ccache) == 21
+    hiding.unlink()
+    assert project.build(ccache) == 18
+
+
+def test_what_cmake_reads_and_remembers_is_read_again(project):
+    code = """file(STRINGS VERSION version)
+    set(EXTRA ${version} CACHE STRING "")
+    target_compile_definitions(f PRIVATE EXTRA=${EXTRA})"""
+    project.write("CMakeLists.txt", PROJECT + code)
+    project.define("f1", "EXTRA")
+    for version in (1, 5):
+        project.write("VERSION", str(version))
+        assert project.build() == 17 + version
+
+
+def test_a_link_is_pointed_at_an_older_file(project):
+    link = project.tree / "llvm/include/base.h"
+    for value in (1, 2):
+        project.write(f"include/{value}.h", HEADER.format(value))
+    for value in (1, 2):
+        link.unlink()
+        link.symlink_to(f"{value}.h")
+        assert project.build() == 18 * value
+
+
+def test_a_prefix_is_checked_and_its_tools_keep_their_libraries(project, tmp_path):
+    rules = """set_property(TARGET sum PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+    install(TARGETS sum)
+    install(FILES main.cpp DESTINATION {}/cmake/llvm RENAME LLVMConfig.cmake)"""
+    project.write("CMakeLists.txt", PROJECT + rules.format("lib64"))
+    project.build()
+    with pytest.raises(BuildError, match="installed no lib/cmake/llvm"):
+        project.work.install(tmp_path / "misplaced")
+    project.write("CMakeLists.txt", PROJECT + rules.format("lib"))
+    project.build()
+    project.work.install(tmp_path / "prefix")
+    with (tmp_path / "prefix/bin/sum").open("rb") as file:
+        tags = ELFFile(file).get_section_by_name(".dynamic").iter_tags()
+        assert [tag["d_tag"] for tag in tags if "PATH" in tag["d_tag"]] == ["DT_RPATH"]
 
 
 def test_a_dropped_option_does_not_survive(project):
@@ -189,8 +247,6 @@ def test_ccache_hits_through_precompiled_headers_and_is_never_stale(
 
     # As on another machine, which has only the remote storage.
     shutil.rmtree(project.root / "build")
-    for leftover in project.root.glob("configured-*"):
-        leftover.unlink()
     entries.clear(project.forge.store, ["ccache"])
     assert build_and_count_misses() == (18, 0)
 

@@ -1,8 +1,12 @@
 """From a recipe to LLVM's CMake options, and to the parts of the source that they need."""
 
+import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from rocforge.core import cmake
+from rocforge.core.errors import UsageError
 from rocforge.inputs.recipes.schema import RecipeSpec
 
 # Of llvm/tools. A recipe adds another with LLVM_TOOL_<NAME>_BUILD.
@@ -18,6 +22,43 @@ _LEFT_OUT = """
 _HOST_LIBRARIES = """
     LLVM_ENABLE_LIBEDIT LLVM_ENABLE_LIBPFM LLVM_ENABLE_LIBXML2 LLVM_ENABLE_ZLIB LLVM_ENABLE_ZSTD
 """
+
+# The options that move or leave out what is looked for in a prefix, and the value that each needs.
+PROJECT_LAYOUT: cmake.Options = {
+    "CMAKE_INSTALL_BINDIR": "bin",
+    "CMAKE_INSTALL_LIBDIR": "lib",
+    "CMAKE_SKIP_(INSTALL_RULES|INSTALL_RPATH|RPATH)": False,
+    "LLVM_LIBDIR_SUFFIX": "",
+    r"\w+_(TOOLS|UTILS)_INSTALL_DIR": "bin",
+}
+LLVM_LAYOUT: cmake.Options = {
+    **PROJECT_LAYOUT,
+    "CMAKE_INSTALL_INCLUDEDIR": "include",
+    "CMAKE_INSTALL_PACKAGEDIR": "lib/cmake",
+    "CMAKE_STAGING_PREFIX": "",
+    "LLD_INSTALL_PACKAGE_DIR": "lib/cmake/lld",
+    "LLVM_INSTALL_PACKAGE_DIR": "lib/cmake/llvm",
+    "LLVM_INSTALL_TOOLCHAIN_ONLY": False,
+    "MLIR_INSTALL_PACKAGE_DIR": "lib/cmake/mlir",
+}
+
+
+def require_usual_layout(options: Mapping[str, str], origin: str, layout: cmake.Options) -> None:
+    """Refuses an option that would install files where nothing looks for them."""
+    for typed_name, value in options.items():
+        name, tidy = typed_name.partition(":")[0], value and os.path.normpath(value)
+        usual = next((v for pattern, v in layout.items() if re.fullmatch(pattern, name)), None)
+        if usual is not None:
+            is_moved = cmake.is_true(value) if usual is False else tidy != usual
+        elif re.fullmatch(r"CMAKE_INSTALL_\w+DIR|LLVM_\w*INSTALL_\w*DIR", name):
+            is_moved = tidy.startswith(("/", ".."))
+        else:  # GNUInstallDirs puts usr/ before each folder of this prefix
+            is_moved = (name, tidy) == ("CMAKE_INSTALL_PREFIX", "/")
+        if is_moved:
+            raise UsageError(
+                f"{origin}: {name}={value} would change the layout of the prefix",
+                "leave it out: programs go to bin/ and libraries to lib/, within the store",
+            )
 
 
 def of(spec: RecipeSpec) -> dict[str, str]:

@@ -18,6 +18,7 @@ from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 from rocforge.toolchain import rpath
+from rocforge.toolchain.incremental.folder import Inputs, KeptFolder
 from rocforge.toolchain.layers import c_api, nanobind
 
 # In a prefix. `mlir` is a namespace package, so a dialect's prefix can add to it from there too.
@@ -26,6 +27,7 @@ _NANOBIND = "python_packages/nanobind"
 
 _PROJECT = Path(__file__).with_name("bindings-project")
 _LOGIC_VERSION = 1
+_FOLDER_VERSION = 2
 _CONFIG = f"""\
 set(MLIR_ENABLE_BINDINGS_PYTHON 1)
 set(nanobind_DIR "${{MLIR_INSTALL_PREFIX}}/{_NANOBIND}/nanobind/cmake")
@@ -74,16 +76,22 @@ class PythonLayer:
     def add_to(self, forge: Forge, toolchain: Toolchain, tree: Path, settings: object) -> None:
         """`settings` names the compiler and the ABI. Toolchains that share it share a build."""
         prefix, pinned = toolchain.prefix, nanobind.unpack(forge, self.pin)
-        key = key_of(self.inputs(), settings, forge.store.root, host.cmake())
+        key = key_of(_FOLDER_VERSION, self.inputs(), settings, forge.store.root, host.cmake())
         with forge.store.lock(Kind.WORK, key):
             work = forge.store.folder(Kind.WORK, key)
-            with forge.step("Configure the Python bindings") as step:
-                _mirror(forge, tree / "mlir", work / "mlir")
-                _mirror(forge, prefix, work / "prefix")
-                options = _options(Toolchain(work / "prefix"), work / "mlir", pinned)
-                cmake.configure(step, _PROJECT, work / "build", options)
+            _mirror(forge, tree / "mlir", work / "mlir")
+            _mirror(forge, prefix, work / "prefix")
+            options = _options(Toolchain(work / "prefix"), work / "mlir", pinned)
+
+            def configure() -> None:
+                with forge.step("Configure the Python bindings") as step:
+                    cmake.configure(step, _PROJECT, work / "build", options)
+
+            kept = KeptFolder(work / "build", Inputs(work / "mlir", work / "prefix"), [pinned])
+            kept.refresh(key_of(options), configure)
             with forge.step("Build the Python bindings") as step:
                 cmake.ninja(step, work / "build", forge.settings.jobs, env=cmake.CLANG_ENVIRONMENT)
+                kept.settle()
                 cmake.install(step, work / "build", prefix)
                 packages = prefix / PACKAGES
                 rpath.make_relative(step, packages, packages, prefix / "lib", forge.store.root)

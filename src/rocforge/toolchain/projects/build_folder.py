@@ -10,20 +10,25 @@ from rocforge.bases.manifest import RocmSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, hip, host
 from rocforge.core.errors import UsageError, suggest
+from rocforge.core.process import CleanEnvironment
+from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.store.keys import describe, key_of
+from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 from rocforge.toolchain import rpath
+from rocforge.toolchain.incremental.folder import KeptFolder
 from rocforge.toolchain.layers import bindings
-from rocforge.toolchain.projects import abi
-
-LOGIC_VERSION = 2
+from rocforge.toolchain.projects import abi, installing, trace
+from rocforge.toolchain.projects.inputs import Extra, ProjectInputs
+from rocforge.toolchain.projects.lookup import LOGIC_VERSION
 
 _REPORT_ABI = Path(__file__).with_name("report-abi.cmake")
-_FOR_TESTS = ("LIT_*", "FILECHECK_*", "HIP_*", "HSA_*", "ROCR_*", "AMD_*", "GPU_*", "ROCFORGE_*")
-_NOT_SOURCE = re.compile(r"\.git|__pycache__|\.\w+_cache")
-_MARKS_OF_OUTPUT = {"CMakeCache.txt", "pyvenv.cfg"}
+# The user's variables that a check target keeps. Nothing that it makes is stored.
+_FOR_TESTS = (
+    *("LIT_*", "FILECHECK_*", "*SAN_OPTIONS", "LD_LIBRARY_PATH", "LANG", "LC_*", "ROCFORGE_*"),
+    *("AMD_*", "GPU_*", "HIP_*", "HSA_*", "ROCM_*", "ROCR_*", "CUDA_VISIBLE_DEVICES"),
+)
 
 
 class BuildFolder:
@@ -33,6 +38,7 @@ class BuildFolder:
         self.forge = forge
         self.toolchain = toolchain
         self.source = source
+        self.defines = defines
         self._abi = abi.of(toolchain)
         platform = {"HIP_PLATFORM": (toolchain.manifest().rocm or RocmSection()).hip_platform}
         python_options, python_environment = bindings.for_project(toolchain)
@@ -45,6 +51,7 @@ class BuildFolder:
             **platform,
             **python_options,
             "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_INSTALL_LIBDIR": "lib",
             "CMAKE_INSTALL_RPATH": f"$ORIGIN/../lib;$ORIGIN/../{way_to_llvm}/lib",
             "CMAKE_PROJECT_TOP_LEVEL_INCLUDES": _REPORT_ABI,
             "LLVM_EXTERNAL_LIT": toolchain.tool("lit"),
@@ -54,30 +61,43 @@ class BuildFolder:
         }
         self._work_key = key_of(LOGIC_VERSION, source, self._options, host.cmake())
         self.folder = forge.store.path(Kind.WORK, self._work_key)
+        self._inputs = ProjectInputs(source, forge.store.root, self.folder)
+        self.kept = KeptFolder(self.folder, self._inputs, fixed=[toolchain.prefix])
 
-    def install(self, prefix: Path, home: Path) -> None:
-        """`home` is where `prefix` will be moved to."""
-        with self._configured(), self.forge.step(f"Build {self.source.name}") as step:
+    def make(self) -> None:
+        with self._lock(), self._refreshed(), self._step("Build") as step:
             cmake.ninja(step, self.folder, self.forge.settings.jobs, env=self._environment)
-            cmake.install(step, self.folder, prefix, self._environment)
-            rpath.make_relative(
-                step, prefix, home, self.toolchain.prefix / "lib", self.forge.store.root
-            )
+
+    def install(self, prefix: Path, home: Path) -> list[Extra]:
+        """Returns the build's extra inputs. `home` is where `prefix` will be moved to."""
+        with self._lock():
+            with self._refreshed(), self._step("Build") as step:
+                cmake.ninja(step, self.folder, self.forge.settings.jobs, env=self._environment)
+                cmake.install(step, self.folder, prefix, self._environment)
+                installing.require_filled(self.source, self.folder, prefix)
+                libraries = self.toolchain.prefix / "lib"
+                rpath.make_relative(step, prefix, home, libraries, self.forge.store.root)
+            return self._inputs.extras(self.kept.read, self.defines, self.toolchain.prefix)
 
     def check(self, target: str = "") -> str:
         """Builds the check target, or the one that is named, and returns what it printed."""
-        with self._configured(), self.forge.step(f"Check {self.source.name}") as step:
+        with self._lock(), self._refreshed(), self._step("Check") as step:
             ninja: list[str | Path] = [host.tool("ninja"), "-C", self.folder]
             listing = step.run([*ninja, "-t", "targets", "all"], log_output=False).stdout
             targets = self._choose(target, re.findall(r"^([^/\s]+): phony$", listing, re.MULTILINE))
             jobs = self.forge.settings.jobs
             cmake.ninja(step, self.folder, jobs, env=self._environment)
-            environment = self._environment.plus({"ROCM_PATH": self._rocm_path()}, _FOR_TESTS)
             command = [*ninja, f"-j{jobs}", "--quiet", *targets]
-            return step.run(command, env=environment).stdout
+            return step.run(command, env=self._for_tests()).stdout
 
-    def _rocm_path(self) -> str:
-        return str(hip.users_rocm_path(self.forge.settings) or self.toolchain.toolkit)
+    def _for_tests(self) -> CleanEnvironment:
+        ours = self._environment.values.get("PYTHONPATH")
+        values = {
+            "PATH": os.getenv("PATH", cmake.SEARCH_PATH),
+            "PYTHONPATH": os.pathsep.join(filter(None, [ours, os.getenv("PYTHONPATH")])),
+            "ROCM_PATH": str(hip.users_rocm_path(self.forge.settings) or self.toolchain.toolkit),
+        }
+        return self._environment.plus(values, _FOR_TESTS)
 
     def _choose(self, named: str, targets: list[str]) -> list[str]:
         checks = [name for name in targets if name.partition("-")[0] == "check"]
@@ -92,47 +112,32 @@ class BuildFolder:
         # LLVM's CMake adds check-NAME-FOLDER for each part of check-NAME.
         return [name for name in checks if not name.startswith(tuple(f"{c}-" for c in checks))]
 
+    def _lock(self) -> contextlib.AbstractContextManager[None]:
+        return self.forge.store.lock(Kind.WORK, self._work_key)
+
+    def _step(self, verb: str) -> contextlib.AbstractContextManager[Step]:
+        return self.forge.step(f"{verb} {self.source.name}")
+
     @contextlib.contextmanager
-    def _configured(self) -> Iterator[None]:
-        """Ninja would rerun CMake after an edit, but on the old cache, where old defaults live."""
-        scripts = {
-            name: digest
-            for name, digest in contents(self.source, self.forge.store.root).items()
-            if name.endswith(("CMakeLists.txt", ".cmake"))
-        }
-        with self.forge.store.lock(Kind.WORK, self._work_key):
-            stamp = self.forge.store.folder(Kind.WORK, self._work_key) / "rocforge-configured"
-            if not (stamp.exists() and stamp.read_text() == key_of(scripts)):
-                stamp.unlink(missing_ok=True)
-                self._configure()
-                trees.write_whole(stamp, key_of(scripts).encode())
+    def _refreshed(self) -> Iterator[None]:
+        self.kept.refresh(self._work_key, self._configure)
+        try:
             yield
+        finally:
+            self.kept.settle()
 
     def _configure(self) -> None:
         report = trees.vacate(self.folder / "rocforge-abi.txt")
-        with self.forge.step(f"Configure {self.source.name}") as step:
-            cmake.configure(step, self.source, self.folder, self._options, self._environment)
+        with self._step("Configure") as step, self.forge.store.scratch() as scratch:
+            tracing = trace.arguments(scratch / "trace")
+            cmake.configure(
+                step, self.source, self.folder, self._options, *tracing, env=self._environment
+            )
+            self._inputs.keep(trace.read(scratch / "trace", self.source, self.toolchain.prefix))
+        installing.require_within_prefix(self.source, self.folder)
         lines = report.read_text().splitlines() if report.exists() else []
         abi.require_same(
             dict(line.partition("=")[::2] for line in lines),
             self._abi,
             f"stop the CMake files of {self.source} from setting it, or use a recipe that matches",
         )
-
-
-def contents(source: Path, store: Path) -> dict[str, object]:
-    """A digest of each file, outside the build folders and environments that lie among them."""
-    found: dict[str, object] = {}
-    for parent, folders, files in os.walk(source):
-        here = Path(parent)
-        is_output = here == store or _MARKS_OF_OUTPUT.intersection(files)
-        if is_output and here != source:
-            folders.clear()
-            continue
-        folders[:] = [name for name in folders if not _NOT_SOURCE.fullmatch(name)]
-        for path in (here / name for name in files + folders if name != ".git"):
-            if path.is_symlink() or path.is_file():
-                # A link to a file counts as that file, which may lie outside the project.
-                target = path.resolve() if path.is_file() else path
-                found[str(path.relative_to(source))] = describe(target)
-    return found

@@ -1,23 +1,25 @@
 """Builds the TDM dialect, or any out-of-tree MLIR project, against a toolchain."""
 
+import contextlib
 import json
 import os
+import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rocforge.bases.prefix import Toolchain
-from rocforge.core.errors import UsageError
+from rocforge.core.errors import BuildError, UsageError
 from rocforge.inputs.recipes import options as llvm_options
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
-from rocforge.store.store import Store
 from rocforge.toolchain import lit
 from rocforge.toolchain.links import TDM
-from rocforge.toolchain.projects import abi
-from rocforge.toolchain.projects.build_folder import LOGIC_VERSION, BuildFolder, contents
+from rocforge.toolchain.projects import abi, lookup
+from rocforge.toolchain.projects.build_folder import BuildFolder
+from rocforge.toolchain.projects.lookup import Request
 
 _RECORD = "share/rocforge/built-with.json"
 _RECORD_FORMAT = 1
@@ -58,6 +60,7 @@ def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> 
         require_tdm(recipe)
     way_out = "leave it out: the project inherits the toolchain's setting"
     abi.require_same(defines, llvm_options.of(recipe.spec), way_out)
+    llvm_options.require_usual_layout(defines, "--define", llvm_options.PROJECT_LAYOUT)
     if defines.get("HIP_PLATFORM", "amd") != "amd":
         raise UsageError(f"HIP_PLATFORM={defines['HIP_PLATFORM']} is not the toolchain's", way_out)
 
@@ -69,33 +72,67 @@ def build(
     defines: Mapping[str, str] | None = None,
 ) -> Path:
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
-    work = BuildFolder(forge, toolchain, project, defines or {})
-    built = entry(forge.store, toolchain, project, defines)
+    store, defines = forge.store, defines or {}
+    work = BuildFolder(forge, toolchain, project, defines)
+    expected = Request(store, toolchain, project, defines).find(forge.cache)
+    with contextlib.ExitStack() as cleanup:
 
-    def make(prefix: Path) -> None:
-        work.install(prefix, home=forge.store.path(*built))
-        record = {"schema": _RECORD_FORMAT, "toolchain": toolchain.key}
-        trees.vacate(prefix / _RECORD).write_text(json.dumps(record) + "\n")
-        trees.seal(prefix)
+        def make(prefix: Path) -> None:
+            actual = _install(work, prefix, home=store.path(*expected))
+            if actual != expected:
+                aside = cleanup.enter_context(store.scratch()) / "prefix"
+                raise _OtherEntry(actual, prefix.rename(aside))
 
-    prefix = forge.store.ensure(*built, make)
+        try:
+            prefix = store.ensure(*expected, make)
+        except _OtherEntry as other:
+            made = other.prefix
+            prefix = store.ensure(*other.entry, lambda empty: trees.clone(made, empty))
+    lookup.remember(store, prefix)
     if not (prefix / "bin").exists() and work.folder.exists():
+        if not work.kept.is_current() and os.access(work.folder, os.W_OK):
+            work.make()
         forge.reporter.note(f"The project installs no programs; its build folder is {work.folder}")
     return prefix
 
 
-def entry(
-    store: Store,
-    toolchain: Toolchain,
-    project: Path = TDM,
-    defines: Mapping[str, str] | None = None,
-) -> Entry:
-    """Where the built project is kept. The toolchain need not be there yet."""
-    # Relative, so that the result works in any store that has the toolchain.
-    way_to_llvm = os.path.relpath(toolchain.prefix, store.path(Kind.DIALECTS, "any"))
-    files = contents(project, store.root)
-    key = key_of(LOGIC_VERSION, files, toolchain.key, way_to_llvm, defines or {})
-    return Entry(Kind.DIALECTS, key)
+class _OtherEntry(Exception):
+    """The build has read other inputs than expected, and so has another key."""
+
+    def __init__(self, entry: Entry, prefix: Path) -> None:
+        self.entry = entry
+        self.prefix = prefix
+
+
+def _install(work: BuildFolder, prefix: Path, home: Path) -> Entry:
+    """Fills the prefix, and says which entry it is. Builds again if an input changes meanwhile."""
+
+    def attempt() -> tuple[Entry, set[str]]:
+        for leftover in list(prefix.iterdir()):
+            trees.discard(leftover)
+        extras = work.install(prefix, home)
+        request = Request(work.forge.store, work.toolchain, work.source, work.defines)
+        request.note_in(prefix, extras)
+        return request.entry(extras), work.kept.disturbed()
+
+    built, disturbed = attempt()
+    if disturbed:
+        work.forge.reporter.note(f"{min(disturbed)} has changed during the build; building again")
+        first, rewritten = built, disturbed
+        built, disturbed = attempt()
+        # What is written anew by each build, and always the same, is the build's own doing.
+        if disturbed and (built != first or not disturbed <= rewritten):
+            if unsteady := disturbed & work.kept.read:
+                raise BuildError(
+                    f"{min(unsteady)} keeps changing during the build, so nothing was stored",
+                    "try again; if the build writes it, have it written to the build folder",
+                )
+            # Such as a log. Nothing is known to read it, but no later run may count on that.
+            built = Entry(Kind.DIALECTS, key_of(uuid.uuid4().hex))
+    record = {"schema": _RECORD_FORMAT, "toolchain": work.toolchain.key}
+    trees.vacate(prefix / _RECORD).write_text(json.dumps(record) + "\n")
+    trees.seal(prefix)
+    return built
 
 
 def is_built_with(prefix: Path, toolchain: Toolchain) -> bool:

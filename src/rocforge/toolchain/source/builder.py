@@ -1,6 +1,7 @@
 """Builds and installs all of LLVM through its own CMake."""
 
 import contextlib
+import functools
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +12,17 @@ from rocforge.bases.debian.packages import HIP
 from rocforge.bases.manifest import SourceBuildSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, host
+from rocforge.core.errors import BuildError
 from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.recipes.schema import RecipeSpec
+from rocforge.inputs.sources import folder
 from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.store.keys import key_of
+from rocforge.store.keys import file_digest, key_of
 from rocforge.store.kinds import Kind
+from rocforge.toolchain.incremental.graph import is_file
 from rocforge.toolchain.layers.rocm import RocmLayer
 from rocforge.toolchain.source import tuning
 from rocforge.toolchain.source.compiler import ChosenCompiler
@@ -26,7 +30,7 @@ from rocforge.toolchain.source.workspace import Workspace
 
 BATCHES = "share/rocforge/batches.json"  # in a prefix: which files each batch's object holds
 
-_LOGIC_VERSION = 1
+_LOGIC_VERSION = 2
 _DISK_BYTES = {"Release": 8_000_000_000, "MinSizeRel": 8_000_000_000}
 _DEBUG_DISK_BYTES = 60_000_000_000
 
@@ -38,6 +42,7 @@ class SourceBuild:
 
     @classmethod
     def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "SourceBuild":
+        options.require_usual_layout(options.of(recipe.spec), str(recipe.path), options.LLVM_LAYOUT)
         return cls(recipe.spec, ChosenCompiler.resolve(forge, recipe, may_fetch))
 
     @property
@@ -50,10 +55,22 @@ class SourceBuild:
         return {
             "build_logic": _LOGIC_VERSION,
             "options": options.of(self.spec),
+            "named_files": self._named_files,
             "unity": self.spec.unity,
             "compiler": self.compiler.identity,
             "standard_libraries": host.standard_libraries(),
         }
+
+    @functools.cached_property
+    def _named_files(self) -> dict[str, object]:
+        """What the options bring in from outside the source: a file, or an external project."""
+        found: dict[str, object] = {}
+        for name, value in options.of(self.spec).items():
+            if value.startswith("/") and is_file(value):
+                found[name] = file_digest(Path(value))
+            elif value.startswith("/") and name.endswith("_SOURCE_DIR") and Path(value).is_dir():
+                found[name] = folder.identity(folder.survey(Path(value)))
+        return found
 
     def require_disk(self, forge: Forge) -> None:
         work = forge.store.path(Kind.WORK, self._work_key(forge))
@@ -79,6 +96,8 @@ class SourceBuild:
             work.make()
             work.install(prefix)
             batches = tuning.batches(work.plan, work.source)
+        if SourceBuild(self.spec, self.compiler).settings != self.settings:
+            raise BuildError("a file that `cmake` names has changed during the build", "try again")
         trees.vacate(prefix / BATCHES).write_text(json.dumps(batches, indent=1) + "\n")
         trees.clone(tree / "llvm/utils/lit/lit", prefix / "utils/lit/lit")
         relocate.add_lit_scripts(prefix)
@@ -96,4 +115,5 @@ class SourceBuild:
 
     def _work_key(self, forge: Forge) -> str:
         """Commits of one release share a folder, so a new pin rebuilds only what has changed."""
-        return key_of(self.settings, self.spec.major, forge.store.root)
+        settings = self.settings | {"named_files": None}
+        return key_of(settings, self.spec.major, forge.store.root)

@@ -50,8 +50,11 @@ class ChosenCompiler:
             base = DebianBase.resolve(forge, recipes.load_bundled(), may_fetch)
             return cls(f"clang {base.llvm} of the base {base.entry.key}", base=base)
         found = _on_host(recipe)
-        version = process.run([found.cxx, "--version"]).stdout.partition("\n")[0]
-        return cls(f"{version} at {found.cxx}", of_host=found)
+        answer = process.run(
+            [found.cxx, "--version"], env=cmake.ENVIRONMENT.plus({"PATH": found.search_path})
+        )
+        version, linker = answer.stdout.partition("\n")[0], ", with lld" * found.has_lld
+        return cls(f"{version} at {found.cxx}{linker}", of_host=found)
 
     def materialise(self, forge: Forge) -> Compiler:
         if self.of_host:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rocforge.core.errors import UsageError
 from rocforge.store import trees
 from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 
 # The user's variables that a build keeps. They say where results are kept or made, and how fast.
@@ -19,6 +20,7 @@ SETTINGS = (
     *("CCACHE_DISABLE", "CCACHE_RECACHE", "CCACHE_*LOG*", "CCACHE_DEBUG*", "DISTCC_*"),
 )
 
+_HEADER_NAMES = "header-names"
 _SLOTS_OF_A_WORKER = 4  # distcc's default
 _REMOTE_STORAGE = "CCACHE_REMOTE_STORAGE"  # ccache inherits it, so its token reaches no log
 
@@ -53,6 +55,12 @@ def prepare(forge: Forge, work: Path) -> Launcher:
     return Launcher(script, environment, slots(settings.workers))
 
 
+def list_headers(work: Path, source: Path) -> None:
+    """Tells ccache which headers there are, as it cannot see that a new one hides another."""
+    names = sorted(n for n in trees.walk(source) if n.endswith((".def", ".h", ".hpp", ".inc")))
+    trees.update(work / _HEADER_NAMES, key_of(names))
+
+
 def slots(workers: str) -> int:
     """How many jobs the workers take: HOST/N takes N."""
     limits = (re.search(r"/(\d+)", host) for host in workers.split() if not host.startswith("-"))
@@ -64,6 +72,7 @@ def _ccache_environment(forge: Forge, work: Path) -> dict[str, str]:
         "CCACHE_BASEDIR": str(work),
         "CCACHE_COMPILERCHECK": "content",  # an unpacked compiler has a new time in each store
         "CCACHE_DEPEND": "1",
+        "CCACHE_EXTRAFILES": str(work / _HEADER_NAMES),
         "CCACHE_NOHASHDIR": "1",
         "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
     }

@@ -6,16 +6,21 @@ from pathlib import Path
 import msgspec
 
 from rocforge.core import cmake, host
+from rocforge.core.errors import BuildError
 from rocforge.core.process import CleanEnvironment, CommandError
 from rocforge.core.steps import Step
 from rocforge.inputs.recipes import options
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
+from rocforge.store.kinds import Kind
+from rocforge.toolchain import rpath
+from rocforge.toolchain.incremental.folder import Inputs, KeptFolder
 from rocforge.toolchain.source import launcher, model, repair, tuning
 from rocforge.toolchain.source.compiler import Compiler
 
 _OWN_FILES = ("hooks.cmake", "hip-config.cmake")
+_IN_EVERY_PREFIX = ("bin", "lib/cmake/llvm/LLVMConfig.cmake")
 # Each repair costs a configure, so Ninja goes on for a while to collect more.
 _FAILURES_TO_COLLECT = 12
 _LINK_BYTES = {"Release": 3_000_000_000, "MinSizeRel": 3_000_000_000}
@@ -31,12 +36,15 @@ class Workspace:
         self.plan = tuning.Plan()
         self._forge = forge
         self._compiler = compiler
+        fixed = [forge.store.root / kind for kind in (Kind.BASES, Kind.HIP)]
+        self._kept = KeptFolder(self.build, Inputs(self.source), fixed)
         self._launcher = launcher.prepare(forge, root)
 
     def check_out(self, tree: Path) -> None:
         with self._forge.step("Bring the build folder's source up to date"):
             self.source.mkdir(exist_ok=True)
             trees.sync(tree, self.source)
+            launcher.list_headers(self.root, self.source)
 
     def configure(self, wanted: cmake.Options, in_batches: bool = True) -> None:
         for name in _OWN_FILES:
@@ -49,16 +57,14 @@ class Workspace:
         self._write_plan()
 
         all_options = {**self._own_options(wanted), **wanted}
-        stamp = self.root / f"configured-{key_of(host.cmake(), all_options)}"
-        if not (has_plan and stamp.exists()):
-            for outdated in self.root.glob("configured-*"):
-                outdated.unlink()
+
+        def run_cmake() -> None:
             with self._forge.step("Configure LLVM") as step:
                 model.request(self.build)
-                cmake.configure(
-                    step, self.source / "llvm", self.build, all_options, self.environment()
-                )
-            stamp.touch()
+                llvm = self.source / "llvm"
+                cmake.configure(step, llvm, self.build, all_options, env=self.environment())
+
+        self._kept.refresh(key_of(host.cmake(), all_options), run_cmake)
         if not has_plan:
             with self._forge.step("Plan batches and precompiled headers"):
                 self.plan = tuning.make(model.read(self.build), in_batches)
@@ -70,10 +76,17 @@ class Workspace:
             while failure := self._ninja(step, jobs, targets):
                 if failure.cause or not self._loosen(step, failure):
                     raise failure
+            self._kept.settle()
 
     def install(self, prefix: Path) -> None:
         with self._forge.step("Install LLVM") as step:
             cmake.install(step, self.build, prefix, self.environment())
+            rpath.make_binding(prefix)
+        if missing := [name for name in _IN_EVERY_PREFIX if not (prefix / name).exists()]:
+            raise BuildError(
+                f"the build has installed no {missing[0]}, so nothing was stored",
+                "take out the option or the patch that moves it or leaves it out",
+            )
 
     def environment(self) -> CleanEnvironment:
         path = {"PATH": self._compiler.search_path}

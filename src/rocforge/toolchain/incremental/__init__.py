@@ -1,0 +1,1 @@
+"""Build folders that are kept, and still give what a clean build gives."""

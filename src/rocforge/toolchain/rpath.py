@@ -39,7 +39,7 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
         elf.runpath_to_rpath(root / name)
 
 
-def make_binding(root: Path) -> None:
+def pin_libraries(root: Path) -> None:
     """Makes the search path of each binary below `root` win over LD_LIBRARY_PATH."""
     for name in trees.walk(root):
         if _is_linked(root / name):

@@ -81,7 +81,7 @@ class Workspace:
     def install(self, prefix: Path) -> None:
         with self._forge.step("Install LLVM") as step:
             cmake.install(step, self.build, prefix, self.environment())
-            rpath.make_binding(prefix)
+            rpath.pin_libraries(prefix)
         if missing := [name for name in _IN_EVERY_PREFIX if not (prefix / name).exists()]:
             raise BuildError(
                 f"the build has installed no {missing[0]}, so nothing was stored",

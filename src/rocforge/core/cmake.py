@@ -1,7 +1,7 @@
 """Runs CMake and Ninja so that the result depends on the options, and on nothing else."""
 
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocforge.core import host
@@ -30,8 +30,8 @@ def configure(
     source: Path,
     build: Path,
     options: Options,
-    *arguments: str,
     env: CleanEnvironment = ENVIRONMENT,
+    arguments: Sequence[str] = (),
 ) -> None:
     """Runs CMake from an empty cache, so that no value of an earlier run survives."""
     options = {

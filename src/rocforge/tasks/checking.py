@@ -3,7 +3,6 @@
 import dataclasses
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from invoke.context import Context
 
@@ -41,6 +40,7 @@ def test(
     runtime: str = "auto",
 ) -> None:
     """Run the dialect's lit tests and, in a checkout, pytest. Builds what they need."""
+    from rocforge.workflows.smoke import prepare_reports
     from rocforge.workflows.test import Selection, test
 
     forge = make_forge(context, runtime=runtime)
@@ -49,20 +49,15 @@ def test(
     )
     kernels = device_request(device, launcher) if gpu else None
     chosen = Selection(fast, skip_fast, all, kernels, for_smoke)
-    test(
-        forge,
-        load_recipe(recipe),
-        chosen,
-        runtime,
-        Path(junit).expanduser() if junit else None,
-        echo,
-    )
+    loaded = load_recipe(recipe)
+    reports = prepare_reports(loaded, (), junit)
+    test(forge, loaded, chosen, runtime, reports[0] if reports else None, echo)
 
 
 @task(
     builds="toolchain",
     repeatable=["only"],
-    only="A file or folder below mlir/test, or . for all. May be repeated.",
+    only="A file or folder below mlir/test, llvm/test or lld/test. May be repeated.",
 )
 def check_llvm(
     context: Context,
@@ -71,16 +66,18 @@ def check_llvm(
     jobs: str = "",
     runtime: str = "auto",
 ) -> None:
-    """Run MLIR's own lit tests on the toolchain: by default those that the patches can affect."""
+    """Run LLVM's own lit tests on the toolchain: by default those that the patches can affect."""
     from rocforge.workflows.check_llvm import check
 
     found = check(make_forge(context, jobs), load_recipe(recipe), only or ())
+    if found.expect_errata:
+        print(f"{len(found.expect_errata)} tests pass only with the fixes for gfx1250 switched off")
     for name in found.fail_unpatched:
         print(f"left out, as it also fails unpatched: {name}")
     for name in found.need_test_code:
         print(f"left out, as it needs a build with LLVM_INCLUDE_TESTS: {name}")
     print(found.results.summary())
-    found.results.require_success("MLIR's tests")
+    found.results.require_success("LLVM's tests")
 
 
 @task(

@@ -14,10 +14,12 @@ from invoke.exceptions import Exit
 from invoke.program import Program
 from invoke.tasks import Task
 
+from rocforge.containers import inside
 from rocforge.core import stopping
-from rocforge.core.errors import RocforgeError
+from rocforge.core.errors import RocforgeError, UsageError, explaining_memory
+from rocforge.core.redaction import redact
 from rocforge.store.forge import Forge
-from rocforge.tasks import console
+from rocforge.tasks import console, streams
 from rocforge.tasks.flags import (
     HELP,
     Flags,
@@ -74,6 +76,8 @@ def task(
                 ):
                     return
             body(context, **flags)
+            if "recipe" in flags and (builds or "runtime" in flags) and inside.current():
+                _remember_for_host(_forge_for(context, flags), flags)
             if builds and (times := console.where_the_time_went()):
                 print(f"\n{times}", file=sys.stderr)
 
@@ -81,15 +85,19 @@ def task(
         def guarded(context: Context, *args: object, **kwargs: object) -> None:
             call = signature.bind(context, *args, **kwargs)
             call.apply_defaults()
+            streams.harden()
             try:
-                with stopping.interruptible():
+                with stopping.interruptible(), explaining_memory():
                     run(context, dict(list(call.arguments.items())[1:]))
             except RocforgeError as error:
                 raise Exit(f"error: {error.with_hint()}", error.exit_code) from None
             except stopping.Interrupted as stop:
                 raise Exit("stopped; finished steps are kept", stop.exit_code) from None
             except OSError as error:
-                raise Exit(f"error: {error}", 1) from None
+                raise Exit(redact(f"error: {error}"), 1) from None
+            except UnicodeError as error:
+                hint = "use a UTF-8 locale, and folders whose names are UTF-8"
+                raise Exit(f"error: {error}\nhint: {hint}", UsageError.exit_code) from None
 
         texts = {flag: (HELP | flag_help)[flag] for flag in list(signature.parameters)[1:]}
         declared: Task[Any] = Task(guarded, help=texts, iterable=repeatable, auto_shortflags=False)
@@ -109,6 +117,14 @@ def _print_help(name: str, declared: Task[Any]) -> None:
 
 def _forge_for(context: Context, flags: Flags) -> Forge:
     return make_forge(context, **among(flags, "jobs", "locked", "runtime"))
+
+
+def _remember_for_host(forge: Forge, flags: Flags) -> None:
+    """Lets the host's `env` and `prefix` find what this container has built or pulled."""
+    from rocforge.toolchain import current
+
+    if not inside.prepared_tools():  # the container for kernels cannot write to the store
+        current.remember_for_host(forge, load_recipe(**among(flags, "recipe", "from_source")))
 
 
 def _plan(forge: Forge, flags: Flags, builds: Builds, description: str) -> str:

@@ -131,7 +131,7 @@ class BuildFolder:
         with self._step("Configure") as step, self.forge.store.scratch() as scratch:
             tracing = trace.arguments(scratch / "trace")
             cmake.configure(
-                step, self.source, self.folder, self._options, *tracing, env=self._environment
+                step, self.source, self.folder, self._options, self._environment, tracing
             )
             self._inputs.keep(trace.read(scratch / "trace", self.source, self.toolchain.prefix))
         installing.require_within_prefix(self.source, self.folder)

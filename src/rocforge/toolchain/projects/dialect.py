@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import BuildError, UsageError
@@ -15,11 +16,15 @@ from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
+from rocforge.store.store import Store
 from rocforge.toolchain import lit
 from rocforge.toolchain.links import TDM
 from rocforge.toolchain.projects import abi, lookup
 from rocforge.toolchain.projects.build_folder import BuildFolder
 from rocforge.toolchain.projects.lookup import Request
+
+if TYPE_CHECKING:
+    from rocforge.store.cache.client import Cache
 
 _RECORD = "share/rocforge/built-with.json"
 _RECORD_FORMAT = 1
@@ -74,7 +79,7 @@ def build(
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
     store, defines = forge.store, defines or {}
     work = BuildFolder(forge, toolchain, project, defines)
-    expected = Request(store, toolchain, project, defines).find(forge.cache)
+    expected = entry(store, toolchain, project, defines, forge.cache)
     with contextlib.ExitStack() as cleanup:
 
         def make(prefix: Path) -> None:
@@ -133,6 +138,17 @@ def _install(work: BuildFolder, prefix: Path, home: Path) -> Entry:
     trees.vacate(prefix / _RECORD).write_text(json.dumps(record) + "\n")
     trees.seal(prefix)
     return built
+
+
+def entry(
+    store: Store,
+    toolchain: Toolchain,
+    project: Path = TDM,
+    defines: Mapping[str, str] | None = None,
+    cache: "Cache | None" = None,
+) -> Entry:
+    """Where the built project is kept. The toolchain need not be there yet."""
+    return Request(store, toolchain, project, defines or {}).find(cache)
 
 
 def is_built_with(prefix: Path, toolchain: Toolchain) -> bool:

@@ -175,11 +175,12 @@ def test_a_patch_cannot_write_through_a_link(apply, write, tmp_path, made_by):
     change += "--- /dev/null\n+++ b/mlir/link/new\n@@ -0,0 +1 @@\n+x\n"
     if made_by == "same patch":
         assert statuses(apply(link + change)) == ["conflicts"]
+    elif made_by == "source":  # a linked folder is copied, and the copy is patched
+        (tmp_path / "source/mlir/link").symlink_to(outside)
+        assert (apply(change).tree / "mlir/link/file").read_text() == "two\n"
     else:
-        if made_by == "source":
-            (tmp_path / "source/mlir/link").symlink_to(outside)
         with pytest.raises(UsageError, match="outside the source"):
-            apply(*([] if made_by == "source" else [link]), change)
+            apply(link, change)
     assert {path.name: path.read_text() for path in outside.iterdir()} == {"file": "one\n"}
 
 

@@ -26,8 +26,7 @@ PACKAGES = "python_packages/mlir_core"
 _NANOBIND = "python_packages/nanobind"
 
 _PROJECT = Path(__file__).with_name("bindings-project")
-_LOGIC_VERSION = 1
-_FOLDER_VERSION = 2
+_LOGIC_VERSION = 2
 _CONFIG = f"""\
 set(MLIR_ENABLE_BINDINGS_PYTHON 1)
 set(nanobind_DIR "${{MLIR_INSTALL_PREFIX}}/{_NANOBIND}/nanobind/cmake")
@@ -76,7 +75,7 @@ class PythonLayer:
     def add_to(self, forge: Forge, toolchain: Toolchain, tree: Path, settings: object) -> None:
         """`settings` names the compiler and the ABI. Toolchains that share it share a build."""
         prefix, pinned = toolchain.prefix, nanobind.unpack(forge, self.pin)
-        key = key_of(_FOLDER_VERSION, self.inputs(), settings, forge.store.root, host.cmake())
+        key = key_of(self.inputs(), settings, forge.store.root, host.cmake())
         with forge.store.lock(Kind.WORK, key):
             work = forge.store.folder(Kind.WORK, key)
             _mirror(forge, tree / "mlir", work / "mlir")

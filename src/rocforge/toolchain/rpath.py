@@ -34,3 +34,10 @@ def make_relative(step: Step, root: Path, home: Path, libraries: Path, store: Pa
             (root / name).chmod((root / name).stat().st_mode | 0o200)
             step.run([patchelf, "--set-rpath", ":".join(new), root / name], env=cmake.ENVIRONMENT)
         elf.runpath_to_rpath(root / name)
+
+
+def pin_libraries(root: Path) -> None:
+    """Makes the search path of each binary below `root` win over LD_LIBRARY_PATH."""
+    for name in trees.walk(root):
+        if elf.is_linked(root / name):
+            elf.runpath_to_rpath(root / name)

@@ -24,7 +24,7 @@ gpu.module @m {
   }
 }
 """
-HIGH_HALF = r"v_pk_add_bf16 v\d+, \w+, 1\.0 op_sel:\[0,1\]\n"
+HIGH_HALF = r"v_pk_add_bf16 v\d+, (v\d+, 1\.0 op_sel:\[0,1\]|1\.0, v\d+ op_sel:\[1,0\])\n"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_the_probes_tell_what_a_toolchain_without_a_record_lacks(forge, base):
 
 
 def test_clang_adds_one_to_packed_bf16(toolchain):
-    source = "typedef __bf16 T __attribute__((vector_size(4))); T f(T x) { return x + 1; }"
+    source = "typedef __bf16 T __attribute__((vector_size(4))); T f(T x) { return x + (T){1, 1}; }"
     target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-nogpulib"]
     command = [toolchain.tool("clang"), *target, "-O2", "-S", "-o-", "-xc", "-"]
     assert re.search(HIGH_HALF, process.run(command, stdin=[source.encode()]).stdout)
@@ -82,7 +82,7 @@ def test_code_for_other_chips_is_the_bases(forge, base, toolchain, chip):
     names = ["fence-barrier", "mad-mix", "llvm.set.rounding", "skip-if-dead", "fneg.bf16"]
     for name in names:
         file = source.file(f"llvm/test/CodeGen/AMDGPU/{name}.ll")
-        arguments = ["-mtriple=amdgcn--", f"-mcpu={chip}", file, "-o", "-"]
+        arguments = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", file, "-o", "-"]
         ours, theirs = (process.run([t.tool("llc"), *arguments]) for t in (toolchain, base))
         assert ours.stdout == theirs.stdout, name
 

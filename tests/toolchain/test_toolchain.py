@@ -113,7 +113,7 @@ def test_the_relinked_libllvm_exports_all_that_debians_did(base, toolchain):
         command = [base.tool("llvm-nm"), "-Dj", "--defined-only", prefix / "lib/libLLVM.so"]
         return set(process.run(command).stdout.split())
 
-    assert "lib/libLLVM.so.22.1" in toolchain.manifest().overlay.replaced
+    assert not (toolchain.prefix / "lib/libLLVM.so").samefile(base.prefix / "lib/libLLVM.so")
     assert symbols(base.prefix) - symbols(toolchain.prefix) == set()
 
 

@@ -50,8 +50,8 @@ def _configure(stage: lit.Stage, project: Path, llvm_options: Sequence[str]) -> 
         lambda found: f"{found[1] or ''}{values.get(found[2], 0 if found[1] else '')}",
         (stage.tests / "lit.site.cfg.py.in").read_text(),
     )
-    if llvm_options:
-        substitution = r"(?<![\w./%=-])(llc|opt)(?= )", " ".join([r"\1", *llvm_options])
+    for tool in ("llc", "opt") if llvm_options else ():
+        substitution = rf"(?<![\w./%=-]){tool}(?= )", " ".join([tool, *llvm_options])
         config += f"\nconfig.substitutions.insert(0, {substitution!r})\n"
     (stage.tests / "lit.site.cfg.py").write_text(config)
 
@@ -68,6 +68,7 @@ def _site_values(stage: lit.Stage) -> dict[str, object]:
         "CMAKE_SYSTEM_NAME": "Linux",
         "HOST_ARCH": "x86_64",
         "CMAKE_SIZEOF_VOID_P": 8,
+        "GOLD_EXECUTABLE": "true",  # a program without plugins, so those tests are skipped
         "HOST_CC": c,
         "HOST_CXX": cxx,
         "Python3_EXECUTABLE": sys.executable,

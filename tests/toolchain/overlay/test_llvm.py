@@ -11,7 +11,7 @@ from .variants import build_unlinked, output_of, replacing, with_edits
 
 INFO = "llvm/lib/Target/AMDGPU/TargetInfo"
 MARK = '[[gnu::used, gnu::retain]] static const char Mark[] = "marked in " __BASE_FILE__;\n'
-BF16 = "__bf16 __attribute__((vector_size(4))) f(__bf16 __attribute__((vector_size(4))) x)"
+PLUS_ONE = "typedef __bf16 T __attribute__((vector_size(4))); T f(T x) { return x + (T){1, 1}; }"
 
 
 def marked(text):
@@ -61,8 +61,8 @@ def test_clang_keeps_the_abi_that_it_was_built_for_and_still_has_the_fixes(patch
     assert patched.manifest().overlay.hidden_from_clang.endswith("LineEditor.h")
     assert "AMD GCN GPUs" in output_of(patched, "clang", "--print-targets")
     options = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-nogpulib", "-O2", "-S", "-o-"]
-    code = output_of(patched, "clang", *options, "-xc", "-", stdin=f"{BF16} {{ return x + 1; }}")
-    assert "op_sel:[0,1]" in code
+    code = output_of(patched, "clang", *options, "-xc", "-", stdin=PLUS_ONE)
+    assert "1.0, v0 op_sel:[1,0]\n" in code
 
 
 def test_a_change_to_lines_that_debian_changed_too_is_refused(forge, toolchain, tmp_path):

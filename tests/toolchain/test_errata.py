@@ -1,5 +1,6 @@
 """The fixes for gfx1250: who gets them, and what they do and leave alone."""
 
+import itertools
 import re
 
 import pytest
@@ -76,15 +77,26 @@ def test_compile_adds_one_to_packed_bf16(forge, dialect, write):
 
 
 @pytest.mark.parametrize("chip", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200"])
-def test_code_for_other_chips_is_the_bases(forge, base, toolchain, chip):
-    """On LLVM's tests of what the fixes touch."""
+@pytest.mark.parametrize(
+    "names",
+    [
+        pytest.param("fence-b|mad-mix|skip-if-dead|fneg.bf16|llvm.set.round|branch-rel", id="near"),
+        pytest.param(r"[a-m].*[aeiu]\.ll", id="many", marks=pytest.mark.long),
+    ],
+)
+def test_code_for_other_chips_is_the_bases(forge, base, toolchain, chip, names):
+    """On LLVM's own tests: those that are near to what the fixes touch, or many."""
     source = resolve(forge, recipes.load()).binaries.stack.apply(forge)
-    names = ["fence-barrier", "mad-mix", "llvm.set.rounding", "skip-if-dead", "fneg.bf16"]
-    for name in names:
-        file = source.file(f"llvm/test/CodeGen/AMDGPU/{name}.ll")
-        arguments = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", file, "-o", "-"]
-        ours, theirs = (process.run([t.tool("llc"), *arguments]) for t in (toolchain, base))
-        assert ours.stdout == theirs.stdout, name
+    files = source.file("llvm/test/CodeGen/AMDGPU").glob("*.ll")
+    chosen = [f for f in files if re.match(names, f.name) and f.stat().st_size < 300_000]
+    compiled = 0
+    for file, system in itertools.product(chosen, ["amdhsa", "amdpal"]):
+        arguments = [f"-mtriple=amdgcn-amd-{system}", f"-mcpu={chip}", file, "-o", "-"]
+        theirs = process.run([base.tool("llc"), *arguments], check=False)
+        if not theirs.exit_code:  # many tests are for one chip or system
+            assert process.run([toolchain.tool("llc"), *arguments]).stdout == theirs.stdout, file
+            compiled += 1
+    assert compiled >= len(chosen) > 5
 
 
 @pytest.mark.long

@@ -1,7 +1,7 @@
 """What it takes to relink Debian's LLVM, beside the base itself.
 
-That is Debian's own patches, Polly's archives, which are in libLLVM, and the headers of the
-libraries that LLVM uses. apt finds them by the version of the base's packages, and checks them.
+That is Debian's own patches, the archives of lld and of Polly, which is in libLLVM, and the headers
+of the libraries that LLVM uses. apt finds them by the version of the base's packages.
 """
 
 import json
@@ -50,7 +50,8 @@ def ensure(forge: Forge, major: str, packages: Sequence[Package]) -> Path:
         suites = [suite, f"{suite}-security"]
         with forge.step("Download Debian's patches and headers") as step:
             with private_apt(forge, step, "deb deb-src", suites) as apt:
-                _download(apt, "download", f"libpolly-{major}-dev={version}", *_HEADERS)
+                archives = [f"lib{name}-{major}-dev={version}" for name in ("lld", "polly")]
+                _download(apt, "download", *archives, *_HEADERS)
                 _download(apt, "source", "-d", "--diff-only", f"llvm-toolchain-{major}={version}")
                 _unpack(step, apt.downloads, folder)
             trees.seal(folder)

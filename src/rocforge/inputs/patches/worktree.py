@@ -21,9 +21,14 @@ from rocforge.store import trees
 
 FORMAT = 1
 RECIPE = "edit.yaml"
+BRANCH = "edit"
 
 _RECORD = ".git/rocforge.json"
-_IGNORED = (f"/{RECIPE}", "*.rej", "*.orig", "*~", ".*.sw?", ".cache/", "/compile_commands.json")
+_EXCLUDE = ".git/info/exclude"
+_IGNORED = (
+    *(f"/{RECIPE}", "*.rej", "*.orig", "*~", ".*.sw?", ".cache/", "/compile_commands.json"),
+    *("__pycache__/", ".DS_Store", ".idea/", ".vscode/"),
+)
 
 
 class Record(msgspec.Struct):
@@ -37,6 +42,7 @@ class Record(msgspec.Struct):
     inputs: str = ""  # a key for the source, those patches and this one, while the tree matches it
     saved: str = ""  # the id of the files as they were last opened or saved
     head: str = ""  # the commit at that time
+    branch: str = BRANCH  # and its branch
 
     def __post_init__(self) -> None:
         documents.check_format(self.schema, FORMAT)
@@ -51,9 +57,9 @@ class WorkTree:
         self.root = root
 
     def create(self) -> None:
-        self.git("init", "--quiet", "--template=", "--initial-branch=edit")
+        self.git("init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
         self.git("config", "core.looseCompression", "1")
-        trees.vacate(self.root / ".git/info/exclude").write_text("\n".join([*_IGNORED, ""]))
+        trees.vacate(self.root / _EXCLUDE).write_text("\n".join([*_IGNORED, ""]))
         # Bytes stay as they are, whatever core.autocrlf and the source's own attributes say.
         (self.root / ".git/info/attributes").write_text("* -text -filter -ident\n")
 
@@ -85,14 +91,39 @@ class WorkTree:
         return self.run(*arguments, stdin=stdin, env=env, check=True).stdout.strip()
 
     def snapshot(self) -> str:
-        """The id of the files as they stand: committed, changed or new."""
+        """The id of the files as they stand: committed, changed or new.
+
+        A .gitignore has no say in it: LLVM's own hide files that a patch may well add.
+        """
+        ignored = [f"--exclude={pattern}" for pattern in _IGNORED]
+        if (self.root / _EXCLUDE).is_file():
+            ignored.append(f"--exclude-from={_EXCLUDE}")
         with self.own_index() as env:
             shutil.copy2(self.root / ".git/index", env["GIT_INDEX_FILE"])  # knows what is unchanged
-            self.git("add", "--all", env=env)
+            self.git("add", "--update", env=env)
+            # Quoted, the names are ASCII whatever they hold, and git reads them back.
+            listing = ["-c", "core.quotePath=true", "ls-files", "--others", *ignored]
+            names = self.run(*listing, env=env, check=True).stdout
+            if nested := re.search(r'(?m)^.*/"?$', names):
+                raise UsageError(
+                    f"{self.root / nested[0]} is a git repository, whose files a patch cannot hold",
+                    f"delete its .git, or list it in {self.root / _EXCLUDE}",
+                )
+            if names:
+                self.git("update-index", "--add", "--stdin", stdin=names.encode(), env=env)
             return self.git("write-tree", env=env)
 
     def files_of(self, commit: str) -> str:
         return self.git("rev-parse", f"{commit}^{{tree}}")
+
+    def read(self, files: str, name: str) -> bytes | None:
+        """The content of one of these files, if it is there."""
+        with tempfile.TemporaryDirectory() as folder:  # as a source need not be UTF-8
+            env = {"GIT_WORK_TREE": folder}
+            unpacked = self.run("-C", folder, "unpack-file", f"{files}:{name}", env=env)
+            if unpacked.exit_code:
+                return None
+            return Path(folder, unpacked.stdout.strip()).read_bytes()
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
         return self.output_of("diff-tree", "-p", "--binary", "--find-renames", *options, old, new)

@@ -8,7 +8,7 @@ from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.patches import diffs
 from rocforge.inputs.patches.diffs import Commit
-from rocforge.inputs.patches.editing import files, history, opening
+from rocforge.inputs.patches.editing import files, history, opening, unfinished
 from rocforge.inputs.patches.editing.history import Position
 from rocforge.inputs.patches.stack import PatchedSource, StackedPatch
 from rocforge.inputs.patches.worktree import Record, WorkTree
@@ -31,8 +31,7 @@ def save(forge: Forge, tree: WorkTree) -> Saved:
                 f"{tree.root} still has {', '.join(rejects)}",
                 "work in what did not fit, then delete those files",
             )
-        if tree.git("ls-files", "--unmerged"):
-            raise UsageError(f"{tree.root} has an unfinished merge", "resolve it and `git add`")
+        branch = unfinished.require_none(tree)
         recipe = recipes.load(record.recipe, project=opening.project_of(record))
         position = Position.find(forge, recipe, record.name, record.folders)
         own, snapshot, head = position.own, tree.snapshot(), tree.git("rev-parse", "HEAD")
@@ -52,6 +51,7 @@ def save(forge: Forge, tree: WorkTree) -> Saved:
 
         now = Position.find(forge, recipe, record.name, record.folders)
         record.recipe, record.saved, record.head = str(recipe.path), snapshot, head
+        record.branch = branch
         # A patch that now reaches another folder has more of the source than the tree does.
         is_current = is_current and now.source.pristine == position.source.pristine
         record.inputs = now.inputs if is_current else ""
@@ -110,14 +110,18 @@ def _merge_into_newer_stack(
 def _refresh(
     tree: WorkTree, position: Position, old: str, new: str
 ) -> list[tuple[StackedPatch, bytes]]:
-    """A patch that still applies keeps its bytes, and so does one that truly conflicts."""
+    """A patch that still applies as it did keeps its bytes, and so does one that conflicts."""
     refreshed = []
     for each in position.above:
         before = [old, *history.commit_patch(tree, position, each, old)]
         after = history.commit_patch(tree, position, each, new)
-        if not after and (after := _rebased(tree, before, new)) and tree.diff(new, after[-1]):
-            text = history.as_file(tree, new, after, history.is_mailbox(each))
-            refreshed.append((each, text))
+        # The merge knows where the lines went, while the patch may now fit a look-alike.
+        merged = _rebased(tree, before, new)
+        if merged and (not after or tree.diff(after[-1], merged[-1])):
+            after = merged
+            if tree.diff(new, after[-1]):
+                text = history.as_file(tree, new, after, history.is_mailbox(each))
+                refreshed.append((each, text))
         old, new = before[-1], [new, *after][-1]
     return refreshed
 

@@ -1,14 +1,12 @@
 """The reader of diffs and the judge of what has landed, on diffs that difflib makes."""
 
 import difflib
-import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from rocforge.inputs.patches import diffs, landed
+from rocforge.inputs.patches import diffs, fitting
 
 # Few and awkward, so that lines repeat and look like the headers of a diff.
 LINES = st.lists(
@@ -43,9 +41,8 @@ def diff(old, new):
 
 
 def has_landed(change, lines):
-    with tempfile.TemporaryDirectory() as tree:
-        Path(tree, "f").write_text("".join(text_of(lines)))
-        return landed.has_landed(change, Path(tree))
+    fits = fitting.fit(change, lambda name: "".join(text_of(lines)).encode())
+    return bool(fits) and all(fit.landed and not fit.conflicts and not fit.diff for fit in fits)
 
 
 @quickly
@@ -53,17 +50,24 @@ def has_landed(change, lines):
 def test_the_hunks_that_are_read_turn_the_old_file_into_the_new(old, new):
     assume(old != new)
     (file,) = diffs.files(diff(old, new))
-    lines = [line.encode() for line in old]
+    lines = [line.encode() for line in text_of(old)]
     for hunk in reversed(file.hunks):
-        start = max(hunk.line - 1, 0)
-        lines[start : start + len(hunk.without(b"+"))] = hunk.without(b"-")
-    assert (file.old, file.new, lines) == ("f", "f", [line.encode() for line in new])
+        lines[hunk.old_start : hunk.old_start + len(hunk.old)] = hunk.new
+    assert (file.old, file.new, lines) == ("f", "f", [line.encode() for line in text_of(new)])
 
 
 @quickly
 @given(LINES, LINES)
 def test_a_change_has_never_landed_in_the_file_that_it_was_made_for(old, new):
     assert not has_landed(diff(old, new), old)
+
+
+@quickly
+@given(LINES, LINES)
+def test_a_change_is_made_rightly_to_its_own_file_or_not_at_all(old, new):
+    assume(old != new)
+    (fit,) = fitting.fit(diff(old, new), lambda name: "".join(text_of(old)).encode())
+    assert fit.conflicts or fit.content == "".join(text_of(new)).encode()
 
 
 @quickly

@@ -1,15 +1,17 @@
 """patch.edit and patch.save on a source of two small files."""
 
+import contextlib
+import json
 import shutil
 
 import pytest
 import yaml
 
-from rocforge.core import bundled
+from rocforge.core import bundled, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import patches, recipes, sources
 from rocforge.inputs.patches import diffs, stack
-from rocforge.inputs.patches.editing import files, opening, saving
+from rocforge.inputs.patches.editing import files, history, opening, saving
 from rocforge.inputs.recipes.schema import RecipeSpec
 
 pytestmark = pytest.mark.integration  # hundreds of git processes: too slow for --fast
@@ -224,6 +226,112 @@ def test_a_recipe_in_any_style_takes_another_patch(write, text):
     assert yaml.safe_load(written) == yaml.safe_load(text) | {"patches": ["a", "new"]}
     assert "ref:" not in text or text in written
     assert written.count("#") == text.count("#")
+
+
+@pytest.mark.parametrize(
+    ("commands", "message", "way_back"),
+    [
+        (["rebase --exec false HEAD~2"], "middle of `git rebase`", "rebase --abort"),
+        (["merge --no-commit side"], "middle of `git merge`", "merge --abort"),
+        (["cherry-pick HEAD"], "middle of `git cherry-pick`", "cherry-pick --abort"),
+        (["revert --no-commit HEAD"], "middle of `git revert`", "revert --abort"),
+        (["format-patch -1 --output=.git/p", "am .git/p"], "middle of `git am`", "am --abort"),
+        (["bisect start HEAD HEAD~2"], "middle of `git bisect`", "bisect reset"),
+        (["checkout HEAD~"], "is on no branch", "switch edit"),
+        (["switch -c old HEAD~"], "lacks commits of edit", "switch edit"),
+        (["reset HEAD~", "stash"], "has stashed changes", "stash pop"),
+    ],
+)
+def test_work_that_git_has_put_aside_is_not_dropped(project, git, commands, message, way_back):
+    tree = project.edit("low")
+    git(tree.root, "switch", "-c", "side")
+    git(tree.root, "commit", "--allow-empty", "-m", "Aside")
+    git(tree.root, "switch", "edit")
+    change(tree.root / "mlir/a.txt", "line 18", "later")
+    git(tree.root, "commit", "-am", "Later")
+    project.save(tree)
+    for command in commands:
+        with contextlib.suppress(process.CommandError):  # as git does when it pauses
+            git(tree.root, *command.split())
+    with pytest.raises(UsageError, match=message):
+        project.save(tree)
+    git(tree.root, *way_back.split())
+    project.save(tree)
+    assert project.changed_lines() == ["low", "high", "later"]
+
+
+def test_any_branch_can_be_saved_and_is_then_the_one_to_keep(project, git):
+    tree = project.edit("low")
+    git(tree.root, "switch", "-c", "topic")
+    change(tree.root / "mlir/a.txt", "line 18", "later")
+    git(tree.root, "commit", "-am", "Later")
+    assert project.save(tree) == ["low.patch"]
+    git(tree.root, "switch", "edit")
+    with pytest.raises(UsageError, match="lacks commits of topic"):
+        project.save(tree)
+
+
+def test_a_new_file_that_the_source_ignores_is_built_and_saved(project, write):
+    write("source/mlir/.gitignore", "*.inc\nbuild/\n")
+    tree = project.edit("low")
+    wanted = ["new é.inc", "build/b.txt"]
+    for name in (*wanted, "__pycache__/x.pyc", "a.txt.orig", "mine.log"):
+        write(tree.root / "mlir" / name, "new\n")
+    with (tree.root / ".git/info/exclude").open("a") as file:
+        file.write("*.log\n")
+    project.save(tree)
+    for recipe in (tree.root / "edit.yaml", "mine"):
+        patched = project.patched(recipe).tree / "mlir"
+        new = [p for p in patched.rglob("*") if p.is_file() and p.read_text() == "new\n"]
+        assert set(new) == {patched / name for name in wanted}
+
+
+def test_a_repository_within_the_tree_is_refused(project, git, write):
+    tree = project.edit("low")
+    git(write(tree.root / "mlir/vendored/file", "x\n").parent, "init")
+    with pytest.raises(UsageError, match="vendored is a git repository"):
+        project.save(tree)
+
+
+def test_a_tree_whose_record_names_no_branch_is_saved(project):
+    tree = project.edit("low")
+    record = json.loads((tree.root / ".git/rocforge.json").read_text())
+    del record["branch"]
+    (tree.root / ".git/rocforge.json").write_text(json.dumps(record))
+    change(tree.root / "mlir/a.txt", "line 18", "later")
+    assert project.save(project.edit("low")) == ["low.patch"]
+
+
+TWINS = "".join(f"void {name}() {{\n  a;\n  b;\n  c;\n}}\n" for name in ("load", "store"))
+IN_STORE = "--- a/mlir/b.txt\n+++ b/mlir/b.txt\n@@ -2,3 +2,3 @@ void store() {\n"
+IN_STORE += "   a;\n-  b;\n+  fixed;\n   c;\n"
+
+
+def test_the_tree_has_a_hunk_where_the_build_has_it(project, write):
+    write("source/mlir/b.txt", TWINS)
+    write("low.patch", IN_STORE)  # its line is that of the twin
+    expected = "  fixed;".join(TWINS.rsplit("  b;", 1))
+    assert (project.patched().tree / "mlir/b.txt").read_text() == expected
+    assert (project.edit("low").root / "mlir/b.txt").read_text() == expected
+
+
+def test_of_a_patch_that_conflicts_only_the_certain_hunks_are_applied(project, write):
+    write("source/mlir/b.txt", f"// New\n{TWINS}")
+    tree = project.edit("low")
+    unnamed = IN_STORE.replace(" void store() {", "")
+    (commit,) = diffs.commits((HIGH + unnamed).encode())
+    assert "mlir/b.txt:2: hunk 1 of 1 is ambiguous" in history.apply_what_fits(tree, commit)
+    assert "high\n" in (tree.root / "mlir/a.txt").read_text()
+    assert (tree.root / "mlir/b.txt").read_text() == f"// New\n{TWINS}"
+    assert (tree.root / "mlir/b.txt.rej").read_text() == unnamed
+
+
+def test_a_patch_above_follows_its_lines_though_it_would_still_apply(project, write):
+    write("patches/high/llvm-22.patch", f"{HEADER}@@ -11,0 +12 @@\n+high\n")
+    tree = project.edit("low")
+    change(tree.root / "mlir/a.txt", "low", "low\nlower")
+    project.save(tree)
+    assert "line 11\nhigh\n" in (project.patched().tree / "mlir/a.txt").read_text()
 
 
 def test_bad_requests(project, write):

@@ -1,39 +1,78 @@
-"""Applies one patch to a tree, whole or not at all, and says where it conflicts."""
+"""Applies one commit to a tree, whole or not at all, and says where it conflicts.
 
+`fitting` decides what each file becomes. Git writes it, and sees to names, modes and binary files.
+"""
+
+import functools
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-
-from msgspec import Struct
 
 from rocforge.core import process
 from rocforge.core.errors import UsageError
-from rocforge.inputs.patches import diffs, spec
-from rocforge.inputs.patches.diffs import Commit
+from rocforge.inputs.patches import diffs, fitting, spec
+from rocforge.inputs.patches.diffs import Commit, FileDiff
+from rocforge.inputs.patches.fitting import Conflict, Fit
 from rocforge.inputs.sources import git
-from rocforge.store import trees
-from rocforge.store.store import Store
 
 _HAS_TWO_NAMES = re.compile(rb"^(?:rename|copy) ", re.MULTILINE)
+_NEW_MODE = re.compile(rb"^new mode 100([67])", re.MULTILINE)
 
 
-class Conflict(Struct):
-    file: str
-    problem: str
-    line: int = 0  # as the patch has it
-    hunk: int = 0  # counted from 1 in that file
-    commit: str = ""  # its subject, in a mailbox of several
+@dataclass(frozen=True)
+class Attempt:
+    """With no conflicts and no diff, the tree has the commit already."""
 
-    def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
-        return f"{place}: {self.problem}" + (f' in "{self.commit}"' if self.commit else "")
+    conflicts: list[Conflict] = field(default_factory=list)
+    diff: bytes = b""  # as it was applied
 
 
 def files_of(name: str, commits: Sequence[Commit]) -> list[str]:
     """The files that these commits change, with both names of one that is renamed."""
+    return sorted(_files_of(name, b"".join(commit.diff for commit in commits)))
+
+
+def attempt(commit: Commit, tree: Path, source: Path, reverse: bool = False) -> Attempt:
+    """Applies the commit if all of it fits. `tree` is `source`, or has copies of its files."""
+    fits = fitting.fit(commit.diff, functools.partial(_read, tree), reverse)
+    if reverse and not all(_has_its_mode(file, tree) for file in diffs.files(commit.diff)):
+        return Attempt([Conflict("the tree", "lacks a new mode")])
+    can_be_there = not reverse and not any(fit.conflicts for fit in fits)
+    is_there = can_be_there and all(_has_landed(fit, tree) for fit in fits)
+    if is_there and not _may_have_moved(fits, source):
+        return Attempt()
+    if conflicts := [conflict for fit in fits for conflict in unmet(fit)]:
+        return Attempt(conflicts)
+    diff = b"".join(fit.diff for fit in fits)
+    result = _git_apply(diff, tree, *(["--reverse"] if reverse else []))
+    if result.exit_code > 1:  # git has not merely refused, and may have written a part
+        raise UsageError(f"cannot apply a patch: {_first_error(result)}")
+    return Attempt(_refusals(result)) if result.exit_code else Attempt(diff=diff)
+
+
+def repeat(name: str, done: Attempt, tree: Path) -> None:
+    """Applies to the tree what was applied to a copy of its files."""
+    if (result := _git_apply(done.diff, tree)).exit_code:
+        raise UsageError(f"cannot apply the patch {name}: {_first_error(result)}")
+
+
+def unmet(fit: Fit) -> list[Conflict]:
+    """All that keeps a file's hunks from being applied, in their order."""
+    return sorted([*fit.conflicts, *fit.landed], key=lambda conflict: conflict.hunk)
+
+
+def whitespace_flags(commit: Commit, tree: Path) -> list[str]:
+    """Flags for `git apply` that let a patch with LF fit a tree that was checked out with CRLF."""
+    paths = (tree / file.old for file in diffs.files(commit.diff))
+    has_crlf = any(path.is_file() and b"\r\n" in path.read_bytes() for path in paths)
+    return ["--ignore-whitespace"] if has_crlf and b"\r\n" not in commit.diff else []
+
+
+@functools.lru_cache(maxsize=256)  # asked before the source is unpacked, and again after
+def _files_of(name: str, diff: bytes) -> frozenset[str]:
     names: set[str] = set()
-    diff = b"".join(commit.diff for commit in commits)
     # Git lists only a file's new name.
     for direction in ([], ["--reverse"]) if _HAS_TWO_NAMES.search(diff) else ([],):
         result = _git_apply(diff, Path("/"), "--numstat", "-z", *direction)
@@ -45,62 +84,50 @@ def files_of(name: str, commits: Sequence[Commit]) -> list[str]:
         names.update(row.split("\t", 2)[2] for row in result.stdout.split("\0") if row)
     if outside := sorted(filter(spec.leaves_its_folder, names)):
         raise UsageError(f"the patch {name} names {outside[0]}, which is outside the source")
-    return sorted(names)
+    return frozenset(names)
 
 
-def try_out(
-    store: Store, name: str, commits: Sequence[Commit], tree: Path, reverse: bool = False
-) -> list[Conflict]:
-    """On a copy of the files concerned. Returns the conflicts of the first commit that has any."""
-    with store.scratch() as copy:
-        for file in files_of(name, commits):
-            if not (tree / file).parent.resolve().is_relative_to(tree.resolve()):
-                raise UsageError(f"the patch {name} names {file}, which is outside the source")
-            if (tree / file).is_file() or (tree / file).is_symlink():
-                trees.share(tree / file, trees.vacate(copy / file))
-        for commit in reversed(commits) if reverse else commits:
-            options = [
-                "--reject",
-                *(["--reverse"] if reverse else []),
-                *whitespace_flags(commit, copy),
-            ]
-            result = _git_apply(commit.diff, copy, *options)
-            if result.exit_code:
-                subject = commit.message.partition("\n")[0] if len(commits) > 1 else ""
-                return _conflicts(commit, subject, result)
-    return []
+def _read(tree: Path, name: str) -> bytes | None:
+    path = tree / name
+    if not Path(os.path.realpath(path.parent)).is_relative_to(tree.resolve()):
+        return None
+    if path.is_symlink():
+        return os.fsencode(path.readlink())
+    return path.read_bytes() if path.is_file() else None
 
 
-def apply(name: str, commits: Sequence[Commit], tree: Path) -> None:
-    for commit in commits:
-        result = _git_apply(commit.diff, tree, *whitespace_flags(commit, tree))
-        if result.exit_code:
-            raise UsageError(f"cannot apply the patch {name}: {_first_error(result)}")
+def _has_landed(fit: Fit, tree: Path) -> bool:
+    file = fit.file
+    if not _has_its_mode(file, tree):
+        return False
+    if file.hunks:
+        return not fit.diff
+    if _git_apply(file.header, tree, "--reverse", "--check").exit_code:
+        return False
+    is_only_a_mode = _NEW_MODE.search(file.header) and not (file.new or file.blob_ids)
+    return bool(is_only_a_mode or _git_apply(file.header, tree, "--check").exit_code)
 
 
-def whitespace_flags(commit: Commit, tree: Path) -> list[str]:
-    """Flags for `git apply` that let a patch with LF fit a tree that was checked out with CRLF."""
-    paths = (tree / file.old for file in diffs.files(commit.diff))
-    has_crlf = any(path.is_file() and b"\r\n" in path.read_bytes() for path in paths)
-    return ["--ignore-whitespace"] if has_crlf and b"\r\n" not in commit.diff else []
+def _has_its_mode(file: FileDiff, tree: Path) -> bool:
+    """Git changes a mode, in either direction, whatever it is now."""
+    if not (mode := _NEW_MODE.search(file.header)):
+        return True
+    path = tree / (file.new or min(_files_of("a patch", file.header)))
+    return path.is_file() and bool(path.stat().st_mode & 0o100) == (mode[1] == b"7")
 
 
-def _conflicts(commit: Commit, subject: str, result: process.Result) -> list[Conflict]:
-    starts = {file.old: [hunk.line for hunk in file.hunks] for file in diffs.files(commit.diff)}
-    # Git quotes the lines that it looked for, which may look like errors themselves.
-    output = re.sub(r"(?s)error: while searching for:.*?\n(?=error: patch f)", "", result.stderr)
-    found = []
-    for error in re.findall(r"(?m)^error: (.*)", output):
-        if failed := re.fullmatch(r"patch failed: (.*):(\d+)", error):
-            file, line = failed[1], int(failed[2])
-            lines = starts.get(file, [])
-            hunk = lines.index(line) + 1 if line in lines else 0
-            problem = f"hunk {hunk} of {len(lines)} does not fit" if hunk else "does not fit"
-            found.append(Conflict(file, problem, line, hunk, subject))
-        else:
-            file, _, problem = error.rpartition(": ")
-            found.append(Conflict(file or "the tree", problem, commit=subject))
-    return found or [Conflict("the tree", _first_error(result), commit=subject)]
+def _may_have_moved(fits: Sequence[Fit], source: Path) -> bool:
+    """Whether all that shows a deletion is that the file is gone, with its whole folder."""
+    return all(
+        fit.file.old and not fit.file.new and not (source / fit.file.old).parent.is_dir()
+        for fit in fits
+    )
+
+
+def _refusals(result: process.Result) -> list[Conflict]:
+    errors = (error.rpartition(": ") for error in re.findall(r"(?m)^error: (.*)", result.stderr))
+    found = [Conflict(file or "the tree", problem) for file, _, problem in errors]
+    return found or [Conflict("the tree", _first_error(result))]
 
 
 def _git_apply(diff: bytes, tree: Path, *options: str) -> process.Result:

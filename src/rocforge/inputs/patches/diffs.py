@@ -1,9 +1,11 @@
-"""Reads patch files as people save them, into commits and hunks. Git does the applying."""
+"""Reads patch files as people save them, into commits, files and hunks."""
 
+import codecs
+import io
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rocforge.core.errors import UsageError
@@ -14,7 +16,11 @@ MAX_BYTES = 20_000_000
 _MAIL_SEPARATOR = re.compile(rb"^From \S+ +\w{3} \w{3} +\d+ \d\d:.*\n", re.MULTILINE)
 _MAIL_HEADERS = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?Subject: ")
 _DIFF_START = re.compile(rb"^(?:diff -|Index: |--- .*\n\+\+\+ )", re.MULTILINE)
-_HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_HUNK_HEADER = re.compile(rb"@@ -(\d{1,99})(?:,(\d{1,99}))? \+(\d{1,99})(?:,(\d{1,99}))? @@(.*)")
+_GIT_HEADER = re.compile(rb"(?:old|new|deleted|copy|rename|similarity|dissimilarity|index) ")
+_BLOB_IDS = re.compile(rb"^index ([0-9a-f]{7,40})\.\.([0-9a-f]{7,40})\b", re.MULTILINE)
+_NO_NEWLINE = b"\n\\ No newline at end of file\n"
+_EPOCH = re.compile(rb"\t(?:1970-01-01|1969-12-31) ")  # how `diff -N` dates a missing file
 
 
 @dataclass(frozen=True)
@@ -27,18 +33,62 @@ class Commit:
 
 @dataclass(frozen=True)
 class Hunk:
-    line: int
-    lines: list[bytes]  # each starts with a space, + or -
+    old_start: int  # the number of lines above it, before the change
+    new_start: int  # and after
+    lines: tuple[bytes, ...]  # each starts with a space, + or -, and has its line break
+    heading: bytes = b""  # what follows the second @@: the function that it is in
 
-    def without(self, sign: bytes) -> list[bytes]:
-        return [line[1:] for line in self.lines if not line.startswith(sign)]
+    @cached_property
+    def old(self) -> tuple[bytes, ...]:
+        return tuple(line[1:] for line in self.lines if not line.startswith(b"+"))
+
+    @cached_property
+    def new(self) -> tuple[bytes, ...]:
+        return tuple(line[1:] for line in self.lines if not line.startswith(b"-"))
+
+    @cached_property
+    def above(self) -> int:
+        """The number of lines of context before the first change."""
+        return next((n for n, line in enumerate(self.lines) if line[:1] != b" "), 0)
+
+    @cached_property
+    def below(self) -> int:
+        return next((n for n, line in enumerate(self.lines[::-1]) if line[:1] != b" "), 0)
+
+    @property
+    def line(self) -> int:
+        """As its header has it."""
+        return self.old_start + bool(self.old)
+
+    def __bytes__(self) -> bytes:
+        numbers = (self.line, len(self.old), self.new_start + bool(self.new), len(self.new))
+        header = (b"@@ -%d,%d +%d,%d @@ " % numbers + self.heading).rstrip()
+        lines = (line if line.endswith(b"\n") else line + _NO_NEWLINE for line in self.lines)
+        return header + b"\n" + b"".join(lines)
+
+    def marked(self, sign: bytes) -> list[bytes]:
+        return [line[1:] for line in self.lines if line.startswith(sign)]
+
+    def reversed(self) -> "Hunk":
+        signs = {b"+": b"-", b"-": b"+"}
+        lines = tuple(signs.get(line[:1], b" ") + line[1:] for line in self.lines)
+        return Hunk(self.new_start, self.old_start, lines, self.heading)
 
 
 @dataclass(frozen=True)
 class FileDiff:
+    """Both names are empty where only git's header has them, as for a binary file."""
+
     old: str  # empty for a new file
     new: str  # empty for a deleted one
-    hunks: list[Hunk] = field(default_factory=list)
+    header: bytes  # all but the hunks
+    hunks: tuple[Hunk, ...] = ()
+    blob_ids: tuple[str, ...] = ()  # of the old and the new file, if it has an `index` line
+
+    def reversed(self) -> "FileDiff":
+        """The header stays as it is, for `git apply --reverse`."""
+        hunks = tuple(hunk.reversed() for hunk in self.hunks)
+        return FileDiff(self.new, self.old, self.header, hunks, self.blob_ids[::-1])
 
 
 def read(path: Path) -> bytes:
@@ -70,17 +120,42 @@ def commits(text: bytes) -> list[Commit]:
 
 
 def files(diff: bytes) -> list[FileDiff]:
-    """Those that have hunks."""
-    found: list[FileDiff] = []
-    lines, previous = iter(diff.split(b"\n")), b""
-    for line in lines:
-        if line.startswith(b"+++ ") and previous.startswith(b"--- "):
-            found.append(FileDiff(_file_name(previous), _file_name(line)))
-        elif found and (header := _HUNK_HEADER.match(line)):
-            start, old, new = map(int, header.groups(b"1"))
-            found[-1].hunks.append(Hunk(start, list(_hunk_lines(lines, old, new))))
-        previous = line
+    """What the diff does to each file. Text between the files is passed over."""
+    lines, at, found = [*split_lines(diff), b"", b""], 0, []
+    while lines[at]:
+        start = at
+        if lines[at].startswith(b"diff --git "):
+            at += 1
+            while _GIT_HEADER.match(lines[at]):
+                at += 1
+            if lines[at].startswith((b"GIT binary patch", b"Binary files ")):
+                while lines[at] and not lines[at].startswith((b"diff ", b"--- ")):
+                    at += 1
+                found.append(_file_diff(lines[start:at], []))
+                continue
+        if lines[at].startswith(b"--- ") and lines[at + 1].startswith(b"+++ "):
+            at += 2
+        if at == start:
+            at += 1
+            continue
+        header, hunks = lines[start:at], []
+        while numbers := _HUNK_HEADER.match(lines[at]):
+            hunk, at = _hunk(numbers, lines, at + 1)
+            hunks.append(hunk)
+        if hunks or header[0].startswith(b"diff "):
+            found.append(_file_diff(header, hunks))
     return found
+
+
+def split_lines(text: bytes) -> list[bytes]:
+    """Each keeps its line break. As for git, a lone CR is none."""
+    return io.BytesIO(text).readlines()
+
+
+def whole_file_hunk(old: bytes, new: bytes) -> bytes:
+    """A hunk that replaces all of a file, and so can go to no other place."""
+    removed, added = (b"-" + x for x in split_lines(old)), (b"+" + x for x in split_lines(new))
+    return bytes(Hunk(0, 0, (*removed, *added)))
 
 
 def _with_unix_lines(text: bytes) -> bytes:
@@ -113,16 +188,45 @@ def _from_mail(text: bytes) -> Commit:
     return Commit(body.diff, f"{subject}\n\n{description}".strip(), header("from"), header("date"))
 
 
-def _hunk_lines(lines: Iterator[bytes], old: int, new: int) -> Iterator[bytes]:
-    while (old > 0 or new > 0) and (line := next(lines, None)) is not None:
-        if not line.startswith(b"\\"):  # No newline at end of file
+def _hunk(numbers: re.Match[bytes], lines: list[bytes], at: int) -> tuple[Hunk, int]:
+    """The hunk whose first line is `lines[at]`, and the index of the line after it."""
+    old_line, old, new_line, new = map(int, numbers.groups(b"1")[:4])
+    starts = max(old_line - bool(old), 0), max(new_line - bool(new), 0)
+    body: list[bytes] = []
+    while (line := lines[at]) and (old > 0 or new > 0 or line.startswith(b"\\ ")):
+        at += 1
+        if not line.startswith(b"\\"):
             old -= not line.startswith(b"+")
             new -= not line.startswith(b"-")
-            yield line or b" "  # editors strip the space from a blank line of context
+            body.append(b" \n" if line == b"\n" else line)  # editors strip that space
+        elif body:  # No newline at end of file
+            body[-1] = body[-1].removesuffix(b"\n")
+    return Hunk(*starts, tuple(body), numbers[5].strip()), at
 
 
-def _file_name(header: bytes) -> str:
-    name = header[4:].partition(b"\t")[0]
-    if name.startswith(b'"'):
-        name = re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), name.strip(b'"'))
-    return "" if name == b"/dev/null" else os.fsdecode(name.partition(b"/")[2])
+def _file_diff(header: list[bytes], hunks: list[Hunk]) -> FileDiff:
+    text = b"".join(header)
+    if moved := re.search(rb"(?m)^(?:rename|copy) from (.*)\n(?:rename|copy) to (.*)", text):
+        old, new = map(_unquoted, moved.groups())
+    elif not hunks:
+        old = new = ""
+    else:
+        old = _file_name(header[-2], is_empty=not (hunks[0].old or hunks[0].old_start))
+        new = _file_name(header[-1], is_empty=not (hunks[0].new or hunks[0].new_start))
+        if old and new:  # of `diff f.orig f` and of `diff f f.new`, git takes f
+            old = new = old if new.startswith(old) else new
+    ids = found.groups() if (found := _BLOB_IDS.search(text)) else ()
+    return FileDiff(old, new, text, tuple(hunks), tuple(each.decode() for each in ids))
+
+
+def _file_name(header: bytes, is_empty: bool) -> str:
+    name = _unquoted(re.split(rb"\t| +\d{4}-\d\d-\d\d \d\d:|\r?\n", header[4:])[0])
+    if name == "/dev/null" or (is_empty and _EPOCH.search(header)):
+        return ""
+    return re.sub("/+", "/", name).split("/", 1)[-1]
+
+
+def _unquoted(name: bytes) -> str:
+    if re.fullmatch(rb'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"', name):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return os.fsdecode(name)

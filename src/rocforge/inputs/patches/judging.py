@@ -1,17 +1,26 @@
 """Decides whether a patch applies to a tree, is upstream there or conflicts, and applies it."""
 
-import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from rocforge.inputs.patches import applying, diffs, landed
-from rocforge.inputs.patches.applying import Conflict
+from rocforge.core.errors import UsageError
+from rocforge.inputs.patches import applying, diffs
+from rocforge.inputs.patches.applying import Attempt
+from rocforge.inputs.patches.diffs import Commit
+from rocforge.inputs.patches.fitting import Conflict
 from rocforge.inputs.patches.patch import Patch, Variant
+from rocforge.store import trees
 from rocforge.store.store import Store
 
-LOGIC_VERSION = 2
+LOGIC_VERSION = 3
+
+_IF_AMBIGUOUS = (
+    ". If the change has landed, take the patch off the recipe. If not, put it in its place with "
+    "`rocforge patch.edit`, or make it anew with `git diff` on this source"
+)
 
 
 class PatchState(msgspec.Struct):
@@ -43,14 +52,61 @@ def apply_one(store: Store, patch: Patch, tree: Path) -> PatchState:
 
 def _apply_variant(store: Store, name: str, variant: Variant, tree: Path) -> PatchState:
     commits, file = diffs.commits(variant.diff), variant.spec.patch
-    pending = list(itertools.dropwhile(lambda c: landed.has_landed(c.diff, tree), commits))
-    conflicts = applying.try_out(store, name, pending, tree) if pending else []
-    if not pending or (conflicts and not applying.try_out(store, name, commits, tree, True)):
-        return PatchState(name, "upstream", "the source already has this change")
-    upstream = len(commits) - len(pending)
-    if conflicts:
+    names = applying.files_of(name, commits)
+    for each in names:
+        if not (tree / each).parent.resolve().is_relative_to(tree.resolve()):
+            raise UsageError(f"the patch {name} names {each}, which is outside the source")
+    if len(commits) == 1:
+        attempts = [applying.attempt(commits[0], tree, tree)]
+    else:
+        attempts = _apply_mailbox(store, name, commits, names, tree)
+
+    upstream = attempts.count(Attempt())
+    if conflicts := attempts[-1].conflicts:
         detail = "; ".join(map(str, conflicts))
+        if any(" is ambiguous: " in each.problem for each in conflicts):
+            detail += _IF_AMBIGUOUS
         return PatchState(name, "conflicts", detail, file, conflicts, upstream)
-    applying.apply(name, pending, tree)
+    if upstream == len(commits):
+        return PatchState(name, "upstream", "the source already has this change")
     detail = f"{upstream} of its {len(commits)} commits upstream already" if upstream else ""
     return PatchState(name, "applies", detail, file, commits_upstream=upstream)
+
+
+def _apply_mailbox(
+    store: Store, name: str, commits: Sequence[Commit], names: Sequence[str], tree: Path
+) -> list[Attempt]:
+    """How each commit fares, up to the first that conflicts. The tree gets all of them or none."""
+
+    def try_out(chosen: Sequence[Commit], reverse: bool = False) -> list[Attempt]:
+        with store.scratch() as copy:
+            for each in names:
+                if (tree / each).is_file() or (tree / each).is_symlink():
+                    trees.share(tree / each, trees.vacate(copy / each))
+            return _in_turn(chosen, copy, tree, reverse)
+
+    attempts = try_out(commits)
+    if attempts[-1].conflicts:
+        # A later commit that has landed can hide an earlier one, until it is taken back.
+        for count in range(len(commits), max(attempts.count(Attempt()), 1), -1):
+            if not try_out(commits[:count][::-1], reverse=True)[-1].conflicts:
+                attempts = [Attempt()] * count + try_out(commits[count:])
+                break
+    if not attempts[-1].conflicts:
+        for done in attempts[attempts.count(Attempt()) :]:
+            applying.repeat(name, done, tree)
+    return attempts
+
+
+def _in_turn(commits: Sequence[Commit], copy: Path, tree: Path, reverse: bool) -> list[Attempt]:
+    attempts: list[Attempt] = []
+    for commit in commits:
+        done = applying.attempt(commit, copy, tree, reverse)
+        if done == Attempt() and attempts and attempts[-1].diff:
+            done = Attempt([Conflict("the tree", "lacks an earlier commit, but has the change")])
+        attempts.append(done)
+        for conflict in done.conflicts:
+            conflict.commit = commit.message.partition("\n")[0]
+        if done.conflicts:
+            break
+    return attempts

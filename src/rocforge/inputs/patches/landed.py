@@ -1,69 +1,96 @@
-"""Whether a tree already has a change, though it may since be reformatted or have new neighbours.
+"""Finds a hunk's outcome in a file where it has since been reformatted, or has new neighbours."""
 
-It errs towards no: a conflict is seen at once, but a patch that is wrongly left out is not.
-"""
-
+import bisect
+import itertools
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from rocforge.inputs.patches import diffs
-from rocforge.inputs.patches.diffs import FileDiff, Hunk
+from rocforge.inputs.patches.diffs import Hunk
+from rocforge.inputs.patches.runs import Run, RunIndex
 
-_EDGE = b"\0"  # stands for the start and the end of a file
-_TELLING_WORDS = 10  # an addition of this length needs only one of its neighbours
-_MORE_THAN_TEXT = re.compile(
-    rb"^(rename from|copy from|old mode|GIT binary patch|Binary files)", re.MULTILINE
-)
-
-
-def has_landed(diff: bytes, tree: Path) -> bool:
-    files = diffs.files(diff)
-    if _MORE_THAN_TEXT.search(diff) or len(re.findall(rb"(?m)^diff --git ", diff)) > len(files):
-        return False
-    return bool(files) and all(_file_has_landed(file, tree) for file in files)
+# A string is one word, and so is the rest of a line that is a comment or a directive.
+_WORD = re.compile(rb'"(?:[^"\\\n]|\\.){0,200}"|//.*\S|#[ a-z].*\S|\w+|\S')
+_TELLING_WORDS = 10  # code of this length is seldom the same by chance
+_CONTEXT_WORDS = 4  # fewer are little more than closing braces
 
 
-def _file_has_landed(file: FileDiff, tree: Path) -> bool:
-    if not file.hunks:
-        return False
-    if not file.new:  # a file that is gone with its whole folder has more likely moved
-        return not (tree / file.old).exists() and (tree / file.old).parent.is_dir()
-    if not (tree / file.new).is_file():
-        return False
-    lines = (tree / file.new).read_bytes().split(b"\n")
-    text = _words([_EDGE, *lines, _EDGE])
-    return all(not _is_pending(h, lines, text) and _is_there(h, text) for h in file.hunks)
+def words(lines: Iterable[bytes]) -> Run:
+    return tuple(_WORD.findall(b"".join(lines)))
 
 
-def _is_pending(hunk: Hunk, lines: list[bytes], text: bytes) -> bool:
-    before = hunk.without(b"+")
-    old, new = _words(before), _words(hunk.without(b"-"))
-    if old == new:
-        return True
-    if not old.strip():
-        return False
-    # An addition can end with the very lines that came before it, and would then apply twice.
-    is_in_place = lines[hunk.line - 1 :][: len(before)] == before
-    return is_in_place or old in (text.replace(new, b" \1 ") if old in new else text)
+def is_telling(lines: Iterable[bytes]) -> bool:
+    return len(words(lines)) >= _TELLING_WORDS
 
 
-def _is_there(hunk: Hunk, text: bytes) -> bool:
-    changed = [n for n, line in enumerate(hunk.lines) if not line.startswith(b" ")]
-    first, end = changed[0], changed[-1] + 1
-    core = Hunk(0, hunk.lines[first:end]).without(b"-")
-    above, below = _context(hunk.lines[:first]), _context(hunk.lines[end:])
-    is_telling = len(core) == end - first and len(_words(core).split()) >= _TELLING_WORDS
-    nearest_above, nearest_below = ([], []) if is_telling else (above[-1:], below[:1])
-    return (
-        _words([*above, *core, *nearest_below]) in text
-        or _words([*nearest_above, *core, *below]) in text
-    )
+class Form(NamedTuple):
+    """One way in which a hunk's outcome may stand in a file."""
+
+    above: Run
+    core: Run  # the words from its first change to its last
+    below: Run
+    gone: Run  # lines that must not be near
+    lines_above: int  # in the hunk, of the first word of the core
+    length: int  # of the outcome, in lines
 
 
-def _context(lines: list[bytes]) -> list[bytes]:
-    return [line[1:] for line in lines if line.strip()] or [_EDGE]
+class Outcomes:
+    def __init__(self, lines: Sequence[bytes]) -> None:
+        self._lines = lines
+        each = [_WORD.findall(line) for line in lines]
+        self._words = RunIndex([word for line in each for word in line])
+        self._words_above = [0, *itertools.accumulate(map(len, each))]
+        self._line_breaks = set(self._words_above)
+
+    def starts(self, form: Form) -> list[int]:
+        """The lines at which the hunk would start, going by where its changed lines are."""
+        run, found = form.above + form.core + form.below, []
+        for start in self._words.starts(run):
+            if {start, start + len(run)} <= self._line_breaks:
+                line = bisect.bisect_right(self._words_above, start + len(form.above)) - 1
+                found.append(max(line - form.lines_above, 0))
+        return [start for start in found if not self._has_removed_line(form, start)]
+
+    def _has_removed_line(self, form: Form, start: int) -> bool:
+        if not form.gone:
+            return False
+        reach = len(form.gone)
+        around = _spelt(self._lines[max(start - reach, 0) : start + form.length + reach])
+        return any(line in around for line in form.gone)
 
 
-def _words(lines: Iterable[bytes]) -> bytes:
-    return b" ".join([b"", *re.findall(rb"\w+|\S", b"\n".join(lines)), b""])
+def forms(hunk: Hunk) -> list[Form]:
+    """One side of the context may have changed, the more so the more the change itself says."""
+    if not (hunk.above or hunk.below) or words(hunk.old) == words(hunk.new):
+        return []
+    end = len(hunk.new) - hunk.below
+    above, core, below = hunk.new[: hunk.above], hunk.new[hunk.above : end], hunk.new[end:]
+    only_adds = len(hunk.old) == hunk.above + hunk.below
+    next_above = [line for line in above if line.strip()][-1:]
+    next_below = [line for line in below if line.strip()][:1]
+    gone = tuple(_lines_that_go(hunk))
+    contexts: list[tuple[Sequence[bytes], Sequence[bytes]]]
+    if only_adds and is_telling(core):
+        contexts = [(above, []), ([], below)]
+    elif not (next_above and next_below):
+        contexts = []
+    elif only_adds or gone:
+        contexts = [(above, next_below), (next_above, below)]
+    else:
+        contexts = [(above, below)]
+    blank = len(list(itertools.takewhile(bytes.isspace, hunk.new[hunk.above :])))
+    return [
+        Form(words(before), words(core), words(after), gone, hunk.above + blank, len(hunk.new))
+        for before, after in contexts
+        if len(words([*before, *after])) >= _CONTEXT_WORDS
+    ]
+
+
+def _lines_that_go(hunk: Hunk) -> list[bytes]:
+    kept = {_spelt([line]) for line in hunk.new}
+    removed = (_spelt([line]) for line in hunk.marked(b"-") if re.search(rb"\w", line))
+    return [line for line in removed if line not in kept]
+
+
+def _spelt(lines: Iterable[bytes]) -> bytes:
+    return b" ".join([b"", *words(lines), b""])

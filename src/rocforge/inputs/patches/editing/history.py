@@ -1,17 +1,19 @@
 """A recipe's source and patches as commits, and commits as a patch file."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rocforge.core.errors import UsageError
 from rocforge.inputs import patches, sources
-from rocforge.inputs.patches import applying, diffs, stack
+from rocforge.inputs.patches import applying, diffs, fitting, stack
 from rocforge.inputs.patches.diffs import Commit
 from rocforge.inputs.patches.stack import PatchedSource, StackedPatch
 from rocforge.inputs.patches.worktree import WorkTree
 from rocforge.inputs.recipes.recipe import PATCH_SUFFIXES, Recipe, is_path
+from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 
@@ -79,11 +81,35 @@ def commit_patch(tree: WorkTree, position: Position, each: StackedPatch, onto: s
     """The patch's commits, or none unless all of them apply."""
     made = [onto]
     for commit in each.commits if each.state.status == "applies" else ():
-        options = applying.whitespace_flags(commit, position.source.pristine)
-        if not (files := tree.applied(commit.diff, made[-1], *options)):
+        fits = fitting.fit(commit.diff, functools.partial(tree.read, made[-1]))
+        if any(map(applying.unmet, fits)):
+            return []
+        if not (files := tree.applied(b"".join(fit.diff for fit in fits), made[-1])):
             return []
         made.append(tree.commit(files, made[-1], labelled(commit)))
     return made[1:]
+
+
+def apply_what_fits(tree: WorkTree, commit: Commit) -> str:
+    """Applies to the tree's files each hunk whose place is certain, and reports on the others.
+
+    Those that are still to be worked in go to a .rej beside their file.
+    """
+    report = []
+    for fit in fitting.fit(commit.diff, functools.partial(tree.read, tree.snapshot())):
+        report += [f"{conflict}\n" for conflict in applying.unmet(fit)]
+        rejected = [conflict.hunk for conflict in fit.conflicts]
+        if fit.diff:
+            result = tree.run("apply", "--whitespace=nowarn", stdin=fit.diff)
+            if result.exit_code:
+                report.append(result.stderr)
+                rejected = [0]
+        hunks = [h for n, h in enumerate(fit.file.hunks, 1) if n in rejected or 0 in rejected]
+        reject = tree.root / f"{fit.file.new or fit.file.old}.rej"
+        if hunks and reject.parent.resolve().is_relative_to(tree.root.resolve()):
+            earlier = reject.read_bytes() if reject.is_file() else b""
+            trees.write_whole(reject, earlier + fit.file.header + b"".join(map(bytes, hunks)))
+    return "".join(report)
 
 
 def labelled(commit: Commit) -> Commit:

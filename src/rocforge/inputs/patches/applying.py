@@ -63,13 +63,6 @@ def unmet(fit: Fit) -> list[Conflict]:
     return sorted([*fit.conflicts, *fit.landed], key=lambda conflict: conflict.hunk)
 
 
-def whitespace_flags(commit: Commit, tree: Path) -> list[str]:
-    """Flags for `git apply` that let a patch with LF fit a tree that was checked out with CRLF."""
-    paths = (tree / file.old for file in diffs.files(commit.diff))
-    has_crlf = any(path.is_file() and b"\r\n" in path.read_bytes() for path in paths)
-    return ["--ignore-whitespace"] if has_crlf and b"\r\n" not in commit.diff else []
-
-
 @functools.lru_cache(maxsize=256)  # asked before the source is unpacked, and again after
 def _files_of(name: str, diff: bytes) -> frozenset[str]:
     names: set[str] = set()

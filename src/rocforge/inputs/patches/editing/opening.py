@@ -9,7 +9,8 @@ import yaml
 
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
-from rocforge.inputs.patches import applying, worktree
+from rocforge.inputs.patches import worktree
+from rocforge.inputs.patches.editing import history
 from rocforge.inputs.patches.editing.history import Position, commit_below, commit_patch, labelled
 from rocforge.inputs.patches.stack import StackedPatch
 from rocforge.inputs.patches.worktree import Record, WorkTree
@@ -119,7 +120,7 @@ def _reopen(forge: Forge, tree: WorkTree, position: Position, record: Record) ->
     with forge.step("Bring the work tree up to date"):
         branch = f"before-{head[:8]}"
         tree.git("branch", "--force", branch, head)
-        tree.git("add", "--all")  # so that saved files which git did not track are replaced too
+        tree.git("read-tree", files)  # so that saved files which git did not track go too
         _check_out(tree, position, record)
     forge.reporter.note(f"Its earlier commits are on the branch {branch}")
 
@@ -137,11 +138,9 @@ def _check_out(tree: WorkTree, position: Position, record: Record) -> None:
 
 
 def _apply_what_fits(tree: WorkTree, own: StackedPatch) -> None:
-    """Git writes no .rej for a file that is missing, so one more lists everything."""
+    """A .rej holds only hunks, so one more says why each did not fit."""
     report = [f"What did not fit of {own.patch.name}. Delete each .rej once it is dealt with.\n"]
     for commit in own.commits:
-        options = ["--reject", "--whitespace=nowarn", *applying.whitespace_flags(commit, tree.root)]
-        if (result := tree.run("apply", *options, stdin=commit.diff)).exit_code:
-            report.append(result.stderr)
+        report.append(history.apply_what_fits(tree, commit))
         tree.git("reset", "--quiet", tree.commit(tree.snapshot(), "HEAD", labelled(commit)))
     (tree.root / CONFLICTS).write_text("\n".join(report))

@@ -239,7 +239,11 @@ def _at_its_line(
         is_there = _stands(file, hunk, has_landed, offset)
         return {_stated(hunk, has_landed, offset)} if is_there else set()
 
-    expected = {_stated(hunk, state, offset) for state in (False, True) for offset in offsets}
+    expected = {
+        _stated(hunk, state, offset)
+        for state, offset in itertools.product((False, True), offsets)
+        if _stands(file, hunk, state, offset)  # to the letter, as there are rivals
+    }
     places = {p for p in expected if p in matches.within(p.start, p.end)}
     if _has_context(hunk):
         return places

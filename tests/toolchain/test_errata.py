@@ -1,5 +1,6 @@
 """The fixes for gfx1250: who gets them, and what they do and leave alone."""
 
+import itertools
 import re
 
 import pytest
@@ -24,7 +25,7 @@ gpu.module @m {
   }
 }
 """
-HIGH_HALF = r"v_pk_add_bf16 v\d+, \w+, 1\.0 op_sel:\[0,1\]\n"
+HIGH_HALF = r"v_pk_add_bf16 v\d+, (v\d+, 1\.0 op_sel:\[0,1\]|1\.0, v\d+ op_sel:\[1,0\])\n"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_the_probes_tell_what_a_toolchain_without_a_record_lacks(forge, base):
 
 
 def test_clang_adds_one_to_packed_bf16(toolchain):
-    source = "typedef __bf16 T __attribute__((vector_size(4))); T f(T x) { return x + 1; }"
+    source = "typedef __bf16 T __attribute__((vector_size(4))); T f(T x) { return x + (T){1, 1}; }"
     target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-nogpulib"]
     command = [toolchain.tool("clang"), *target, "-O2", "-S", "-o-", "-xc", "-"]
     assert re.search(HIGH_HALF, process.run(command, stdin=[source.encode()]).stdout)
@@ -76,15 +77,26 @@ def test_compile_adds_one_to_packed_bf16(forge, dialect, write):
 
 
 @pytest.mark.parametrize("chip", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200"])
-def test_code_for_other_chips_is_the_bases(forge, base, toolchain, chip):
-    """On LLVM's tests of what the fixes touch."""
+@pytest.mark.parametrize(
+    "names",
+    [
+        pytest.param("fence-b|mad-mix|skip-if-dead|fneg.bf16|llvm.set.round|branch-rel", id="near"),
+        pytest.param(r"[a-m].*[aeiu]\.ll", id="many", marks=pytest.mark.long),
+    ],
+)
+def test_code_for_other_chips_is_the_bases(forge, base, toolchain, chip, names):
+    """On LLVM's own tests: those that are near to what the fixes touch, or many."""
     source = resolve(forge, recipes.load()).binaries.stack.apply(forge)
-    names = ["fence-barrier", "mad-mix", "llvm.set.rounding", "skip-if-dead", "fneg.bf16"]
-    for name in names:
-        file = source.file(f"llvm/test/CodeGen/AMDGPU/{name}.ll")
-        arguments = ["-mtriple=amdgcn--", f"-mcpu={chip}", file, "-o", "-"]
-        ours, theirs = (process.run([t.tool("llc"), *arguments]) for t in (toolchain, base))
-        assert ours.stdout == theirs.stdout, name
+    files = source.file("llvm/test/CodeGen/AMDGPU").glob("*.ll")
+    chosen = [f for f in files if re.match(names, f.name) and f.stat().st_size < 300_000]
+    compiled = 0
+    for file, system in itertools.product(chosen, ["amdhsa", "amdpal"]):
+        arguments = [f"-mtriple=amdgcn-amd-{system}", f"-mcpu={chip}", file, "-o", "-"]
+        theirs = process.run([base.tool("llc"), *arguments], check=False)
+        if not theirs.exit_code:  # many tests are for one chip or system
+            assert process.run([toolchain.tool("llc"), *arguments]).stdout == theirs.stdout, file
+            compiled += 1
+    assert compiled >= len(chosen) > 5
 
 
 @pytest.mark.long

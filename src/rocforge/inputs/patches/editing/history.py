@@ -68,16 +68,18 @@ def commit_below(tree: WorkTree, position: Position) -> str:
     ref = f"refs/rocforge/{pristine.name}"
     if tree.run("rev-parse", "--verify", ref).exit_code:
         with tree.own_index() as env:
-            tree.git("add", "--all", "--force", env=env | {"GIT_WORK_TREE": str(pristine)})
+            as_one_pack = ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"]
+            env |= {"GIT_WORK_TREE": str(pristine)}
+            tree.git(*as_one_pack, "add", "--all", "--force", env=env)
             files = tree.git("write-tree", env=env)
         tree.git("update-ref", ref, tree.commit(files, None, Commit(b"", "The recipe's source")))
     tip = tree.git("rev-parse", ref)
     for each in position.below:
-        tip = [tip, *commit_patch(tree, position, each, tip)][-1]
+        tip = [tip, *commit_patch(tree, each, tip)][-1]
     return tip
 
 
-def commit_patch(tree: WorkTree, position: Position, each: StackedPatch, onto: str) -> list[str]:
+def commit_patch(tree: WorkTree, each: StackedPatch, onto: str) -> list[str]:
     """The patch's commits, or none unless all of them apply."""
     made = [onto]
     for commit in each.commits if each.state.status == "applies" else ():

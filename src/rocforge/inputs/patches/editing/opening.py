@@ -127,7 +127,7 @@ def _reopen(forge: Forge, tree: WorkTree, position: Position, record: Record) ->
 
 def _check_out(tree: WorkTree, position: Position, record: Record) -> None:
     own, record.base = position.own, commit_below(tree, position)
-    commits = commit_patch(tree, position, own, record.base) if own else None
+    commits = commit_patch(tree, own, record.base) if own else None
     tree.git("reset", "--quiet", "--hard", commits[-1] if commits else record.base)
     if own and own.state.status == "conflicts":
         _apply_what_fits(tree, own)

@@ -65,7 +65,7 @@ def _render(
 ) -> tuple[bytes, list[tuple[StackedPatch, bytes]]]:
     """The patch's new text, and that of each patch above which needs one."""
     own, base = position.own, history.commit_below(tree, position)
-    old = history.commit_patch(tree, position, own, base) if own else []
+    old = history.commit_patch(tree, own, base) if own else []
     old_tip = [base, *old][-1]
     result, models = snapshot, old
     if record.inputs != position.inputs:
@@ -113,8 +113,8 @@ def _refresh(
     """A patch that still applies as it did keeps its bytes, and so does one that conflicts."""
     refreshed = []
     for each in position.above:
-        before = [old, *history.commit_patch(tree, position, each, old)]
-        after = history.commit_patch(tree, position, each, new)
+        before = [old, *history.commit_patch(tree, each, old)]
+        after = history.commit_patch(tree, each, new)
         # The merge knows where the lines went, while the patch may now fit a look-alike.
         merged = _rebased(tree, before, new)
         if merged and (not after or tree.diff(after[-1], merged[-1])):

@@ -40,7 +40,7 @@ REAL_STAGES = [
     ("Unpack the source ...", 5),
     ("Apply the patches ...", 0.3),
     ("Unpack the base ...", 5),
-    ("Configure MLIR ...", 5),
+    ("Configure LLVM ...", 5),
     ("Run TableGen ...", 5),
     ("Compile what the patches reach ...", 20),
     ("Relink ...", 2),

@@ -110,7 +110,7 @@ def test_clean_removes_only_what_rocforge_made(rocforge, tiny_recipe, write, tmp
     rocforge("patches", "--recipe", tiny_recipe)
     store = tmp_path / "a home/store-1"
     assert rocforge("clean").returncode == 0
-    assert (list(store.glob("logs/*")), len(list(store.glob("sources/*")))) == ([], 1)
+    assert (list(store.glob("logs/*")), any(store.glob("unpacked/*"))) == ([], True)
     assert rocforge("clean", "--all").returncode == 0
     assert {path.parent.name for path in store.glob("*/*")} <= {"locks"}
     assert own.read_text() == "keep"

@@ -9,7 +9,6 @@ from rocforge.core.settings import Settings
 from rocforge.inputs import recipes
 from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.toolchain.build import unpatched
 from rocforge.toolchain.layers import rocm
 from rocforge.toolchain.plan import resolve
 
@@ -54,8 +53,8 @@ def test_the_users_rocm_gets_a_layer_of_its_own(forge, new_forge, write, tmp_pat
     layer = rocm.RocmLayer.resolve(with_rocm, recipe, plan.packages)
     assert layer.inputs() != plan.rocm.inputs()
     result = Toolchain(tmp_path / "prefix")
-    trees.clone(unpatched(forge, plan).toolchain.prefix, result.prefix)
-    layer.add_to(with_rocm, result, plan.binaries.stack.apply(forge).tree)
+    trees.clone(plan.binaries.start.materialise(forge).prefix, result.prefix)
+    layer.add_to(with_rocm, result, plan.binaries.stack.apply(forge))
 
     runner = result.prefix / "lib/libmlir_rocm_runtime.so"
     assert "my rocm/usr/lib" in process.run([result.tool("llvm-readelf"), "-d", runner]).stdout

@@ -6,7 +6,7 @@ import pytest
 from rocforge.core import process
 from rocforge.inputs import recipes
 from rocforge.toolchain import probes
-from rocforge.toolchain.build import build, unpatched
+from rocforge.toolchain.build import build
 from rocforge.toolchain.plan import resolve
 from rocforge.workflows import check_llvm
 
@@ -56,9 +56,8 @@ def test_llvm_19_compiles_its_new_op_for_gfx942(llvm_19):
 @pytest.mark.long
 def test_llvm_19s_probes_fail_unpatched(forge, llvm_19):
     plan = resolve(forge, recipes.load("llvm-19"))
-    before = probes.run(
-        forge, unpatched(forge, plan).toolchain, plan.binaries.stack.apply(forge).applied
-    )
+    base, source = plan.binaries.start.materialise(forge), plan.binaries.stack.apply(forge)
+    before = probes.run(forge, base, source.applied)
     assert list(before.failed) == llvm_19.manifest().probes
     assert len(before.failed) == 3
 
@@ -68,6 +67,6 @@ def test_llvm_19_passes_mlirs_own_tests(forge):
     results = check_llvm.check(forge, recipes.load("llvm-19")).results
     assert results.failed == {}
     assert {
-        "Conversion/GPUToROCDL/launch-sizes.mlir",
-        "Dialect/GPU/module-to-binary-rocdl-global-load-lds.mlir",
+        "mlir/test/Conversion/GPUToROCDL/launch-sizes.mlir",
+        "mlir/test/Dialect/GPU/module-to-binary-rocdl-global-load-lds.mlir",
     } <= set(results.passed)

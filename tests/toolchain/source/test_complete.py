@@ -1,5 +1,6 @@
 """A complete source build. These never start one: run `build-llvm --from-source` first."""
 
+import dataclasses
 import json
 import os
 import re
@@ -11,9 +12,9 @@ from rocforge.core import host, process
 from rocforge.devices.choice import Request
 from rocforge.inputs import recipes
 from rocforge.kernels.compile import KernelTools, compile_kernel
-from rocforge.store import trees
-from rocforge.toolchain.build import build, unpatched
-from rocforge.toolchain.overlay import building
+from rocforge.toolchain.build import build
+from rocforge.toolchain.overlay import plan as overlay
+from rocforge.toolchain.overlay.comparing import compared
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.source import tuning
@@ -80,8 +81,8 @@ def test_the_kernels_compile_to_the_same_code_as_on_the_overlay(forge, built, to
 def test_mlirs_own_tests_pass_unless_they_need_its_test_passes(forge, plan):
     outcome = check_llvm.check(forge, plan.recipe)
     assert outcome.results.failed == {}
-    assert "Conversion/GPUToROCDL/launch-sizes.mlir" in outcome.results.passed
-    assert "Dialect/GPU/promotion.mlir" in outcome.need_test_code
+    assert "mlir/test/Conversion/GPUToROCDL/launch-sizes.mlir" in outcome.results.passed
+    assert "mlir/test/Dialect/GPU/promotion.mlir" in outcome.need_test_code
     assert len(outcome.need_test_code) < len(outcome.results.passed) / 10
 
 
@@ -105,7 +106,7 @@ def test_another_patch_is_overlaid_on_it(forge, built, on_the_pin, write):
 def files_by_ninjas_records(work, changed):
     """The sources of each object whose recorded dependencies name a changed file."""
     batches = {tuning.source_of(unit, work.tuning): unit.files for _, unit in work.plan.units()}
-    places = {"src/": f"{work.source}/", "build/": f"{work.build}/tools/mlir/"}
+    places = {"src/": f"{work.source}/", "build/": f"{work.build}/"}
     paths = {places[p] + name[len(p) :] for name in changed for p in places if name.startswith(p)}
     records = process.run([host.tool("ninja"), "-C", work.build, "-t", "deps"]).stdout
     files = set()
@@ -125,10 +126,8 @@ def files_by_ninjas_records(work, changed):
 def test_the_overlay_selects_what_ninja_would_rebuild(
     forge, plan, on_the_pin, tmp_path, td, at_least
 ):
-    below = unpatched(forge, resolve(forge, on_the_pin))
-    trees.clone(below.tree, tmp_path / "tree")
-    file = tmp_path / "tree/mlir/include/mlir" / td
-    text = file.read_text()
+    source, name = plan.binaries.stack.apply(forge), f"mlir/include/mlir/{td}"
+    text = source.file(name).read_text()
     if "ROCDL" in td:
         head, _, tail = text.rpartition("#endif")
         edited = f'{head}def ROCDL_ExtraOp : ROCDL_Op<"extra">;\n#endif{tail}'
@@ -136,23 +135,19 @@ def test_the_overlay_selects_what_ninja_would_rebuild(
         method_list = "let methods = ["
         extra = 'InterfaceMethod<"", "int", "extra", (ins), "", "return 0;">,'
         edited = text.replace(method_list, method_list + extra, 1)
-    trees.vacate(file).write_text(edited)
+    (tmp_path / "edited.td").write_text(edited)
+    source = dataclasses.replace(source, changes={**source.changes, name: tmp_path / "edited.td"})
 
     binaries = resolve(forge, on_the_pin).binaries
-    with building.survey(
-        forge,
-        binaries.settings,
-        binaries.start.facts,
-        below.toolchain,
-        below.tree,
-        tmp_path / "tree",
-    ) as change:
-        sources = (change.graph.compiles[name].source for name in change.todo.compile)
-        selected = {os.path.relpath(source, change.work.source) for source in sources}
+    with compared(forge, binaries.start, binaries.settings, source) as both:
+        changed, known, graph = set(both.new.changed), both.old.baseline, both.new.graph
+        stale = overlay.stale_objects(both.old.graph, graph, both.new.reached)
+        todo = overlay.make(known, both.old.graph, graph, stale)
+        selected = {graph.compiles[each].source.removeprefix("src/") for each in todo.compile}
     with plan.binaries.start.configured(
         forge, plan.binaries.stack.apply(forge).tree, plan.rocm
     ) as work:
-        named = files_by_ninjas_records(work, change.files)
+        named = files_by_ninjas_records(work, changed)
     print(f"{td}: Ninja names {len(named)} files, and the overlay selects {len(selected)}")
     assert len(named) >= at_least
     assert named - selected == set()

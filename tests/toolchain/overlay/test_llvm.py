@@ -52,7 +52,7 @@ def test_a_patch_to_lld_reaches_it(patched):
 
 def test_a_header_of_llvm_is_followed_into_mlir_and_lld(patched):
     assert marks_in(patched.tool("ld.lld")) == {"lld/COFF/DriverUtils.cpp"}
-    assert "mlir/lib/Query/QueryParser.cpp" in marks_in(patched.tool("mlir-query"))
+    assert "mlir/lib/Query/QueryParser.cpp" in marks_in(patched.prefix / "lib/libMLIR.so")
     assert "llvm/lib/LineEditor/LineEditor.cpp" in marks_in(patched.prefix / "lib/libLLVM.so")
     assert MARK in (patched.prefix / "include/llvm/LineEditor/LineEditor.h").read_text()
 

@@ -50,7 +50,7 @@ def ensure(forge: Forge, major: str, packages: Sequence[Package]) -> Path:
         suites = [suite, f"{suite}-security"]
         with forge.step("Download Debian's patches and headers") as step:
             with private_apt(forge, step, "deb deb-src", suites) as apt:
-                archives = [f"lib{name}-{major}-dev={version}" for name in ("lld", "polly")]
+                archives = f"liblld-{major}={version}", f"libpolly-{major}-dev={version}"
                 _download(apt, "download", *archives, *_HEADERS)
                 _download(apt, "source", "-d", "--diff-only", f"llvm-toolchain-{major}={version}")
                 _unpack(step, apt.downloads, folder)

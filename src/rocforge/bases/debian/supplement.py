@@ -24,7 +24,7 @@ from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 
-_LOGIC_VERSION = 1
+_LOGIC_VERSION = 1  # raise the overlay's with it
 # A package of headers, and the library of the base that it is for. libxml2's include ICU's.
 _HEADERS = {
     "libcurl4-openssl-dev": "libcurl.so.4",

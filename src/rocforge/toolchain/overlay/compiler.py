@@ -8,13 +8,15 @@ from rocforge.bases.base import cannot_overlay
 from rocforge.core import process
 from rocforge.core.cmake import CLANG_ENVIRONMENT
 from rocforge.core.steps import Step
+from rocforge.store import trees
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain.overlay import estimates, pch, scan
 from rocforge.toolchain.overlay.precompiled import Precompiled
 from rocforge.toolchain.overlay.tree import Tree
 
-OBJECT, OUTPUT = "object.o", "output.txt"  # in an entry: the object, and what clang printed
+OBJECT, OUTPUT = "object.o", "output.txt"  # in an entry
+_NAMES_A_TYPE = re.compile(r"^(?:Type: |  LLVMType:)[^=\n]*", re.M)  # among megabytes of layouts
 
 # Compiling for an AMD GPU spends no time in these, and unoptimised they build in half the time.
 _NOT_WORTH_OPTIMISING = re.compile(
@@ -50,6 +52,8 @@ class Compiler:
         forge, entries = self._work.forge, {name: self.entry_of(name) for name in names}
         objects = {name: self._work.root / "build" / name for name in names}
         if lacking := [name for name in names if not self._take(name, entries[name])]:
+            for name in lacking:
+                trees.vacate(objects[name])  # it may have been compiled with other flags
             estimates.announce_compiling(forge, len(lacking))
             self.generate_for(lacking)
             with forge.step(title) as step:
@@ -71,7 +75,7 @@ class Compiler:
         tree.generate("Run TableGen", commands)
 
     def output_of(self, name: str) -> str:
-        """What clang printed to stdout for an object that has been compiled."""
+        """The lines in which clang named a type, if an extra flag asked for them."""
         return (self._work.root / "build" / f"{name}.txt").read_text()
 
     def _is_worth_optimising(self, source: str) -> bool:
@@ -114,9 +118,8 @@ class Compiler:
 
         def compile_one(name: str) -> None:
             def make(folder: Path) -> None:
-                (folder / OUTPUT).write_text(
-                    self._clang(step, units[name], headers, folder / OBJECT)
-                )
+                printed = self._clang(step, units[name], headers, folder / OBJECT)
+                (folder / OUTPUT).write_text("\n".join(_NAMES_A_TYPE.findall(printed)))
 
             self._work.forge.store.ensure(*entries[name], make)
             self._take(name, entries[name])

@@ -1,7 +1,7 @@
 """The programs that write code: builds those that the base lacks, and checks patched ones."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from rocforge.bases.base import cannot_overlay
@@ -29,22 +29,22 @@ def ensure_missing(tree: Tree) -> dict[str, Path]:
     def make(folder: Path) -> None:
         tree.check_out()
         work.use_generators({})
-        units = [o for name in names for o in graph.inputs(f"bin/{name}") if o in graph.compiles]
-        objects = Compiler(tree).compile("Compile the generators that the base lacks", units)
-        with work.forge.step("Link those generators") as step:
-            for name in names:
-                link.against_base(step, work, graph, objects, f"bin/{name}", folder / name)
+        _build(tree, names, work.base.prefix, "$ORIGIN/../base/lib", folder)
 
     folder = work.forge.store.ensure(*entry_of(work), make)
     return {name: work.place(folder / name, f"tools/{name}") for name in names}
 
 
 def require_settled(tree: Tree, changed: Collection[str], prefix: Path) -> None:
-    """Some generators hold patched code. Then they must write what they wrote before.
+    """Some generators hold or load patched code. Then they must write what they wrote before.
 
     `changed` are the binaries in `prefix` that differ from the base's.
     """
-    patched = {name: prefix / "bin" / name for name in GENERATORS if f"bin/{name}" in changed}
+    patched = {
+        name: prefix / "bin" / name
+        for name, folder in GENERATORS.items()
+        if f"bin/{name}" in changed or any(n.startswith(f"src/{folder}/") for n in tree.changed)
+    }
     commands = [
         command
         for command in tree.graph.generates
@@ -54,6 +54,9 @@ def require_settled(tree: Tree, changed: Collection[str], prefix: Path) -> None:
     if not commands:
         return
     work = tree.work
+    if lacking := [name for name, program in patched.items() if not program.exists()]:
+        _build(tree, lacking, prefix, str(prefix / "lib"), folder := work.root / "build/bin")
+        patched |= {name: folder / name for name in lacking}
     inputs = tree.reads(name for command in commands for name in command.inputs)
     tree.generate("Run TableGen", [*tree.commands_for(inputs), *commands])
     if "llvm-tblgen" in patched:
@@ -73,3 +76,14 @@ def require_settled(tree: Tree, changed: Collection[str], prefix: Path) -> None:
         for is_an_input in (True, False):  # so that none is rewritten while it is being read
             group = [c for c in commands if is_an_input != inputs.isdisjoint(c.outputs)]
             process.in_parallel(check, group, work.forge.settings.jobs)
+
+
+def _build(tree: Tree, names: Sequence[str], prefix: Path, rpath: str, folder: Path) -> None:
+    """Makes these generators in `folder`, with the libraries of `prefix`."""
+    graph = tree.graph
+    units = [o for name in names for o in graph.inputs(f"bin/{name}") if o in graph.compiles]
+    objects = Compiler(tree).compile("Compile the generators that the base lacks", units)
+    with tree.work.forge.step("Link those generators") as step:
+        for name in names:
+            command = [objects.get(word, word) for word in graph.links[f"bin/{name}"]]
+            link.run(step, tree.work, command, prefix, folder / name, rpath)

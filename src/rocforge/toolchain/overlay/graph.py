@@ -105,6 +105,8 @@ def _generate(outputs: str, inputs: str, command: str) -> Generate | None:
     command = re.sub(rf" && {CMAKE} -E cmake_transform_depfile .*", "", command)
     for name in GENERATORS:  # which CMake would have built first
         command = command.replace(f"{ROOT}/build/bin/{name} ", f"{ROOT}/generators/{name} ")
+    if "/mlir-src-sharder " in command:  # which lacks this option of the real TableGens
+        command = command.replace(" -no-warn-on-unused-template-args", "")
     generator = re.search(rf"{ROOT}/generators/(\S+)", command)
     return Generate(
         command.replace("$$", "$"),

@@ -12,10 +12,12 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain.overlay.compiler import Compiler
 from rocforge.toolchain.overlay.tree import Tree
 
-# Makes clang print the layout of each type that it needs one for.
+# Makes clang print each type whose layout it works out, and again if it generates code with it.
 LIST_USED = ["-Xclang", "-fdump-record-layouts-simple"]
 
 _LAYOUT = re.compile(r"^Type: (?:class |struct |union )?(.*)\n\nLayout: (.*\n(?:  .*\n)*)", re.M)
+_LAID_OUT = re.compile(r"^Type: (?:class |struct |union )?(.*)", re.M)
+_IN_CODE = re.compile(r'^  LLVMType:%"?\w+\.([^".\s]+)', re.M)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?!line)(?:.*\\\n)*.*\n", re.M)
 _CLASS_OR_VIRTUAL = re.compile(
     r"^(?:class|struct) (?:__attribute__\S+ )?(\w+)[^;]*?\{|^ +virtual .*", re.M
@@ -25,14 +27,23 @@ _FRAGMENT = re.compile(r'include.*\.(?:inc|def)"')
 
 def difference(tree: Tree, compiler: Compiler, name: str) -> str:
     """Says which type that a compiled object uses differs in the base's objects, if one does."""
-    used = {found[0] for found in _LAYOUT.findall(compiler.output_of(name))}
-    classes = {re.sub(r"<.*", "", each).rpartition("::")[2] for each in used}
+    printed = compiler.output_of(name)
+    in_code = {_last_name(each) for each in _IN_CODE.findall(printed)}
+    # A virtual call needs no more than a pointer, so for those every type counts.
+    classes = {_last_name(each) for each in _LAID_OUT.findall(printed)}
     fields, virtuals = _differing(tree, compiler, name)
-    if clashing := sorted(used.intersection(fields)):
+    if clashing := [each for each in fields if _last_name(each) in in_code]:
         return f"the members of {clashing[0]} depend on NDEBUG"
     if clashing := sorted(classes.intersection(virtuals)):
         return f"the virtual functions of {clashing[0]} depend on NDEBUG"
     return ""
+
+
+def _last_name(type_name: str) -> str:
+    """Without its scopes and template arguments, which the two listings spell differently."""
+    while (shorter := re.sub(r"<[^<>]*>", "", type_name)) != type_name:
+        type_name = shorter
+    return type_name.rpartition("::")[2]
 
 
 def _differing(tree: Tree, compiler: Compiler, name: str) -> tuple[list[str], list[str]]:

@@ -7,17 +7,8 @@ from rocforge.core import cmake, process
 from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.toolchain import archives
-from rocforge.toolchain.overlay.graph import Graph
 from rocforge.toolchain.overlay.tree import Tree
 from rocforge.toolchain.overlay.workspace import Workspace
-
-
-def against_base(
-    step: Step, work: Workspace, graph: Graph, objects: Mapping[str, Path], tool: str, output: Path
-) -> None:
-    """Links a tool that is to run from a folder of the workspace."""
-    argv = [objects.get(word, word) for word in graph.links[tool]]
-    _link(step, work, argv, work.base.prefix, output, "$ORIGIN/../base/lib")
 
 
 class Linker:
@@ -38,7 +29,7 @@ class Linker:
                 self._archive(step, output)
             else:
                 command, target = self._command(output), real_file(self._prefix, output)
-                _link(step, self._work, command, self._prefix, target, "$ORIGIN/../lib")
+                run(step, self._work, command, self._prefix, target, "$ORIGIN/../lib")
             step.advance()
 
         binaries = [output for output in outputs if output in self._graph.links]
@@ -97,9 +88,10 @@ def real_file(prefix: Path, output: str) -> Path:
     return (prefix / output).resolve()
 
 
-def _link(
+def run(
     step: Step, work: Workspace, argv: list[str | Path], cwd: Path, output: Path, rpath: str
 ) -> None:
+    """Runs CMake's command for a link in the prefix `cwd`, but with another output."""
     argv = [work.expand(word) if isinstance(word, str) else word for word in argv]
     at = argv.index("-o")
     # RPATH and not RUNPATH, which LD_LIBRARY_PATH would override.

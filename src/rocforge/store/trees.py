@@ -6,6 +6,7 @@ A shared file is never written to: it is unlinked, and a new one takes its place
 import filecmp
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -88,9 +89,9 @@ def vacate(path: Path) -> Path:
 def seal(root: Path) -> None:
     """Take the write bits off every file, so that editing one clone cannot reach the others."""
     for name in walk(root):
-        path = root / name
-        if not path.is_symlink() and (mode := path.stat().st_mode) & 0o222:
-            path.chmod(mode & ~0o222)
+        mode = os.lstat(f"{root}/{name}").st_mode
+        if mode & 0o222 and not stat.S_ISLNK(mode):
+            (root / name).chmod(mode & ~0o222)
 
 
 def differences(old: Path, new: Path) -> list[str]:

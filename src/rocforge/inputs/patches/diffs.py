@@ -154,8 +154,13 @@ def split_lines(text: bytes) -> list[bytes]:
 
 def whole_file_hunk(old: bytes, new: bytes) -> bytes:
     """A hunk that replaces all of a file, and so can go to no other place."""
-    removed, added = (b"-" + x for x in split_lines(old)), (b"+" + x for x in split_lines(new))
-    return bytes(Hunk(0, 0, (*removed, *added)))
+    ranges, body = [], b""
+    for sign, content in ((b"-", old), (b"+", new)):
+        lines = split_lines(content)
+        ranges.append(b"%s%d,%d" % (sign, bool(lines), len(lines)))
+        body += sign.join([b"", *lines])
+        body += _NO_NEWLINE if content and not content.endswith(b"\n") else b""
+    return b"@@ %s %s @@\n" % (*ranges,) + body
 
 
 def _with_unix_lines(text: bytes) -> bytes:

@@ -41,14 +41,13 @@ class Includes:
         for name in (*self._files, *gone):
             self._named[name.rpartition("/")[2]].append(name)
         self._includers: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for name, includes in spelled.items():
-            self._index(name, includes)
+        self._unindexed = list(spelled.items())  # only `readers` needs the index
         self._in_folders = functools.cache(self._search_folders)
 
     def add(self, name: str, includes: list[str]) -> None:
         """Records a file's includes. Earlier ones still count: to lose one is a change too."""
         self.spelled[name] = list(dict.fromkeys([*self.spelled.get(name, ()), *includes]))
-        self._index(name, includes)
+        self._unindexed.append((name, includes))
 
     def explore(self, names: Iterable[str], read: Callable[[str], list[str]]) -> set[str]:
         """These files and all that they may read. `read` gives the includes of an unknown one."""
@@ -67,6 +66,7 @@ class Includes:
 
     def readers(self, name: str) -> set[str]:
         """This file, and all that may read it."""
+        self._index()
         seen, pending = {name}, [name]
         while pending:
             target = pending.pop()
@@ -76,9 +76,11 @@ class Includes:
                     pending.append(includer)
         return seen
 
-    def _index(self, name: str, includes: list[str]) -> None:
-        for include in includes:
-            self._includers[include[1:].rpartition("/")[2]].append((name, include))
+    def _index(self) -> None:
+        for name, includes in self._unindexed:
+            for include in includes:
+                self._includers[include[1:].rpartition("/")[2]].append((name, include))
+        self._unindexed.clear()
 
     def _targets(self, includer: str, include: str) -> list[str]:
         path = include[1:]

@@ -25,6 +25,7 @@ def includes_among(texts, gone=()):
     [
         '#include "x/a.h"',
         "#  include <x/a.h>",
+        '#include "x//a.h"',
         '#if 0\n#include "x/a.h"\n#endif',
         '#if __has_include("x/a.h")',
         '#include "../inc/x/a.h"',
@@ -78,6 +79,7 @@ def objects_of(tree, pattern):
 def test_it_selects_what_clang_reads_in_a_sample(tree):
     names = objects_of(tree, r"src/(llvm/lib/(?!Target/)|lld/|mlir/lib/)")[::40]
     names += objects_of(tree, rf"{BACK_END}(SIFold|SILower|GCNHazard|SIInstrInfo)")
+    names += objects_of(tree, r"src/(mlir/lib/Analysis/FlatLinear|llvm/lib/Support/BLAKE3/)")
     assert len(names) > 80
     assert missed(tree, names) == set()
 

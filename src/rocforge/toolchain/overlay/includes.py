@@ -83,7 +83,7 @@ class Includes:
         self._unindexed.clear()
 
     def _targets(self, includer: str, include: str) -> list[str]:
-        path = include[1:]
+        path = re.sub("//+", "/", include[1:]) if "//" in include else include[1:]
         beside = f"{includer.rpartition('/')[0]}/{path}"
         if "./" in path:
             beside = posixpath.normpath(beside)

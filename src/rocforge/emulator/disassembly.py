@@ -1,5 +1,6 @@
 """Turns machine code into instructions, by way of llvm-objdump's listing."""
 
+import functools
 import io
 import re
 import struct
@@ -11,14 +12,14 @@ from elftools.elf.elffile import ELFFile
 
 from rocforge.core import process
 from rocforge.core.errors import UsageError
-from rocforge.emulator.flat import APERTURE_OPERANDS
 from rocforge.gpu.chips import CHIPS, GFX1250
 
 # "\ts_mov_b32 s0, 1      // 000000001900: BE800081"
 _LISTING_LINE = re.compile(r"^\t(.+?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
 _UNDECODED_SCALED_WMMA = (".long 0xcc35", ".long 0xcc3a")
-# Under s_set_vgpr_msb, the register that is meant follows the one that is encoded: "v1 /*v257*/"
-_HIGH_VGPR = re.compile(r"v[\d:\[\].lh]+ ?/\*(v[^*]+)\*/")
+_UNDECODED_TENSOR = re.compile(r"\.long 0xd0[37]1[04]0")
+# The listing guesses at banks in comments, such as "v1 /*v257*/". `isa.banks` knows them.
+_COMMENT = re.compile(r" ?/\*.*?\*/")
 # A word, and the comma after it. Brackets may hold spaces and commas.
 _WORD = re.compile(r"((?:[^\s,(\[]|\([^)]*\)|\[[^]]*])+)(,?)")
 
@@ -39,19 +40,7 @@ class Instruction:
     def parse(
         cls, text: str, address: int = 0, size: int = 4, chip: str = GFX1250
     ) -> "Instruction":
-        text = _HIGH_VGPR.sub(r"\1", text)
-        mnemonic, _, rest = text.partition(" ")
-        operands: list[str] = []
-        modifiers: dict[str, str] = {}
-        expects_operand = True
-        for word, comma in _WORD.findall(rest):
-            if expects_operand:
-                operands.append(hex(APERTURE_OPERANDS[word]) if word in APERTURE_OPERANDS else word)
-            else:
-                name, _, value = word.replace("(", ":").partition(":")
-                modifiers[name] = value.rstrip(")")
-            expects_operand = bool(comma)
-        return cls(text, mnemonic, operands, modifiers, address, size, chip)
+        return cls(*_split(text), address, size, chip)
 
     @property
     def lanes(self) -> int:
@@ -62,28 +51,61 @@ class Instruction:
         return int(self.modifiers.get(modifier, "0"), 0)
 
 
-def disassemble(code_object: bytes, objdump: Path, chip: str) -> dict[int, Instruction]:
-    """Every instruction of a code object, by address."""
+@functools.lru_cache(maxsize=1 << 14)
+def _split(text: str) -> tuple[str, str, list[str], dict[str, str]]:
+    text = _COMMENT.sub("", text)
+    mnemonic, _, rest = text.partition(" ")
+    operands: list[str] = []
+    modifiers: dict[str, str] = {}
+    expects_operand = not rest.startswith("scope:")
+    for word, comma in _WORD.findall(rest):
+        if expects_operand:
+            operands.append(word)
+        else:
+            name, _, value = word.replace("(", ":").partition(":")
+            modifiers[name] = value.rstrip(")")
+        expects_operand = bool(comma)
+    if mnemonic.startswith("buffer_") and operands[:1] in (["sc0"], ["sc1"]):
+        modifiers[operands.pop()] = ""
+    return text, mnemonic, operands, modifiers
+
+
+def disassemble(
+    code_object: bytes, objdump: Path, chip: str, span: range | None = None
+) -> dict[int, Instruction]:
+    """The instructions of a code object, or of a span of its addresses, by address."""
     code = bytearray(code_object)
     while True:
-        instructions = _list(code, objdump, chip)
-        if chip != GFX1250 or not _respell_scaled_wmma(code, instructions):
+        instructions = _list(code, objdump, chip, span)
+        if chip != GFX1250 or not _respell(code, instructions):
             return instructions
 
 
-def _respell_scaled_wmma(code: bytearray, instructions: dict[int, Instruction]) -> bool:
-    """Later compilers put 0 in an unused source field, where LLVM 22 decodes nothing but v0."""
+def _respell(code: bytearray, instructions: dict[int, Instruction]) -> bool:
+    """Other compilers put 0 in unused fields, where LLVM 22 decodes nothing but its own choice."""
     before = bytes(code)
     for address, instruction in instructions.items():
-        if instruction.text.startswith(_UNDECODED_SCALED_WMMA):
-            for offset in ELFFile(io.BytesIO(before)).address_offsets(address + 4, 4):
-                (sources,) = struct.unpack_from("<I", code, offset)
-                struct.pack_into("<I", code, offset, sources & ~(0x1FF << 18) | 0x100 << 18)
+        is_wmma = instruction.text.startswith(_UNDECODED_SCALED_WMMA)
+        if not (is_wmma or _UNDECODED_TENSOR.match(instruction.text)):
+            continue
+        for offset in _offsets(before, address):
+            first, second = struct.unpack_from("<II", code, offset)
+            if is_wmma:
+                second = second & ~(0x1FF << 18) | 0x100 << 18
+            else:
+                first, second = first | 0x00400001, second & 0xFFFFFF | 0x7C000000
+            struct.pack_into("<II", code, offset, first, second)
     return code != before
 
 
-def _list(code_object: bytearray, objdump: Path, chip: str) -> dict[int, Instruction]:
+def _offsets(code_object: bytes, address: int) -> list[int]:
+    return list(ELFFile(io.BytesIO(code_object)).address_offsets(address, 8))
+
+
+def _list(code_object: bytearray, objdump: Path, chip: str, span: range | None) -> dict[int, Instruction]:
     flags = ["--disassemble", "--disassemble-zeroes"]
+    if span:
+        flags += [f"--start-address={span.start}", f"--stop-address={span.stop}"]
     if chip == GFX1250:  # later compilers address halves of VGPRs, which LLVM 22 decodes on request
         flags.append("--mattr=+real-true16")
     with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:

@@ -6,8 +6,7 @@ from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 
 from rocforge.core.errors import UsageError
-from rocforge.emulator.memory import GlobalMemory
-from rocforge.emulator.storage import Bytes
+from rocforge.emulator.memory import Bytes, GlobalMemory
 from rocforge.gpu.code_object import CodeObject, parsing
 
 _MAX_IMAGE_BYTES = 1 << 32

@@ -1,37 +1,38 @@
-"""Global memory. Every access is checked against what was really allocated."""
+"""Global memory: which buffer has which addresses. The core checks every access against this."""
 
 import bisect
 import copy
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rocforge.emulator.storage import Addresses, Bytes, Storage, extremes
+from rocforge.core.errors import UsageError
+from rocforge.emulator.native.interface import Region, RegionState
 from rocforge.gpu.faults import Fault, FaultKind
+
+Bytes = NDArray[np.uint8]
 
 _4_GIB = 1 << 32
 # A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
 _SLOT_BYTES = 16 * _4_GIB
 _FIRST_SLOT = 1 << 44
+_REGION = np.dtype(Region)
 
 
-class Allocation(Storage):
+class Allocation:
     def __init__(self, name: str, address: int, data: Bytes) -> None:
-        super().__init__(data)
-        self.name = name
-        self.address = address
-        self.end = address + data.size
+        self.name, self.address, self.data = name, address, data
+        self.size = data.nbytes
+        self.end = address + self.size
+        self.region = Region(address, self.size, data.ctypes.data, data.flags.writeable)
 
     def distance(self, address: int) -> int:
         return max(self.address - address, address + 1 - self.end, 0)
 
 
 class GlobalMemory:
-    """`loads` and `stores` count accesses, by which the scheduler tells waiting from working."""
-
     def __init__(self) -> None:
-        self.loads = self.stores = 0
         self._allocations: list[Allocation] = []
         self._starts: list[int] = []
         self._last_slot = _FIRST_SLOT
@@ -48,10 +49,15 @@ class GlobalMemory:
 
         The byte at offset `straddle_4gib` lands on a 4 GiB boundary, and the first at `address`.
         """
+        if not data.flags.c_contiguous:
+            raise UsageError(f"{name} has gaps between its bytes", "pass a contiguous copy")
         if address is None:
             self._last_slot += _SLOT_BYTES
             address = self._last_slot + (_4_GIB // 16 if straddle_4gib is None else -straddle_4gib)
         position = bisect.bisect(self._starts, address)
+        for other in self._allocations[max(position - 1, 0) : position + 1]:
+            if other.address < address + data.nbytes and address < other.end:
+                raise UsageError(f"{name} overlaps {other.name}", "map the memory of both once")
         self._starts.insert(position, address)
         self._allocations.insert(position, Allocation(name, address, data))
         return address
@@ -66,34 +72,18 @@ class GlobalMemory:
         other._allocations, other._starts = list(self._allocations), list(self._starts)
         return other
 
-    def view(self, address: int, size: int, *, may_be_short: bool = False) -> Bytes:
-        """With `may_be_short`, only the first byte has to exist."""
-        self.loads += 1
-        needed = 1 if may_be_short else size
-        allocation = self._find(address, address + needed)
-        if allocation is None:
-            raise self._explain(address, size)
-        start = address - allocation.address
-        return allocation.data[start : start + size]
+    def leave_unchecked(self, address: int) -> None:
+        """For a buffer of the runtime's: races and undefined values in it are not the kernel's."""
+        self._allocations[self._starts.index(address)].region.state = RegionState.UNCHECKED
 
-    def load(self, addresses: Addresses, size: int) -> Bytes:
-        self.loads += 1
-        low, high = extremes(addresses)
-        if allocation := self._find(low, high + size):
-            return allocation.load(addresses - allocation.address, size)
-        data = np.empty((len(addresses), size), np.uint8)
-        for allocation, lanes in self._by_allocation(addresses, size):
-            data[lanes] = allocation.load(addresses[lanes] - allocation.address, size)
-        return data
+    def regions(self) -> NDArray[Any]:
+        """The table for the core, which must have a row."""
+        rows = b"".join([each.region for each in self._allocations if each.size])  # type: ignore[misc]
+        return np.frombuffer(bytearray(rows or _REGION.itemsize), _REGION)
 
-    def store(self, addresses: Addresses, data: Bytes) -> None:
-        self.stores += 1
-        low, high = extremes(addresses)
-        if allocation := self._find(low, high + data.shape[1]):
-            allocation.store(addresses - allocation.address, data)
-            return
-        for allocation, lanes in self._by_allocation(addresses, data.shape[1]):
-            allocation.store(addresses[lanes] - allocation.address, data[lanes])
+    def nearest(self, address: int) -> Allocation | None:
+        nearest = min(self._allocations, key=lambda each: each.distance(address), default=None)
+        return nearest if nearest and nearest.distance(address) <= _SLOT_BYTES // 2 else None
 
     def _find(self, start: int, end: int) -> Allocation | None:
         position = bisect.bisect(self._starts, start)
@@ -101,27 +91,14 @@ class GlobalMemory:
             return allocation
         return None
 
-    def _by_allocation(
-        self, addresses: Addresses, size: int
-    ) -> Iterator[tuple[Allocation, NDArray[np.bool_]]]:
-        remaining = np.ones(len(addresses), np.bool_)
-        while remaining.any():
-            address = addresses.item(remaining.argmax())
-            allocation = self._find(address, address + size)
-            if allocation is None:
-                raise self._explain(address, size)
-            lanes = (addresses >= allocation.address) & (addresses <= allocation.end - size)
-            yield allocation, lanes
-            remaining &= ~lanes
-
-    def _explain(self, address: int, size: int) -> Fault:
+    def explain(self, address: int, size: int) -> Fault:
+        """Why an access that is in no buffer is wrong."""
         for meant in (address + _4_GIB, address - _4_GIB):
             if not self._find(address, address + 1) and (
                 allocation := self._find(meant, meant + 1)
             ):
                 return _off_by_4_gib(allocation, address, meant)
-        nearest = min(self._allocations, key=lambda each: each.distance(address), default=None)
-        if nearest is None or nearest.distance(address) > _SLOT_BYTES // 2:
+        if not (nearest := self.nearest(address)):
             return Fault(
                 FaultKind.OUT_OF_BOUNDS,
                 f"address {address % 2**64:#x} is in no buffer",

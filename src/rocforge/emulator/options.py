@@ -1,19 +1,39 @@
 """The choices that a user has in how a launch is emulated."""
 
-from collections.abc import Callable
+import sys
+import warnings
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-DEFAULT_STEP_LIMIT = 3_000_000
+from rocforge.gpu.faults import Fault, KernelWarning
+
+DEFAULT_STEP_LIMIT = 100_000_000
 
 IterateBounds = Literal["blind", "advance"]
 
 
+def _warn(warning: Fault) -> None:
+    warnings.warn(KernelWarning(warning), stacklevel=2)
+
+
+def _print(text: str, is_error: bool) -> None:
+    print(text, end="", file=sys.stderr if is_error else sys.stdout)
+
+
 @dataclass(frozen=True)
 class Options:
-    # The wave-instructions after which one workgroup counts as hung.
+    # The wave-instructions after which a workgroup that writes no new result counts as hung.
     step_limit: int = DEFAULT_STEP_LIMIT
     # Whether the bounds check of an iterating transfer sees how far its passes have advanced.
     iterate_bounds: IterateBounds = "blind"
     # Gets one line for each transfer of the Tensor Data Mover.
     on_transfer: Callable[[str], None] | None = None
+    # The kinds of fault that are only warnings.
+    allow: Collection[str] = ()
+    # Gets each warning once, when the launch has ended.
+    on_warning: Callable[[Fault], None] = _warn
+    # Gets what the kernel prints, and whether that is for stderr.
+    on_output: Callable[[str, bool], None] = _print
+    # With 0, as many as there are processors for this process.
+    threads: int = 0

@@ -1,23 +1,32 @@
 """The emulator's entry point: loads modules, holds memory, and launches kernels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from rocforge.emulator.abi import EntryState
-from rocforge.emulator.disassembly import disassemble
+from rocforge.emulator import abi
+from rocforge.emulator.execution import Execution
+from rocforge.emulator.hostcall import INTERRUPTS, Hostcalls
+from rocforge.emulator.listing import Listing
 from rocforge.emulator.loader import load_image
-from rocforge.emulator.memory import GlobalMemory
+from rocforge.emulator.memory import Bytes, GlobalMemory
+from rocforge.emulator.native import library
+from rocforge.emulator.native.interface import Layout
 from rocforge.emulator.options import Options
-from rocforge.emulator.scheduler import Program, Scheduler
-from rocforge.emulator.storage import Bytes
+from rocforge.emulator.program import Program
 from rocforge.gpu.chips import require_emulated
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.geometry import Geometry, check_launch
 
-_UNDEFINED_BYTE = 0xCD
+
+@dataclass(frozen=True)
+class Tools:
+    """The llvm-objdump that decodes machine code, and the compiled core that runs it."""
+
+    objdump: Path
+    core: Path
 
 
 @dataclass(frozen=True)
@@ -27,24 +36,30 @@ class Module:
     code_object: CodeObject
     address: int
     program: Program
+    may_print: bool
+    entries: dict[str, int] = field(default_factory=dict)
+    # The kernels whose workgroups have been seen to share what they write.
+    sharing: set[str] = field(default_factory=set)
 
 
 class Session:
-    """One emulated GPU. `objdump` is the llvm-objdump that decodes its machine code."""
+    """One emulated GPU."""
 
-    def __init__(self, objdump: Path) -> None:
-        self._objdump = objdump
+    def __init__(self, tools: Tools) -> None:
+        self._objdump, self._core = tools.objdump, library.load(tools.core)
         self._memory = GlobalMemory()
 
     def load(self, code_object: CodeObject) -> Module:
+        """A kernel is decoded only when it is first launched."""
         require_emulated(code_object.chip)
         address = load_image(code_object, self._memory)
-        instructions = disassemble(code_object.data, self._objdump, code_object.chip)
-        return Module(code_object, address, Program(instructions))
+        program = Program(self._core, Listing(code_object, self._objdump), address)
+        may_print = any(word in code_object.data for word in INTERRUPTS)
+        return Module(code_object, address, program, may_print)
 
     def allocate(self, name: str, size: int) -> tuple[int, Bytes]:
         """Makes a buffer, and returns its address and its bytes."""
-        data = np.full(size, _UNDEFINED_BYTE, np.uint8)
+        data = np.full(size, Layout.JUNK_BYTE, np.uint8)
         return self.map(name, data), data
 
     def map(
@@ -79,9 +94,20 @@ class Session:
         """
         kernel, options = module.code_object.kernel(kernel_name), options or Options()
         check_launch(kernel, geometry, [len(arg) for arg in args])
+        for fault in abi.check_descriptor(kernel):
+            if fault.kind.value not in options.allow:
+                raise fault
+            options.on_warning(fault)
+        if kernel_name not in module.entries:
+            module.entries[kernel_name] = abi.translate_entry(kernel, module.program)
         memory = self._memory.fork()  # what the launch allocates for itself ends with it
-        entry = EntryState(kernel, geometry, args, memory, module.address, options)
-        scheduler = Scheduler(module.program, options.step_limit)
-        with np.errstate(all="ignore"):  # a GPU divides by zero in silence
-            scheduler.run(entry.clusters())
-        return scheduler.steps
+        has_buffer = any(each.kind == "hidden_hostcall_buffer" for each in kernel.parameters)
+        hostcalls = Hostcalls(memory, options.on_output) if has_buffer and module.may_print else None
+        entry = abi.EntryState(kernel, geometry, args, memory, hostcalls.address if hostcalls else 0)
+        entry.dispatch.entry = module.entries[kernel_name]
+        execution = Execution(self._core, module.program, entry, memory, options, hostcalls)
+        execution.needs_one_thread = kernel_name in module.sharing
+        steps = execution.run()
+        if execution.needs_one_thread:
+            module.sharing.add(kernel_name)
+        return steps

@@ -5,21 +5,26 @@ import io
 import operator
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgpack
+from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import NoteSection, SymbolTableSection
 
 from rocforge.core.errors import UsageError, suggest
+from rocforge.gpu import bundles
+from rocforge.gpu.chips import GFX950, GFX1250
 
-# LDS bytes, scratch bytes, entry offset, rsrc1, rsrc2, code properties and kernarg preload.
-_DESCRIPTOR = struct.Struct("<II8xq24xIIHH4x")
+# LDS bytes, scratch bytes, entry offset, rsrc3, rsrc1, rsrc2, code properties and kernarg preload.
+_DESCRIPTOR = struct.Struct("<II8xq20xIIIHH4x")
 # The chip ends the target, but for features: amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-
 _CHIP_IN_TARGET = re.compile(r"-(gfx[0-9a-z-]+)(?:[:+]|$)")
-_BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+# By the low byte of the ELF header's flags, for metadata that names no target.
+_CHIPS_BY_MACHINE = {0x49: GFX1250, 0x4F: GFX950}
+_ANY_CLUSTER = (1024, 1024, 1024)
 _MAX_KERNARG_BYTES = 1 << 20
 _RECOMPILE = "pass a linked code object (.hsaco) of version 5 or 6"
 
@@ -55,19 +60,17 @@ class Kernel:
     scratch_bytes: int
     rsrc1: int
     rsrc2: int
+    rsrc3: int
     properties: int
     preload: int
 
 
 class CodeObject:
-    """A linked code object, parsed once."""
+    """A linked code object, parsed once. Of an offload bundle, that for the first chip it has."""
 
-    def __init__(self, data: bytes) -> None:
-        if data.startswith(_BUNDLES):
-            raise UsageError(
-                "the file is an offload bundle, not a code object",
-                "compile with --no-gpu-bundle-output, or extract it with clang-offload-bundler",
-            )
+    def __init__(self, data: bytes, chips: Sequence[str] = (GFX1250, GFX950)) -> None:
+        with parsing():
+            data = bundles.extract(data, chips)
         self.data = data
         self._kernels: dict[str, Kernel] = {}
         with parsing():
@@ -77,10 +80,11 @@ class CodeObject:
             if elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"] > len(data):
                 raise ValueError("it is truncated")
             metadata = _read_metadata(elf)
-            chip = _CHIP_IN_TARGET.search(metadata.get("amdhsa.target", ""))
+            target = _CHIP_IN_TARGET.search(metadata.get("amdhsa.target", ""))
+            chip = target[1] if target else _CHIPS_BY_MACHINE.get(elf["e_flags"] & 0xFF)
             if not chip:
                 raise UsageError("the code object does not say which chip it is for", _RECOMPILE)
-            self.chip: str = chip[1]
+            self.chip: str = chip
             self._described = {kernel[".name"]: kernel for kernel in metadata["amdhsa.kernels"]}
             self._tables = [s for s in elf.iter_sections() if isinstance(s, SymbolTableSection)]
 
@@ -104,11 +108,23 @@ class CodeObject:
                     return address, data[: symbols[0]["st_size"] if size is None else size]
         return None
 
+    def code_ranges(self) -> list[range]:
+        """The addresses of the sections that hold machine code."""
+        with parsing():
+            code = [s for s in self.elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR]
+            return [range(s["sh_addr"], s["sh_addr"] + s["sh_size"]) for s in code]
+
+    def function_starts(self) -> list[int]:
+        with parsing():
+            symbols = [symbol for table in self._tables for symbol in table.iter_symbols()]
+            return sorted({s["st_value"] for s in symbols if s["st_info"]["type"] == "STT_FUNC"})
+
     def _read_kernel(self, name: str, kernel: Any) -> Kernel:
         if not (found := self.symbol(kernel[".symbol"], _DESCRIPTOR.size)):
             raise UsageError(f"the code object has no symbol {kernel['.symbol']}", _RECOMPILE)
         address, descriptor = found
-        lds, scratch, entry, rsrc1, rsrc2, properties, preload = _DESCRIPTOR.unpack(descriptor)
+        lds, scratch, entry, *resources, properties, preload = _DESCRIPTOR.unpack(descriptor)
+        rsrc3, rsrc1, rsrc2 = resources
         return Kernel(
             name=name,
             chip=self.chip,
@@ -123,6 +139,7 @@ class CodeObject:
             scratch_bytes=scratch,
             rsrc1=rsrc1,
             rsrc2=rsrc2,
+            rsrc3=rsrc3,
             properties=properties,
             preload=preload,
         )
@@ -164,7 +181,7 @@ def _read_type_name(arg: Any) -> str:
 
 def _read_sizes(kernel: Any, key: str) -> tuple[int, ...]:
     sizes = tuple(map(operator.index, kernel.get(key, ())))
-    if not any(sizes):
+    if not any(sizes) or sizes == _ANY_CLUSTER:
         return ()
     if len(sizes) != 3 or min(sizes) < 1:
         raise ValueError(f"{key} is {sizes}")

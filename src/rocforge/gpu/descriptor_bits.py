@@ -26,6 +26,31 @@ _LDS_INCREMENT, _GLOBAL_INCREMENT, _ITERATE_COUNT = _TENSOR_DIMS[3], _STRIDES[2]
 _MUST_BE_ZERO = {"the restore state": (0, 2, 8), "the address above bit 56": (0, 121, 5)}
 _MAX_PASSES = 256
 
+# For the emulator's core, which walks the tile.
+FIELDS: dict[str, _Field | list[_Field]] = {
+    "COUNT": _COUNT,
+    "WIDE_INDICES": _WIDE_INDICES,
+    "GATHER": _GATHER,
+    "LDS_ADDR": _LDS_ADDR,
+    "GLOBAL_ADDR": _GLOBAL_ADDR,
+    "TYPE": _TYPE,
+    "WORKGROUP_MASK": _WORKGROUP_MASK,
+    "DATA_SIZE": _DATA_SIZE,
+    "BARRIER_ENABLE": _BARRIER_ENABLE,
+    "BARRIER_ADDR": _BARRIER_ADDR,
+    "PAD_ENABLE": _PAD_ENABLE,
+    "PAD_INTERVAL": _PAD_INTERVAL,
+    "PAD_AMOUNT": _PAD_AMOUNT,
+    "TENSOR_DIMS": _TENSOR_DIMS,
+    "TILE_DIMS": _TILE_DIMS,
+    "STRIDES": _STRIDES,
+    "ITERATE_ENABLE": _ITERATE_ENABLE,
+    "LDS_INCREMENT": _LDS_INCREMENT,
+    "GLOBAL_INCREMENT": _GLOBAL_INCREMENT,
+    "ITERATE_COUNT": _ITERATE_COUNT,
+    "MUST_BE_ZERO": list(_MUST_BE_ZERO.values()),
+}
+
 
 def decode_descriptor(
     groups: Sequence[int], is_load: bool, in_cluster: bool = False
@@ -110,5 +135,5 @@ def _bad_mode(descriptor: Descriptor, in_cluster: bool) -> tuple[str, str] | Non
         return f"a padded row has {row_bytes} bytes", "make it a whole number of dwords"
     if descriptor.workgroup_mask and not in_cluster:
         problem = "workgroup_mask must be 0 outside a cluster"
-        return problem, "clear it, or compile the kernel with a fixed amdgpu-cluster-dims"
+        return problem, "clear it, or give the launch a cluster size"
     return None

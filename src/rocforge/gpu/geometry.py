@@ -12,16 +12,18 @@ Dim3 = tuple[int, int, int]
 
 _MAX_GRID_YZ = 0xFFFF
 _MAX_THREADS_AN_AXIS = 0xFFFFFFFF
+_MAX_CLUSTER = 16
 _LDS_BYTES_OF_OTHER_CHIPS = 64 * 1024
 
 
 @dataclass(frozen=True)
 class Geometry:
-    """`grid` counts workgroups, and `block` the threads of each."""
+    """`grid` counts workgroups, `block` the threads of each, and `cluster` those of a cluster."""
 
     grid: Dim3
     block: Dim3
     dynamic_lds: int = 0
+    cluster: Dim3 | None = None
 
     @property
     def threads(self) -> list[int]:
@@ -32,15 +34,22 @@ class Geometry:
         return max((axis + 1 for axis, size in enumerate(self.threads) if size > 1), default=1)
 
 
+def cluster_of(kernel: Kernel, geometry: Geometry) -> Dim3 | None:
+    """The size of a cluster, if the launch has any. One workgroup is none, unless it is fixed."""
+    x, y, z = kernel.cluster or geometry.cluster or (1, 1, 1)
+    return (x, y, z) if kernel.cluster or x * y * z > 1 else None
+
+
 def check_launch(kernel: Kernel, geometry: Geometry, arg_sizes: Sequence[int]) -> None:
     """Refuse a launch that does not fit the kernel or its chip, which may be any."""
-    _check_grid(kernel, geometry)
+    _check_grid(geometry)
+    _check_cluster(kernel, geometry)
     _check_block(kernel, tuple(geometry.block))
     _check_lds(kernel, geometry.dynamic_lds)
     _check_args(kernel, arg_sizes)
 
 
-def _check_grid(kernel: Kernel, geometry: Geometry) -> None:
+def _check_grid(geometry: Geometry) -> None:
     grid, block = tuple(geometry.grid), tuple(geometry.block)
     if len(grid) != 3 or len(block) != 3 or min(*grid, *block) < 1:
         raise UsageError(
@@ -51,10 +60,23 @@ def _check_grid(kernel: Kernel, geometry: Geometry) -> None:
             f"grid {grid} is too large",
             f"keep y and z to {_MAX_GRID_YZ} workgroups, and x to {_MAX_THREADS_AN_AXIS} threads",
         )
-    if kernel.cluster and any(size % step for size, step in zip(grid, kernel.cluster, strict=True)):
+
+
+def _check_cluster(kernel: Kernel, geometry: Geometry) -> None:
+    given = tuple(geometry.cluster or kernel.cluster or (1, 1, 1))
+    if kernel.cluster not in ((), given):
         raise UsageError(
-            f"grid {grid} is not a whole number of clusters",
-            f"make it a multiple of {kernel.cluster}, for which {kernel.name} was compiled",
+            f"{kernel.name} was not compiled for cluster {given}", f"use {kernel.cluster}"
+        )
+    if len(given) != 3 or min(given) < 1 or math.prod(given) > _MAX_CLUSTER:
+        hint = f"give three sizes, for 1 to {_MAX_CLUSTER} workgroups in all"
+        raise UsageError(f"cannot launch cluster {given}", hint)
+    if math.prod(given) > 1 and not kernel.chip.startswith("gfx125"):
+        raise UsageError(f"{kernel.chip} has no clusters", "leave the cluster's size out")
+    if any(size % step for size, step in zip(geometry.grid, given, strict=True)):
+        raise UsageError(
+            f"grid {tuple(geometry.grid)} is not a whole number of clusters",
+            f"it counts workgroups, so make it a multiple of {given}",
         )
 
 

@@ -3,30 +3,34 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.flat import APERTURE_SHIFT, PRIVATE_BASE, SHARED_BASE, FlatMemory
-from rocforge.emulator.isa.operands import scalar_reader, sign_extend, vgprs
-from rocforge.emulator.isa.resource import resource_reader
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.formats import Format
+from rocforge.emulator.isa.operands import read, sgprs, vgprs
 from rocforge.emulator.isa.table import CACHE_MODIFIERS
-from rocforge.emulator.scratch import LANE_SHIFT
-from rocforge.emulator.storage import Addresses, Memory, extremes
-from rocforge.emulator.wave import DWORD_MASK, Wave
+from rocforge.emulator.isa.values import Value, constant, register, select
+from rocforge.emulator.native.interface import Access, Counter, LaneOffset, Mark, Slot, Space
 from rocforge.gpu.chips import GFX950
-
-# Finds the memory that an access goes to, and every lane's address in it.
-Locate = Callable[[Wave], tuple[Memory, Addresses]]
+from rocforge.gpu.faults import unsupported
 
 # With those of gfx950.
 CACHE_POLICY = (*CACHE_MODIFIERS, "sc0", "sc1", "nt", "glc")
 
+_FAR = 1 << 48
+
+
+def marks_of(instruction: Instruction, e: Emitter) -> int:
+    modifiers = instruction.modifiers
+    is_coherent = "scope" in modifiers or bool(modifiers.keys() & {"sc0", "sc1", "glc"})
+    return e.marks | Mark.COHERENT.value * is_coherent
+
 
 @dataclass(frozen=True)
-class Space:
-    """`locator` takes the operands that make up the address, and the size of the access."""
+class Addressing:
+    """`locate` fills in the address, given the operands that make it up."""
 
-    locator: Callable[[Instruction, Sequence[str], int], Locate]
+    space: Space
+    locate: Callable[[Instruction, Emitter, Sequence[str], Access], None]
     modifiers: Collection[str]
     data_comes_first: bool = False
 
@@ -35,111 +39,106 @@ class Space:
         position = 0 if self.data_comes_first else 1
         return operands[position], [*operands[:position], *operands[position + 1 :]]
 
+    def begin(self, instruction: Instruction, e: Emitter, format: Format, is_load: bool) -> Access:
+        """An access that has all but its address and its data."""
+        # gfx950 counts its stores with its loads.
+        counter = Counter.LOAD if is_load or instruction.chip == GFX950 else Counter.STORE
+        access = Access(
+            space=self.space,
+            counter=Counter.DS if self.space is Space.LDS else counter,
+            marks=marks_of(instruction, e),
+            offset=instruction.number("offset"),
+            base=Slot.ZERO,
+            scale=format.size if "scale_offset" in instruction.modifiers else 1,
+        )
+        # With ECC, a load from memory into half a register clears the other half.
+        format.describe(access, self.space is Space.LDS or instruction.chip == GFX950)
+        return access
 
-def lane_reader(operand: str, signed: bool = False) -> Callable[[Wave], Addresses]:
-    """Reads a VGPR or a pair of them as 64-bit integers. `off` reads as 0."""
+    def access(
+        self,
+        instruction: Instruction,
+        e: Emitter,
+        operands: Sequence[str],
+        format: Format,
+        is_load: bool,
+    ) -> Access:
+        access = self.begin(instruction, e, format, is_load)
+        self.locate(instruction, e, operands, access)
+        return access
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A range of global memory, outside which a buffer access loads 0 or is dropped."""
+
+    base: Value
+    records: Value
+    stride: Value
+
+
+def read_resource(instruction: Instruction, e: Emitter, operand: str) -> Resource:
+    slot = sgprs(operand).start
+    low, high, last = register(slot, "u64"), register(slot + 2, "u64"), register(slot + 3)
+    if instruction.chip == GFX950:
+        fault = unsupported("a buffer resource that swizzles or adds the lane's number")
+        e.notice(fault, when=low.high >> 31 | last & 1 << 23)
+        return Resource(low & 2**48 - 1, high.low.to("u64"), low.high >> 16 & 0x3FFF)
+    e.notice(unsupported("a buffer resource with flags in its last dword"), when=last >> 26)
+    return Resource(low & 2**57 - 1, low >> 57 | (high & 2**38 - 1) << 7, last >> 12)
+
+
+def _lanes_from(e: Emitter, access: Access, operand: str, is_signed: bool) -> None:
     if operand == "off":
-        return lambda wave: np.zeros(wave.lanes, np.int64)
+        return
     registers = vgprs(operand)
-    first = registers.start
-    if registers.stop - first == 2:
-        return lambda wave: wave.vgpr[registers].T.ravel().view(np.int64)
-    if signed:
-        return lambda wave: wave.vgpr[first].view(np.int32).astype(np.int64)
-    return lambda wave: wave.vgpr[first].astype(np.int64)
+    access.lane_offset = e.reading(registers.start, len(registers))
+    narrow = LaneOffset.I32 if is_signed else LaneOffset.U32
+    access.lane_kind = LaneOffset.U64 if len(registers) == 2 else narrow
 
 
-def global_addresses(
-    instruction: Instruction, operands: Sequence[str], size: int
-) -> Callable[[Wave], Addresses]:
+def _in_global(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
     """A 64-bit VGPR address, or a scalar base and a 32-bit offset, which is signed on gfx1250."""
-    offset = instruction.number("offset")
-    read_lanes = lane_reader(operands[0], signed=instruction.chip != GFX950)
-    if len(operands) == 1 or operands[1] == "off":
-        return (lambda wave: read_lanes(wave) + offset) if offset else read_lanes
-    read_base = scalar_reader(operands[1], "u64")
-    if "scale_offset" in instruction.modifiers:
-        return lambda wave: read_lanes(wave) * size + sign_extend(read_base(wave) + offset, 64)
-    return lambda wave: read_lanes(wave) + sign_extend(read_base(wave) + offset, 64)
+    _lanes_from(e, access, operands[0], is_signed=instruction.chip != GFX950)
+    if len(operands) > 1 and operands[1] != "off":
+        access.base = e.place(read(e, operands[1], "u64"))
 
 
-def lds_addresses(operand: str, offset: int) -> Callable[[Wave], Addresses]:
-    """The sum wraps at 32 bits: compilers do add an offset to a negative base."""
-    register, addend = vgprs(operand).start, np.array(offset & DWORD_MASK, np.uint32)
-    if not offset:
-        return lane_reader(operand, signed=True)
-    return lambda wave: (wave.vgpr[register] + addend).view(np.int32).astype(np.int64)
-
-
-def _in_global(instruction: Instruction, operands: Sequence[str], size: int) -> Locate:
-    read = global_addresses(instruction, operands, size)
-    return lambda wave: (wave.workgroup.memory, read(wave))
-
-
-def _in_lds(instruction: Instruction, operands: Sequence[str], size: int) -> Locate:
+def _in_lds(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
     (address,) = operands
-    read = lds_addresses(address, instruction.number("offset"))
-    return lambda wave: (wave.workgroup.lds, read(wave))
+    _lanes_from(e, access, address, is_signed=True)
 
 
-def _in_flat(instruction: Instruction, operands: Sequence[str], size: int) -> Locate:
-    read = global_addresses(instruction, operands, size)
-    lane_bits = _lane_bits(instruction)
-
-    def locate(wave: Wave) -> tuple[Memory, Addresses]:
-        workgroup, addresses = wave.workgroup, read(wave)
-        if extremes(addresses)[1] < SHARED_BASE:
-            return workgroup.memory, addresses
-        if instruction.chip == GFX950:  # on gfx1250, the pointer itself names the lane
-            is_private = addresses >> APERTURE_SHIFT == PRIVATE_BASE >> APERTURE_SHIFT
-            addresses = addresses + lane_bits * is_private
-        return FlatMemory(workgroup.memory, workgroup.lds, wave.scratch), addresses
-
-    return locate
-
-
-def _in_scratch(instruction: Instruction, operands: Sequence[str], size: int) -> Locate:
+def _in_scratch(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
     vector, scalar = operands
-    read_lanes = lane_reader(vector, signed=True)
-    read_base = scalar_reader("null" if scalar == "off" else scalar, "i32")
-    scale = size if "scale_offset" in instruction.modifiers else 1
-    starts = _lane_bits(instruction) + instruction.number("offset")
-    if vector == "off":
-        return lambda wave: (wave.scratch, starts + read_base(wave))
-    return lambda wave: (wave.scratch, read_lanes(wave) * scale + starts + read_base(wave))
+    _lanes_from(e, access, vector, is_signed=True)
+    if scalar != "off":
+        access.base = e.place(read(e, scalar, "i32").to("i64"))
 
 
-def _lane_bits(instruction: Instruction) -> Addresses:
-    return np.arange(instruction.lanes, dtype=np.int64) << LANE_SHIFT
-
-
-def _in_buffer(instruction: Instruction, operands: Sequence[str], size: int) -> Locate:
+def _in_buffer(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
     vector, resource, scalar = operands
-    read_resource = resource_reader(resource, instruction.chip)
-    read_scalar, immediate = scalar_reader(scalar, "u32"), instruction.number("offset")
-    has_index, wraps = "idxen" in instruction.modifiers, instruction.chip == GFX950
+    buffer, start = read_resource(instruction, e, resource), read(e, scalar, "u32").to("u64")
     # With both, the index comes first.
-    index_row = vgprs(vector).start if has_index else 0
-    has_offset = "offen" in instruction.modifiers
-    read_offsets = lane_reader(f"v{vgprs(vector).stop - 1}" if has_offset else "off")
-
-    def locate(wave: Wave) -> tuple[Memory, Addresses]:
-        buffer, offsets = read_resource(wave), read_offsets(wave)
-        if wraps:
-            offsets = (offsets + immediate & DWORD_MASK) + read_scalar(wave)
-        else:
-            offsets += immediate + read_scalar(wave)
-        if has_index:
-            return buffer.index(wave.vgpr[index_row].astype(np.int64), offsets)
-        return buffer, offsets
-
-    return locate
+    offsets = register(vgprs(vector)[-1]) if "offen" in instruction.modifiers else constant(0)
+    records = buffer.records
+    if instruction.chip == GFX950:  # the sum wraps
+        offsets, access.offset = offsets + access.offset, 0
+    if "idxen" in instruction.modifiers:
+        indices = register(vgprs(vector).start).to("u64")
+        offsets = indices * buffer.stride + offsets
+        if instruction.chip == GFX950:  # it counts records in strides, and not in bytes
+            offsets = select((buffer.stride == 0) | (indices < records), offsets, _FAR)
+            records = select(buffer.stride == 0, records, _FAR)
+    access.base, access.limit = e.place(buffer.base + start), e.place(records - start)
+    access.has_limit, access.lane_offset = True, e.place(offsets, in_lanes=True)
+    access.lane_kind = LaneOffset.U64 if offsets.width == 2 else LaneOffset.U32
 
 
 _PER_LANE = ("offset", "scale_offset", *CACHE_POLICY)
 
-GLOBAL = Space(_in_global, _PER_LANE)
-FLAT = Space(_in_flat, _PER_LANE)
-SCRATCH = Space(_in_scratch, _PER_LANE)
-BUFFER = Space(_in_buffer, ("offset", "offen", "idxen", *CACHE_POLICY), data_comes_first=True)
-LDS = Space(_in_lds, ("offset",))
+GLOBAL = Addressing(Space.GLOBAL, _in_global, _PER_LANE)
+FLAT = Addressing(Space.FLAT, _in_global, _PER_LANE)
+SCRATCH = Addressing(Space.SCRATCH, _in_scratch, _PER_LANE)
+BUFFER = Addressing(Space.GLOBAL, _in_buffer, ("offset", "offen", "idxen", *CACHE_POLICY), True)
+LDS = Addressing(Space.LDS, _in_lds, ("offset",))

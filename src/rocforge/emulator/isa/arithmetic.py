@@ -1,6 +1,7 @@
 """Every instruction that touches only registers, under the names of both chips."""
 
 from rocforge.emulator.isa import (
+    conversions,
     lanes,
     matrix,
     moves,
@@ -17,8 +18,10 @@ DEFINITIONS: Table = {
     **scalar_alu.TABLE,
     **scalar_float.TABLE,
     **vector_alu.OPS,
+    **conversions.BYTE_FLOATS,
     **packed.TABLE,
     **matrix.TABLE,
+    **matrix.SPARSE,
     **scaled.TABLE,
     **lanes.TABLE,
     **moves.TABLE,

@@ -1,50 +1,77 @@
-"""Atomic operations, in every address space. Lanes that share an address go in their order."""
+"""Atomic operations, in every address space. Value that share an address go in their order."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+import operator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.isa.addressing import BUFFER, FLAT, GLOBAL, LDS, Locate, Space
-from rocforge.emulator.isa.formats import DWORDS, dwords, select_lanes
-from rocforge.emulator.isa.operands import vgprs
-from rocforge.emulator.isa.table import Definition, Execute, Special
-from rocforge.emulator.storage import Addresses
-from rocforge.emulator.wave import M0, Lanes, Wave
+from rocforge.emulator.isa.addressing import BUFFER, FLAT, GLOBAL, LDS, Addressing
+from rocforge.emulator.isa.datatypes import KEEPS_DENORMALS, bits_of, data_type
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.formats import Format
+from rocforge.emulator.isa.operands import read, vgprs
+from rocforge.emulator.isa.table import Definition, Function, Special
+from rocforge.emulator.isa.values import (
+    Value,
+    apply,
+    maximum,
+    minimum,
+    register,
+    select,
+)
+from rocforge.emulator.isa.vector_float import max_number, min_number
+from rocforge.emulator.native.interface import Access, Code, LaneOffset
 
 
 @dataclass(frozen=True)
 class Update:
     """`function` takes the old value and then each source, and gives the new value."""
 
-    function: Callable[..., Lanes]
-    dtype: str
-    size: int
+    function: Function
+    type_name: str
     sources: int = 1
+
+    @property
+    def format(self) -> Format:
+        return Format(bits_of(self.type_name) // 8)
+
+    def translate(
+        self, e: Emitter, access: Access, sources: Sequence[int], result: str | None, mode: int
+    ) -> None:
+        """`sources` are the first slots of each. The core runs the arithmetic once for each lane."""
+        kind, count = data_type(self.type_name), self.format.count
+        access.sources, access.replaces = len(sources), self.function is _swap
+        access.data, access.second_data = (e.reading(sources[n], count) for n in (0, -1))
+        if result:
+            access.returns, access.result = True, e.writing(vgprs(result).start, count)
+        access.operands = e.reserve(False, 6)
+        e.operate(Code.ATOMIC, access)
+        start = len(e.result.operations)
+        words = [register(access.operands + 2 * n, f"u{32 * count}") for n in range(3)]
+        values = [kind.decode([word], mode) for word in words[: 1 + len(sources)]]
+        access.updated = e.copy(kind.encode(self.function(*values), mode)[0])
+        access.length = len(e.result.operations) - start
 
 
 @dataclass(frozen=True)
 class Atomic:
     """Global, flat or buffer. A modifier says whether it returns the old value."""
 
-    space: Space
+    space: Addressing
     update: Update
 
     @property
     def modifiers(self) -> Collection[str]:
         return self.space.modifiers
 
-    def decode(self, instruction: Instruction) -> Execute:
-        modifiers, operands = instruction.modifiers, instruction.operands
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
+        modifiers, operands, format = instruction.modifiers, instruction.operands, self.update.format
         returns = "RETURN" in modifiers.get("th", "") or "sc0" in modifiers
         # A buffer atomic returns into its own data.
         data, address = self.space.split_store(operands[returns and self.space is not BUFFER :])
-        first, count = vgprs(data).start, self.update.size // 4
-        sources = [first + index * count for index in range(self.update.sources)]
-        locate = self.space.locator(instruction, address, self.update.size)
-        return _atomic(self.update, locate, sources, vgprs(operands[0]).start if returns else None)
+        sources = [vgprs(data).start + n * format.count for n in range(self.update.sources)]
+        access = self.space.access(instruction, e, address, format, is_load=returns)
+        self.update.translate(e, access, sources, operands[0] if returns else None, KEEPS_DENORMALS)
 
 
 @dataclass(frozen=True)
@@ -53,93 +80,58 @@ class LdsAtomic:
     returns: bool
     modifiers: Collection[str] = LDS.modifiers
 
-    def decode(self, instruction: Instruction) -> Execute:
-        address, *sources = instruction.operands[self.returns :]
-        locate = LDS.locator(instruction, [address], self.update.size)
-        result = vgprs(instruction.operands[0]).start if self.returns else None
-        return _atomic(self.update, locate, [vgprs(source).start for source in sources], result)
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
+        (address, *sources), update = instruction.operands[self.returns :], self.update
+        access = LDS.access(instruction, e, [address], update.format, is_load=True)
+        mode = e.mode & KEEPS_DENORMALS
+        if update.function in (min_number, max_number):
+            mode |= _KEEPS_RESULTS
+        elif update.type_name == "f64":
+            mode = KEEPS_DENORMALS
+        result = instruction.operands[0] if self.returns else None
+        update.translate(e, access, [vgprs(source).start for source in sources], result, mode)
 
 
-def _atomic(update: Update, locate: Locate, sources: Sequence[int], result: int | None) -> Execute:
-    """`sources` and `result` are the first registers of each."""
-    format, dtype = dwords(update.size), np.dtype(update.dtype)
-    source_registers = [slice(first, first + format.count) for first in sources]
-
-    def execute(wave: Wave) -> None:
-        if (lanes := select_lanes(wave)) is None:
-            return
-        memory, addresses = locate(wave)
-        addresses = addresses[lanes]
-        values = [format.from_registers(wave, each, lanes).view(dtype) for each in source_registers]
-        old = np.empty((len(addresses), update.size), np.uint8)
-        for turn in _turns(addresses):
-            old[turn] = before = memory.load(addresses[turn], update.size)
-            after = update.function(before.view(dtype), *[value[turn] for value in values])
-            if after.tobytes() != before.tobytes():  # failing to take a lock is no progress
-                memory.store(addresses[turn], after.view(np.uint8))
-        if result is not None:
-            format.to_registers(wave, slice(result, result + format.count), lanes, old)
-
-    return execute
+_KEEPS_RESULTS = 0xA0
 
 
-def _turns(addresses: Addresses) -> Iterable[Addresses | slice]:
-    """Groups of lanes, in none of which an address occurs twice."""
-    if len(set(addresses.tolist())) == len(addresses):
-        return [slice(None)]
-    seen: Counter[int] = Counter()
-    turns: dict[int, list[int]] = {}
-    for lane, address in enumerate(addresses.tolist()):
-        turns.setdefault(seen[address], []).append(lane)
-        seen[address] += 1
-    return map(np.array, turns.values())
+def _add_pairs(old: list[Value], values: list[Value]) -> list[Value]:
+    return list(map(operator.add, old, values))
 
 
-def _add_bf16(old: Lanes, value: Lanes) -> Lanes:
-    left, right = ((each.astype(np.uint32) << 16).view(np.float32) for each in (old, value))
-    total = left + right
-    bits = total.view(np.uint32)
-    nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-    return np.where(np.isnan(total), 0x7FC0, nearest_even).astype(np.uint16)
-
-
-def _sized(
-    name: str, kinds: str, function: Callable[..., Lanes], sources: int = 1
-) -> dict[str, Update]:
+def _sized(name: str, kinds: str, function: Function, sources: int = 1) -> dict[str, Update]:
     """For 32 and 64 bits, and each kind of type: `b`, `u`, `i` or `f`."""
     return {
-        f"{name}_{kind}{8 * size}": Update(
-            function, f"{kind.replace('b', 'u')}{size}", size, sources
-        )
+        f"{name}_{kind}{bits}": Update(function, f"{kind.replace('b', 'u')}{bits}", sources)
         for kind in kinds
-        for size in (4, 8)
+        for bits in (32, 64)
     }
 
 
-def _swap(old: Lanes, value: Lanes) -> Lanes:
+def _swap(old: Value, value: Value) -> Value:
     return value
 
 
-def _swap_if_equal(old: Lanes, value: Lanes, expected: Lanes) -> Lanes:
-    return np.where(old == expected, value, old)
+def _swap_if_equal(old: Value, value: Value, expected: Value) -> Value:
+    return select(old == expected, value, old)
 
 
 _SHARED = {
-    **_sized("add", "uf", np.add),
-    **_sized("sub", "u", np.subtract),
-    **_sized("min", "iu", np.minimum),
-    **_sized("max", "iu", np.maximum),
-    **_sized("min_num", "f", np.fmin),
-    **_sized("max_num", "f", np.fmax),
-    **_sized("and", "b", np.bitwise_and),
-    **_sized("or", "b", np.bitwise_or),
-    **_sized("xor", "b", np.bitwise_xor),
+    **_sized("add", "uf", operator.add),
+    **_sized("sub", "u", operator.sub),
+    **_sized("min", "iu", minimum),
+    **_sized("max", "iu", maximum),
+    **_sized("min_num", "f", min_number),
+    **_sized("max_num", "f", max_number),
+    **_sized("and", "b", operator.and_),
+    **_sized("or", "b", operator.or_),
+    **_sized("xor", "b", operator.xor),
     **_sized("inc", "u", lambda old, limit: (old + 1) * (old < limit)),
-    **_sized("dec", "u", lambda old, limit: np.where((old == 0) | (old > limit), limit, old - 1)),
-    "cond_sub_u32": Update(lambda old, value: old - value * (old >= value), "u4", 4),
-    "sub_clamp_u32": Update(lambda old, value: old - np.minimum(old, value), "u4", 4),
-    "pk_add_f16": Update(np.add, "f2", 4),
-    "pk_add_bf16": Update(_add_bf16, "u2", 4),
+    **_sized("dec", "u", lambda old, limit: select((old == 0) | (old > limit), limit, old - 1)),
+    "cond_sub_u32": Update(lambda old, value: old - value * (old >= value), "u32"),
+    "sub_clamp_u32": Update(lambda old, value: old - minimum(old, value), "u32"),
+    "pk_add_f16": Update(_add_pairs, "f16x2"),
+    "pk_add_bf16": Update(_add_pairs, "bf16x2"),
 }
 _IN_MEMORY = {**_SHARED, **_sized("swap", "b", _swap), **_sized("cmpswap", "b", _swap_if_equal, 2)}
 _IN_LDS = {
@@ -156,20 +148,15 @@ _IN_LDS = {
 def _count_lanes(sign: int) -> Special:
     """`ds_append` and `ds_consume`: one update for the wave, by the number of its active lanes."""
 
-    def decode(instruction: Instruction) -> Execute:
-        result, offset = vgprs(instruction.operands[0]), instruction.number("offset")
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        update, (result,) = _SHARED["add_u32"], instruction.operands
+        access = LDS.begin(instruction, e, update.format, is_load=True)
+        access.lane_offset = e.place(read(e, "m0", "u32"), in_lanes=True)
+        access.lane_kind, access.is_once = LaneOffset.U32, True
+        count = e.copy(apply("count_ones", e.exec, kind="i32") * sign, in_lanes=True)
+        update.translate(e, access, [count], result, e.mode)
 
-        def execute(wave: Wave) -> None:
-            if (lanes := select_lanes(wave)) is not None:
-                lds, address = wave.workgroup.lds, np.array([wave.sgpr[M0] + offset])
-                old = lds.load(address, 4)
-                new = old.view(np.int32) + np.int32(sign * wave.exec.bit_count())
-                lds.store(address, new.view(np.uint8))
-                DWORDS["b32"].to_registers(wave, result, lanes, old)
-
-        return execute
-
-    return Special(decode, LDS.modifiers)
+    return Special(translate, LDS.modifiers)
 
 
 def _returning(name: str) -> str:

@@ -2,11 +2,9 @@
 
 import operator
 
-import numpy as np
-
 from rocforge.emulator.isa.table import ORDERINGS, Function
+from rocforge.emulator.isa.values import Value, select
 from rocforge.emulator.isa.vector_op import VectorOp
-from rocforge.emulator.wave import Lanes
 
 
 def _negated(function: Function) -> Function:
@@ -24,13 +22,19 @@ FLOAT_TESTS: dict[str, Function] = {
 _INTEGER_TESTS: dict[str, Function] = {**ORDERINGS, "ne": operator.ne}
 
 
-def _is_in_class(values: Lanes, classes: Lanes) -> Lanes:
+def _class_test(bits: int, mantissa_bits: int) -> Function:
     """Bits 0 and 1 are signalling and quiet NaNs. Bits 2 to 9 run from -inf up to +inf."""
-    info, size = np.finfo(values.dtype), np.abs(values)
-    rank = (size > 0).astype(np.int32) + (size >= info.tiny) + (size > info.max)
-    is_quiet = size.view(f"i{values.itemsize}") >> info.nmant - 1 & 1
-    bit = np.where(np.isnan(values), is_quiet, np.where(np.signbit(values), 5 - rank, 6 + rank))
-    return np.asarray(classes >> bit & 1 != 0)
+    sign, least_normal = 1 << bits - 1, 1 << mantissa_bits
+    infinity = sign - least_normal
+
+    def test(code: Value, classes: Value) -> Value:
+        size = code & sign - 1
+        rank = (size > 0) + (size >= least_normal) + (size >= infinity)
+        by_sign = select(code >= sign, 5 - rank, 6 + rank)
+        bit = select(size > infinity, size >= infinity + least_normal // 2, by_sign)
+        return classes >> bit & 1 != 0
+
+    return test
 
 
 _TESTS: dict[str, tuple[str, Function]] = {
@@ -44,9 +48,9 @@ _TESTS: dict[str, tuple[str, Function]] = {
         for t in ("f16", "f32", "f64")
         for name, function in FLOAT_TESTS.items()
     },
-    "class_f16": ("f16 u16", _is_in_class),
-    "class_f32": ("f32 u32", _is_in_class),
-    "class_f64": ("f64 u32", _is_in_class),
+    "class_f16": ("b16 u16", _class_test(16, 10)),
+    "class_f32": ("b32 u32", _class_test(32, 23)),
+    "class_f64": ("raw64 u32", _class_test(64, 52)),
 }
 
 TABLE = {

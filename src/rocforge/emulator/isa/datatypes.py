@@ -1,123 +1,148 @@
 """The types that the tables name, and how each lies in registers.
 
 A name is an element, such as `u16` or `bf16`, or several packed from the low bit up, as in `f16x2`.
-In every array the last axis is the lane. Several elements, or several dwords, make a first axis.
+Several elements make a list. Narrow integers are computed with in 32 bits, and narrow floats as
+f32. `b16`, `b32` and `raw64` are the bits of a float, which modifiers can negate.
 """
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
+from rocforge.emulator.isa import rounding
+from rocforge.emulator.isa.rounding import INFINITY, MINIFLOATS, POWERS_OF_TWO
+from rocforge.emulator.isa.values import Value, apply, look_up, select, without_mask
 
-from rocforge.emulator.isa.rounding import BF8, FP4, FP8, Minifloat, to_bf16
-from rocforge.emulator.wave import Lanes
+# In the MODE register. Of each pair for denormals, the lower bit keeps inputs.
+KEEPS_DENORMALS, SATURATES_OVERFLOW = 0xF0, 1 << 23
+_F32_DENORMALS, _OTHER_DENORMALS = 4, 6
+_LARGEST_BF16 = 2.0**128 - 2.0**120
 
-Convert = Callable[[Lanes], Lanes]
+
+@dataclasses.dataclass(frozen=True)
+class Element:
+    """`decode` ignores the bits that are not the element's, and `encode` leaves them 0."""
+
+    bits: int
+    decode: Callable[[Value], Value]
+    encode: Callable[[Value], Value]
+    is_float: bool = False
+    has_sign_bit: bool = False
+    largest: float | None = None  # set if the mode can make an overflow saturate
+    denormals: tuple[int, int] | None = None  # their place in MODE, and the exponent's mask
+
+    def read(self, raw: Value, mode: int) -> Value:
+        return self.decode(self._flush(raw, mode, 0))
+
+    def round(self, value: Value, mode: int, clamps_infinity: bool = False) -> Value:
+        if self.largest and mode & SATURATES_OVERFLOW:
+            value = value if value.kind[0] == "f" else value.to("f32")
+            held = value.clip(-self.largest, self.largest)
+            value = held if clamps_infinity else select(abs(value) == INFINITY, value, held)
+        return self._flush(self.encode(value), mode, 1)
+
+    def _flush(self, raw: Value, mode: int, side: int) -> Value:
+        if not self.denormals or mode >> self.denormals[0] + side & 1:
+            return raw
+        return select(raw & self.denormals[1] == 0, raw & 1 << self.bits - 1, raw)
 
 
 @dataclasses.dataclass(frozen=True)
 class DataType:
-    """`decode` takes dwords, and ignores bits that are not the type's. `encode` leaves them 0."""
+    element: Element
+    count: int | None = None  # None for one element that is not in a list
 
-    bits: int
-    decode: Convert
-    encode: Convert
-    is_float: bool = False
-    native: np.dtype[np.generic] | None = None  # set if numpy can view the register as it is
-    largest: float | None = None  # set if the wave's mode can make an overflow saturate
+    @property
+    def bits(self) -> int:
+        return self.element.bits * (self.count or 1)
 
+    def decode(self, words: Sequence[Value], mode: int) -> Any:
+        """`words` are dwords, or one value of 64 bits for an element of that size."""
+        if self.count is None:
+            return self.element.read(words[0], mode)
+        bits, elements = self.element.bits, []
+        for word, shift in (divmod(bits * n, 32) for n in range(self.count)):
+            raw = words[word] >> shift
+            raw = raw | words[word + 1] << 32 - shift if shift + bits > 32 else raw
+            elements.append(self.element.read(raw, mode))
+        return elements
 
-def _native(name: str) -> DataType:
-    bits = int(name[1:])
-    dtype, unsigned = np.dtype(f"{name[0]}{bits // 8}"), np.dtype(f"u{bits // 8}")
-
-    def decode(dwords: Lanes) -> Lanes:
-        if bits == 64:
-            return dwords.T.copy().view(dtype)[:, 0]
-        return dwords.astype(unsigned, copy=False).view(dtype)
-
-    def encode(values: Lanes) -> Lanes:
-        if bits == 64:
-            return np.ascontiguousarray(values, dtype).view(np.uint32).reshape(-1, 2).T
-        return values.astype(dtype, copy=False).view(unsigned).astype(np.uint32, copy=False)
-
-    return DataType(bits, decode, encode, name[0] == "f", dtype)
-
-
-def _bit_field(name: str) -> DataType:
-    """The low bits of a dword, such as a shift count. They are widened to 32 bits."""
-    unused = 32 - int(name[1:])
-    mask = np.uint32(2**32 - 1 >> unused)
-
-    def decode(dwords: Lanes) -> Lanes:
-        return dwords.view(np.int32) << unused >> unused if name[0] == "i" else dwords & mask
-
-    return DataType(32 - unused, decode, lambda values: values.astype(np.uint32) & mask)
+    def encode(self, value: Any, mode: int, clamps_infinity: bool = False) -> list[Value]:
+        elements = [value] if self.count is None else value
+        codes = [self.element.round(each, mode, clamps_infinity) for each in elements]
+        bits = self.element.bits
+        if bits >= 32 or len(codes) == 1:
+            return codes
+        if bits == 16:
+            return list(map(join_halves, codes[::2], codes[1::2]))
+        words: dict[int, Value] = {}
+        for n, code in enumerate(codes):
+            word, shift = divmod(bits * n, 32)
+            words[word] = words[word] | code << shift if word in words else code << shift
+            if shift + bits > 32:
+                words[word + 1] = code >> 32 - shift
+        return list(words.values())
 
 
-def _packed(element: DataType, count: int) -> DataType:
-    bits = element.bits * count
-    shifts = np.arange(0, min(bits, 32), element.bits, dtype=np.uint32)[:, None]
-
-    def decode(dwords: Lanes) -> Lanes:
-        return element.decode((dwords[..., None, :] >> shifts).reshape(count, -1))
-
-    def encode(values: Lanes) -> Lanes:
-        fields = element.encode(values).reshape(-1, len(shifts), values.shape[-1])
-        dwords: Lanes = np.bitwise_or.reduce(fields << shifts, axis=1)
-        return dwords if bits > 32 else dwords[0]
-
-    def view_elements(dword: Lanes) -> Lanes:
-        return dword.view(np.dtype(element.native)).reshape(-1, count).T
-
-    def view_dword(values: Lanes) -> Lanes:
-        return values.T.astype(element.native, order="C").view(np.uint32)[:, 0]
-
-    whole = dataclasses.replace(element, bits=bits, native=None)
-    if element.bits == 32:
-        return whole
-    if element.native is not None and bits == 32:
-        return dataclasses.replace(whole, decode=view_elements, encode=view_dword)
-    return dataclasses.replace(whole, decode=decode, encode=encode)
+def join_halves(low: Value, high: Value) -> Value:
+    return apply("join_halves", without_mask(low, 0xFFFF), without_mask(high, 0xFFFF), kind="u32")
 
 
-def _minifloat(bits: int, codec: Minifloat) -> DataType:
-    mask = (1 << bits) - 1
-    return DataType(
-        bits, lambda dwords: codec.decode(dwords & mask), codec.encode, largest=codec.largest
+def _integer(name: str) -> Element:
+    bits, is_signed = int(name[1:]), name[0] == "i"
+    size = max(bits, 32)
+    kind, mask = f"{'i' if is_signed else 'u'}{size}", (1 << bits) - 1
+
+    def decode(raw: Value) -> Value:
+        return raw.view(kind) << size - bits >> size - bits if is_signed else raw & mask
+
+    return Element(
+        bits, decode, lambda value: value.to(kind).bits & mask, has_sign_bit=name[0] == "b"
     )
 
 
-def _power_of_two(bits: int, offset: int) -> DataType:
-    """A scale, which is a bare exponent of 8 bits."""
-    values = np.append(2.0 ** np.arange(-127, 128), np.nan)
-    return DataType(
-        bits,
-        lambda dwords: values.take(dwords >> offset & 0xFF),
-        lambda scales: values.searchsorted(scales).astype(np.uint32) << offset,
+def _float(kind: str, denormals: tuple[int, int]) -> Element:
+    return Element(
+        *(int(kind[1:]), lambda raw: raw.view(kind), lambda value: value.to(kind).bits),
+        is_float=True,
+        has_sign_bit=True,
+        denormals=denormals,
     )
 
 
+def _power_of_two(bits: int, offset: int) -> Element:
+    """A scale, which is a bare exponent of 8 bits. No instruction writes one."""
+    return Element(
+        bits, lambda raw: look_up(raw >> offset & 0xFF, POWERS_OF_TWO, "f32"), lambda value: value
+    )
+
+
+_INTEGERS = "u3 u4 i4 u5 u6 u8 i8 u16 i16 b16 u24 i24 u32 i32 b32 u64 i64"
 _ELEMENTS = {
-    **{name: _native(name) for name in ("u8", "u16", "u32", "u64", "f32", "f64")},
-    **{name: _native(name) for name in ("i8", "i16", "i32", "i64")},
-    **{name: _bit_field(name) for name in ("u3", "u4", "i4", "u5", "u6", "u24", "i24")},
-    "f16": dataclasses.replace(_native("f16"), largest=65504.0),
+    **{name: _integer(name) for name in _INTEGERS.split()},
+    "f32": _float("f32", (_F32_DENORMALS, 0xFF << 23)),
+    "f64": _float("f64", (_OTHER_DENORMALS, 0x7FF << 52)),
+    "f16": Element(
+        16, rounding.from_f16, rounding.to_f16, True, True, 65504.0, (_OTHER_DENORMALS, 0x7C00)
+    ),
+    "bf16": Element(
+        16, lambda raw: (raw << 16).view("f32"), rounding.to_bf16, True, True, _LARGEST_BF16
+    ),
+    "raw64": dataclasses.replace(_integer("u64"), has_sign_bit=True),
     "e8m0": _power_of_two(8, offset=0),
     "scale32": _power_of_two(32, offset=23),
-    # These are computed with as f32.
-    "bf16": DataType(16, lambda dwords: (dwords << 16).view(np.float32), to_bf16, True),
-    "fp8": _minifloat(8, FP8),
-    "bf8": _minifloat(8, BF8),
-    "fp4": _minifloat(4, FP4),
+    **{
+        name: Element(each.bits, each.decode, each.encode, largest=each.largest)
+        for name, each in MINIFLOATS.items()
+    },
 }
 
 
 @functools.cache
 def data_type(name: str) -> DataType:
     element, _, count = name.partition("x")
-    return _packed(_ELEMENTS[element], int(count)) if count else _ELEMENTS[element]
+    return DataType(_ELEMENTS[element], int(count) if count else None)
 
 
 def bits_of(name: str) -> int:
@@ -126,5 +151,5 @@ def bits_of(name: str) -> int:
 
 def limits(name: str) -> tuple[int, int]:
     """The least and the greatest value of an integer type's element."""
-    bits = bits_of(name.partition("x")[0])
+    bits = data_type(name).element.bits
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if name[0] == "i" else (0, (1 << bits) - 1)

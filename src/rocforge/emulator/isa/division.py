@@ -5,70 +5,67 @@ reciprocal, undoes the scaling (`v_div_fmas`) and puts in the special cases (`v_
 """
 
 import functools
-import math
-from fractions import Fraction
 
-import numpy as np
-
-from rocforge.emulator.isa.rounding import fma
+from rocforge.emulator.isa.rounding import (
+    INFINITY,
+    biased_exponent,
+    fma,
+    is_nan,
+    is_negative,
+    ldexp,
+    narrow_fma,
+    with_sign,
+)
 from rocforge.emulator.isa.table import uniform
+from rocforge.emulator.isa.values import Value, constant, join, look_up, maximum, select
 from rocforge.emulator.isa.vector_op import VectorOp
-from rocforge.emulator.wave import Lanes
 
-# By size in bytes: the power of two to scale by, and the gap in exponents that calls for it.
-_SCALING = {4: (64, 96), 8: (128, 768)}
-
-
-def _biased_exponent(values: Lanes) -> Lanes:
-    bits = np.abs(values).view(f"i{values.itemsize}")
-    return np.asarray(bits >> np.finfo(values.dtype).nmant)
+# The power of two to scale by, the gap in exponents that calls for it, the least exponent of a
+# number whose reciprocal is not normal, and the digits of the format.
+_SCALING = {"f32": (64, 96, 253, 24), "f64": (128, 768, 2045, 53)}
+_NAN = float("nan")
 
 
-def _scale(value: Lanes, denominator: Lanes, numerator: Lanes) -> tuple[Lanes, Lanes]:
+def _scale(value: Value, denominator: Value, numerator: Value) -> tuple[Value, Value]:
     """`value` is one of the other two. The flag says that the quotient has changed."""
-    step, far = _SCALING[value.itemsize]
-    info = np.finfo(value.dtype)
-    below, above = _biased_exponent(denominator), _biased_exponent(numerator)
-    is_large, is_small = above - below >= far, below - above >= far
-    is_huge = below >= 2 * info.maxexp - 3  # its reciprocal is not a normal number
-    is_tiny = (below == 0) | (above <= info.nmant + 1)
-    if not np.count_nonzero(is_large | is_small | is_huge | is_tiny):
-        return value, is_large
-    is_denominator = value == denominator
+    step, far, huge, digits = _SCALING[value.kind]
+    below, above = biased_exponent(denominator), biased_exponent(numerator)
+    gap = above - below
+    is_large, is_small, is_huge = gap >= far, gap <= -far, below >= huge
+    if_denominator = select(value == denominator, constant(step, "i32"), 0)
     cases = [
-        (is_large, step * is_denominator),
-        (is_small & is_huge, -step * is_denominator),
-        (is_small, step * ~is_denominator),
-        (is_huge, -step),
-        (is_tiny, step),
+        (is_large, if_denominator),
+        (is_small, select(is_huge, 0, constant(step, "i32")) - if_denominator),
+        (is_huge, constant(-step, "i32")),
+        ((below == 0) | (above <= digits), constant(step, "i32")),
     ]
-    exponent: Lanes = np.zeros(len(value), np.int32)
+    exponent = constant(0, "i32")
     for applies, amount in reversed(cases):
-        exponent = np.where(applies, amount, exponent)
-    is_undefined = (denominator == 0) | (numerator == 0)
-    scaled = np.where(is_undefined, np.nan, np.ldexp(value, exponent))
-    return scaled, (is_large | is_small) & ~is_undefined
+        exponent = select(applies, amount, exponent)
+    is_defined = (denominator != 0) & (numerator != 0)
+    return select(is_defined, ldexp(value, exponent), _NAN), (is_large | is_small) & is_defined
 
 
-def _fma_and_unscale(a: Lanes, b: Lanes, quotient: Lanes, was_scaled: Lanes) -> Lanes:
+def _fma_and_unscale(a: Value, b: Value, quotient: Value, was_scaled: Value) -> Value:
+    step = constant(_SCALING[a.kind][0], "i32")
+    exponent = select(was_scaled, select(abs(quotient) >= 2, step, -step), 0)
+    if a.kind == "f32":
+        return narrow_fma(a, b, quotient) * join(constant(0), exponent + 1023 << 20).view("f64")
     result = fma(a, b, quotient)
-    step, _ = _SCALING[a.itemsize]
-    for lane in np.flatnonzero(was_scaled):
-        exponent = step if abs(quotient[lane]) >= 2 else -step
-        scaled = np.ldexp(result[lane], exponent)
-        if result[lane] and abs(scaled) <= np.finfo(np.float64).tiny:  # it was rounded twice
-            x, y, z = (Fraction(lanes[lane].item()) for lanes in (a, b, quotient))
-            scaled = float((x * y + z) * Fraction(2) ** exponent)
-        result[lane] = scaled
-    return result
+    scaled = ldexp(result, exponent)
+    # A denormal result was rounded twice. If the second was a tie, the first error breaks it.
+    lost, error = result - ldexp(scaled, -exponent), fma(a, b, quotient - result)
+    is_tie = (exponent < 0) & (abs(lost) == 2.0 ** (128 - 1075))
+    goes_on = is_tie & (error != 0) & (is_negative(lost) == is_negative(error))
+    return select(goes_on, scaled + with_sign(constant(5e-324, "f64"), lost), scaled)
 
 
-def _fix_up(quotient: Lanes, denominator: Lanes, numerator: Lanes) -> Lanes:
-    """Only the cases that need no digits come from numpy's own quotient."""
+def _fix_up(quotient: Value, denominator: Value, numerator: Value) -> Value:
+    """Only the cases that need no digits come from the host's own quotient."""
     plain = numerator / denominator
-    is_special = (plain == 0) | ~np.isfinite(plain)
-    size = np.where(np.isnan(quotient), np.inf, quotient)
-    return np.where(is_special, plain, np.copysign(size, plain))
+    is_ordinary = (plain != 0) & (abs(plain) < INFINITY)
+    size = select(is_nan(quotient), INFINITY, quotient)
+    return select(is_ordinary, with_sign(size, plain), plain)
 
 
 @functools.cache
@@ -82,16 +79,15 @@ def _two_over_pi() -> int:
     return (2 * one << 1201) // (16 * arctan_of_inverse(5) - 4 * arctan_of_inverse(239))
 
 
-def _segment_of_two_over_pi(exponent: int, segment: int) -> float:
+def _trig_preop(angle: Value, segment: Value) -> Value:
     """53 bits of 2/pi, after those that only add whole turns to an angle of this size."""
-    skipped = 53 * (segment & 31) + max(exponent - 1077, 0)
-    bits = _two_over_pi() << skipped >> 1201 - 53 & (1 << 53) - 1
-    return math.ldexp(bits, -53 - skipped + (128 if exponent >= 1968 else 0))
-
-
-def _trig_preop(angle: Lanes, segment: Lanes) -> Lanes:
-    pairs = zip(_biased_exponent(angle).tolist(), segment.tolist(), strict=True)
-    return np.array([_segment_of_two_over_pi(*pair) for pair in pairs])
+    exponent = biased_exponent(angle)
+    skipped = maximum(exponent - 1077, 0) + 53 * (segment & 31)
+    dwords = [_two_over_pi() << 32 * (n + 1) >> 1201 & 2**32 - 1 for n in range(38)]
+    first, second, third = (look_up((skipped >> 5) + n, dwords) for n in range(3))
+    high, low = (join(b, a) << (skipped & 31) for a, b in ((first, second), (second, third)))
+    digits = high.high.to("f64") * 2.0**21 + (low.high >> 11).to("f64")
+    return ldexp(digits, select(exponent >= 1968, 128, 0).to("i32") - 53 - skipped)
 
 
 TABLE = {

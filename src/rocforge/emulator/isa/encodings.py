@@ -1,22 +1,15 @@
 """How an encoding and its modifiers bring operands to an instruction, and take its results."""
 
 import re
-
-import numpy as np
+from typing import Any
 
 from rocforge.emulator.disassembly import Instruction
+from rocforge.emulator.isa import operands
 from rocforge.emulator.isa.datatypes import bits_of, data_type
-from rocforge.emulator.isa.operands import (
-    Read,
-    Write,
-    dword_reader,
-    result_encoder,
-    vector_reader,
-    vector_writer,
-)
-from rocforge.emulator.isa.syntax import number_list, split_half, split_signs
-from rocforge.emulator.isa.table import Execute, unsupported_modifier
-from rocforge.emulator.wave import Lanes, Wave
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.syntax import find_vgprs, number_list, split_half, split_signs
+from rocforge.emulator.isa.table import unsupported_modifier
+from rocforge.emulator.isa.values import Value
 from rocforge.gpu.chips import GFX950
 from rocforge.gpu.faults import unsupported
 
@@ -35,47 +28,50 @@ _SDWA_FIELDS = {  # offset and width
 class Encoding:
     """The plain encodings, which may negate a source or pick the half of a register."""
 
-    def __init__(self, instruction: Instruction) -> None:
-        self.instruction = instruction
+    def __init__(self, instruction: Instruction, e: Emitter) -> None:
+        self.instruction, self.e = instruction, e
         self._op_sel = number_list(instruction, "op_sel")
 
-    def source(self, position: int, text: str, type_name: str) -> Read:
+    def source(self, position: int, text: str, type_name: str) -> Any:
+        if type_name == "mask":
+            return operands.read(self.e, text, type_name)
         bare, is_negated, is_absolute = split_signs(text)
-        read = self._fetch(position, bare, type_name)
-        if not (is_negated or is_absolute):
-            return read
-        if not data_type(type_name).is_float:
-            raise unsupported(f"the operand {text} of an integer instruction")
-        if not is_absolute:
-            return lambda wave: -read(wave)
-        return (lambda wave: -abs(read(wave))) if is_negated else (lambda wave: abs(read(wave)))
+        kind, words = data_type(type_name), self._fetch(position, bare, type_name)
+        if is_negated or is_absolute:
+            if not kind.element.has_sign_bit or kind.count:
+                raise unsupported(f"the operand {text} of an integer instruction")
+            sign = 1 << kind.bits - 1
+            words = [(words[0] & ~(sign * is_absolute)) ^ sign * is_negated]
+        return kind.decode(words, self.e.mode)
 
-    def old(self, text: str, type_name: str) -> Read:
+    def old(self, text: str, type_name: str) -> Any:
         """Reads the destination, for an instruction that adds to it."""
-        return vector_reader(self._destination(text, type_name), type_name)
+        return operands.read(self.e, self._destination(text, type_name), type_name)
 
-    def result(self, text: str, type_name: str) -> Write:
-        return vector_writer(self._destination(text, type_name), type_name)
+    def write_mask(self, text: str, flags: Value) -> None:
+        operands.write(self.e, text, "mask", flags)
 
-    def wrap(self, execute: Execute) -> Execute:
-        return execute
+    def write(self, text: str, type_name: str, words: list[Value]) -> None:
+        operands.write_words(self.e, self._destination(text, type_name), words)
 
-    def _fetch(self, position: int, text: str, type_name: str) -> Read:
-        return vector_reader(self._select(text, type_name, self._op_sel[position]), type_name)
+    def _fetch(self, position: int, text: str, type_name: str) -> list[Value]:
+        is_high = self._op_sel[position]
+        operands.check_bf16_constant(self.e, text, type_name, is_high)
+        return operands.read_words(self.e, self._select(text, type_name, is_high), type_name)
 
     def _destination(self, text: str, type_name: str) -> str:
-        if type_name == "mask":
+        if bits_of(type_name) != 16 and "byte_sel" in self.instruction.modifiers:
             return text
         text = self._select(text, type_name, self._op_sel[-1])
         clears = self.instruction.chip == GFX950 and _CLEARING.search(self.instruction.mnemonic)
-        if bits_of(type_name) == 16 and split_half(text)[1] is None and not clears:
+        if bits_of(type_name) == 16 and find_vgprs(text) and not clears:
             return f"{text}.l"
         return text
 
     def _select(self, text: str, type_name: str, is_high: int) -> str:
         if not is_high:
             return text
-        if type_name == "mask" or bits_of(type_name) != 16:
+        if bits_of(type_name) != 16:
             raise unsupported_modifier(self.instruction, "op_sel")
         return f"{split_half(text)[0]}.h"
 
@@ -83,34 +79,23 @@ class Encoding:
 class Sdwa(Encoding):
     """gfx950's sub-dword addressing: each operand is a byte, a word or all of its register."""
 
-    def result(self, text: str, type_name: str) -> Write:
-        if type_name == "mask":
-            return vector_writer(text, type_name)
+    def write(self, text: str, type_name: str, words: list[Value]) -> None:
         offset, width = self._field("dst_sel")
         unused = self.instruction.modifiers.get("dst_unused", "UNUSED_PAD")
-        others = np.uint32(~((1 << width) - 1 << offset) % 2**32)
-        encode = result_encoder(type_name)
-        read, write = vector_reader(text, "u32"), vector_writer(text, "u32")
+        word = _extract(words[0], 0, width, unused == "UNUSED_SEXT") << offset
+        if unused == "UNUSED_PRESERVE":
+            word |= operands.read(self.e, text, "u32") & ~((1 << width) - 1 << offset)
+        operands.write_words(self.e, text, [word])
 
-        def write_field(wave: Wave, values: Lanes) -> None:
-            dwords = _extract(encode(wave, values), 0, width, unused == "UNUSED_SEXT") << offset
-            write(wave, dwords | read(wave) & others if unused == "UNUSED_PRESERVE" else dwords)
-
-        return write_field
-
-    def _fetch(self, position: int, text: str, type_name: str) -> Read:
-        if type_name == "mask":
-            return vector_reader(text, type_name)
+    def _fetch(self, position: int, text: str, type_name: str) -> list[Value]:
         extended = re.fullmatch(r"sext\((.*)\)", text)
-        read = dword_reader(extended[1] if extended else text, type_name)
-        offset, width = self._field(f"src{position}_sel")
-        decode = data_type(type_name).decode
-        return lambda wave: decode(_extract(read(wave), offset, width, bool(extended)))
+        word = operands.read_words(self.e, extended[1] if extended else text, type_name)[0]
+        return [_extract(word, *self._field(f"src{position}_sel"), bool(extended))]
 
     def _field(self, modifier: str) -> tuple[int, int]:
         return _SDWA_FIELDS[self.instruction.modifiers.get(modifier, "DWORD")]
 
 
-def _extract(dwords: Lanes, offset: int, width: int, is_signed: bool) -> Lanes:
-    at_top = (dwords << 32 - width - offset).view(np.int32 if is_signed else np.uint32)
-    return (at_top >> 32 - width).view(np.uint32)
+def _extract(word: Value, offset: int, width: int, is_signed: bool) -> Value:
+    at_top = (word << 32 - width - offset).view("i32" if is_signed else "u32")
+    return (at_top >> 32 - width).bits

@@ -5,13 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.in_flight import Operation
 from rocforge.emulator.isa.addressing import BUFFER, GLOBAL
+from rocforge.emulator.isa.emitter import Emitter
 from rocforge.emulator.isa.formats import LOADS
 from rocforge.emulator.isa.lane_transfers import DirectLoad
-from rocforge.emulator.isa.table import Definition, Execute, Table
-from rocforge.emulator.wave import Wave
-from rocforge.gpu.chips import GFX950
+from rocforge.emulator.isa.table import Definition, Table
 
 _WIDTHS = {
     "u8": "ubyte",
@@ -49,39 +47,26 @@ def _older_name(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Counted:
-    """On gfx950, `vmcnt` counts ordinary accesses along with the loads into LDS."""
+class _MaybeIntoLds:
+    """A buffer load, which the modifier `lds` turns into another."""
 
     ordinary: Definition
-    into_lds: DirectLoad | None = None  # what the modifier `lds` turns it into
+    into_lds: DirectLoad
 
     @property
     def modifiers(self) -> Collection[str]:
-        return (self.into_lds or self.ordinary).modifiers
+        return self.into_lds.modifiers
 
-    def decode(self, instruction: Instruction) -> Execute:
-        if self.into_lds and "lds" in instruction.modifiers:
-            return self.into_lds.decode(instruction)
-        access = self.ordinary.decode(instruction)
-
-        def execute(wave: Wave) -> None:
-            access(wave)
-            if wave.lane_transfers:
-                wave.lane_transfers.issue(Operation())
-
-        return execute if instruction.chip == GFX950 else access
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
+        chosen = self.into_lds if "lds" in instruction.modifiers else self.ordinary
+        chosen.translate(instruction, e)
 
 
 def with_gfx950(table: Table) -> Table:
     """Adds to a table of gfx1250's memory instructions."""
     both = {**{_older_name(name): each for name, each in table.items()}, **table}
-    into_lds = {
-        f"buffer_load_{_WIDTHS[width]}": DirectLoad(BUFFER, LOADS[width])
-        for width in _DIRECT_WIDTHS
-    }
-    for name, definition in both.items():
-        if name.startswith(("global_", "flat_", "scratch_", "buffer_")):
-            both[name] = _Counted(definition, into_lds.get(name))
     for width in _DIRECT_WIDTHS:
+        name = f"buffer_load_{_WIDTHS[width]}"
+        both[name] = _MaybeIntoLds(both[name], DirectLoad(BUFFER, LOADS[width]))
         both[f"global_load_lds_{_WIDTHS[width]}"] = DirectLoad(GLOBAL, LOADS[width])
     return both

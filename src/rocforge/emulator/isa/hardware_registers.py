@@ -1,36 +1,39 @@
-"""Hardware registers, the mode, clocks and messages."""
+"""Hardware registers, the mode, clocks and messages.
+
+The mode is part of what code is translated for, so reading and setting it cost nothing.
+"""
 
 import re
 from collections.abc import Callable
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.isa.operands import scalar_reader, scalar_writer
-from rocforge.emulator.isa.table import Execute, Special, Table
-from rocforge.emulator.isa.waits import ignore
-from rocforge.emulator.wave import Wave
+from rocforge.emulator.isa.banks import BANKS, banks_of_msb
+from rocforge.emulator.isa.datatypes import KEEPS_DENORMALS
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.operands import read, write
+from rocforge.emulator.isa.table import Special, Table
+from rocforge.emulator.isa.values import Value, constant, register
+from rocforge.emulator.native.interface import Code, Scalar, Slot
 from rocforge.gpu.faults import unsupported
 
 _FIELD = re.compile(r"hwreg\((?:HW_REG_(?:WAVE_)?)?(\w+)(?:, (\d+), (\d+))?\)")
-_ROUNDING, _DENORMALS = 0x0F, 0xF0
-_TICKS_A_READING = 1000
+_ROUNDING = 0x0F
 
 
-def _read_clock(wave: Wave) -> int:
+def _read_clock(e: Emitter) -> Value:
     """Time passes only when it is read, so a run is repeatable and a timed loop still ends."""
-    wave.workgroup.clock += _TICKS_A_READING
-    return wave.workgroup.clock
+    slot = e.reserve(False, 2)
+    e.operate(Code.CLOCK, Scalar(slot=slot))
+    return register(slot, "u64")
 
 
-def _read_cluster_status(wave: Wave) -> int:
-    workgroup = wave.workgroup
-    return 0 if workgroup.cluster_barrier is None else 1 << 6 | workgroup.number_in_cluster << 21
-
-
-_READERS: dict[str, Callable[[Wave], int]] = {
-    "MODE": lambda wave: wave.mode,
-    "IB_STS2": _read_cluster_status,
-    "SHADER_CYCLES_LO": _read_clock,
-    "SHADER_CYCLES_HI": lambda wave: wave.workgroup.clock >> 32,
+_READERS: dict[str, Callable[[Emitter], Value]] = {
+    "MODE": lambda e: constant(e.mode),
+    "IB_STS2": lambda e: register(Slot.CLUSTER_STATUS),
+    "SHADER_CYCLES_LO": lambda e: _read_clock(e).low,
+    "SHADER_CYCLES_HI": lambda e: _read_clock(e).high,
+    **dict.fromkeys(("HW_ID1", "HW_ID"), lambda e: register(Slot.HARDWARE_ID)),
+    **dict.fromkeys(("HW_ID2", "XCC_ID"), lambda e: constant(0)),
 }
 
 
@@ -43,74 +46,75 @@ def _parse_field(operand: str) -> tuple[str, int, int]:
     return field[1], low_bit, (1 << width) - 1 << low_bit
 
 
-def _get_register(instruction: Instruction) -> Execute:
+def sets_mode(instruction: Instruction) -> bool:
+    is_setreg = instruction.mnemonic.startswith("s_setreg")
+    return is_setreg and bool(re.search(r"REG_(WAVE_)?MODE\b", instruction.operands[0]))
+
+
+def _get_register(instruction: Instruction, e: Emitter) -> None:
     destination, operand = instruction.operands
     name, low_bit, mask = _parse_field(operand)
     if name not in _READERS:
         raise unsupported(f"reading {operand}")
-    read, write = _READERS[name], scalar_writer(destination, "u32")
-    return lambda wave: write(wave, (read(wave) & mask) >> low_bit)
+    write(e, destination, "u32", (_READERS[name](e) & mask) >> low_bit)
 
 
-def _set_register(instruction: Instruction) -> Execute:
+def _set_register(instruction: Instruction, e: Emitter) -> None:
     operand, source = instruction.operands
     name, low_bit, mask = _parse_field(operand)
     if name == "SCHED_MODE":
-        return ignore(instruction)
+        return
     if name != "MODE":
         raise unsupported(f"setting {operand}")
-    return _mode_setter(source, low_bit, mask)
+    value = e.know(read(e, source, "u32"))
+    _set_mode(e, value << low_bit, mask)
+    if e.lanes == 32:  # whatever field it names, it also sets the banks from these bits
+        _set_mode(e, value, BANKS)
 
 
-def _mode_setter(source: str, low_bit: int, mask: int) -> Execute:
-    read = scalar_reader(source, "u32")
-
-    def execute(wave: Wave) -> None:
-        wave.mode = wave.mode & ~mask | read(wave) << low_bit & mask
-        if wave.mode & _ROUNDING:
-            raise unsupported("rounding modes other than to nearest")
-
-    return execute
+def _set_mode(e: Emitter, value: int, mask: int) -> None:
+    e.result.mode = e.result.mode & ~mask | value & mask & 0xFFFFFFFF
+    if e.result.mode & _ROUNDING:
+        raise unsupported("rounding modes other than to nearest")
 
 
-def _get_time(type_name: str) -> Special:
-    def decode(instruction: Instruction) -> Execute:
+def _mode_setter(mask: int, place: Callable[[int], int]) -> Special:
+    return Special(lambda each, e: _set_mode(e, place(int(each.operands[0], 0)), mask))
+
+
+def _get_answer(type_name: str) -> Special:
+    """The time, or the number of the shader engine, of which there is one."""
+
+    def translate(instruction: Instruction, e: Emitter) -> None:
         destination, *message = instruction.operands
-        if message not in ([], ["sendmsg(MSG_RTN_GET_REALTIME)"]):
+        if message == ["sendmsg(MSG_RTN_GET_SE_AID_ID)"]:
+            write(e, destination, type_name, constant(0))
+        elif message in ([], ["sendmsg(MSG_RTN_GET_REALTIME)"]):
+            write(e, destination, type_name, _read_clock(e))
+        else:
             raise unsupported(message[0])
-        write = scalar_writer(destination, type_name)
-        return lambda wave: write(wave, _read_clock(wave))
 
-    return Special(decode)
+    return Special(translate)
 
 
-def _send_message(instruction: Instruction) -> Execute:
-    if instruction.operands != ["sendmsg(MSG_DEALLOC_VGPRS)"]:
+def _send_message(instruction: Instruction, e: Emitter) -> None:
+    if instruction.operands == ["sendmsg(MSG_INTERRUPT)"]:
+        e.operate(Code.MESSAGE)
+    elif instruction.operands != ["sendmsg(MSG_DEALLOC_VGPRS)"]:
         raise unsupported(instruction.operands[0])
-    return ignore(instruction)
-
-
-def _set_vgpr_msb(instruction: Instruction) -> Execute:
-    """The listing has applied this to the operands. Branches check that it could do so."""
-    value = int(instruction.operands[0], 0) & 0xFF
-
-    def execute(wave: Wave) -> None:
-        wave.vgpr_msb = value
-
-    return execute
 
 
 TABLE: Table = {
     "s_getreg_b32": Special(_get_register),
     "s_setreg_b32": Special(_set_register),
     "s_setreg_imm32_b32": Special(_set_register),
-    "s_round_mode": Special(lambda each: _mode_setter(each.operands[0], 0, _ROUNDING)),
-    "s_denorm_mode": Special(lambda each: _mode_setter(each.operands[0], 4, _DENORMALS)),
-    "s_set_vgpr_msb": Special(_set_vgpr_msb),
+    "s_round_mode": _mode_setter(_ROUNDING, lambda value: value),
+    "s_denorm_mode": _mode_setter(KEEPS_DENORMALS, lambda value: value << 4),
+    "s_set_vgpr_msb": _mode_setter(BANKS, banks_of_msb),
     "s_sendmsg": Special(_send_message),
-    "s_sendmsg_rtn_b32": _get_time("u32"),
+    "s_sendmsg_rtn_b32": _get_answer("u32"),
     **dict.fromkeys(
         ("s_sendmsg_rtn_b64", "s_get_shader_cycles_u64", "s_memtime", "s_memrealtime"),
-        _get_time("u64"),
+        _get_answer("u64"),
     ),
 }

@@ -1,48 +1,43 @@
 """The instructions that move data between lanes, or between a lane and an SGPR."""
 
 import re
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.isa.operands import (
-    scalar_reader,
-    scalar_writer,
-    vector_reader,
-    vector_writer,
-    vgprs,
-)
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.operands import gather, lanes_in, read, vgprs, write, write_words
 from rocforge.emulator.isa.syntax import number_list
-from rocforge.emulator.isa.table import Execute, Function, Special, Table
-from rocforge.emulator.wave import Lanes, Wave
+from rocforge.emulator.isa.table import Function, Special, Table
+from rocforge.emulator.isa.values import Value, across_lanes, apply, maximum, select, table
+from rocforge.emulator.native.interface import Code, Permute
 from rocforge.gpu.faults import unsupported
 
-_ZERO = np.uint32(0)
+Lanes = NDArray[Any]
 
 
-def _read_first_lane(instruction: Instruction) -> Execute:
-    write = scalar_writer(instruction.operands[0], "u32")
-    source = vgprs(instruction.operands[1]).start
-    # With no active lane this reads lane 0, as hardware does.
-    return lambda wave: write(wave, wave.vgpr.item(source, int(wave.active.argmax())))
+def _to_scalar(instruction: Instruction, e: Emitter, lane: Value) -> None:
+    destination, source, *_ = instruction.operands
+    value = across_lanes("read_lane", "u32", False, read(e, source, "u32"), lane)
+    write(e, destination, "u32", value)
 
 
-def _read_lane(instruction: Instruction) -> Execute:
-    write = scalar_writer(instruction.operands[0], "u32")
-    source = vgprs(instruction.operands[1]).start
-    lane = scalar_reader(instruction.operands[2], "u32")
-    return lambda wave: write(wave, wave.vgpr.item(source, lane(wave) % wave.lanes))
+def _read_first_lane(instruction: Instruction, e: Emitter) -> None:
+    """With no active lane this reads lane 0, as hardware does."""
+    _to_scalar(instruction, e, maximum(apply("trailing_zeros", e.exec, kind="i32"), 0))
 
 
-def _write_lane(instruction: Instruction) -> Execute:
-    destination = vgprs(instruction.operands[0]).start
-    value, lane = (scalar_reader(text, "u32") for text in instruction.operands[1:])
+def _read_lane(instruction: Instruction, e: Emitter) -> None:
+    _to_scalar(instruction, e, read(e, instruction.operands[2], "u32"))
 
-    def execute(wave: Wave) -> None:
-        wave.vgpr[destination, lane(wave) % wave.lanes] = value(wave)
 
-    return execute
+def _write_lane(instruction: Instruction, e: Emitter) -> None:
+    old, value, lane = (read(e, text, "u32") for text in instruction.operands)
+    e.reads_every_lane = True
+    chosen = select(e.lane == lane & e.lanes - 1, value, old)
+    write_words(e, instruction.operands[0], [chosen], masked=False)
 
 
 def _permlane(origins: Function, checks_origin: bool = False) -> Special:
@@ -51,101 +46,85 @@ def _permlane(origins: Function, checks_origin: bool = False) -> Special:
     With `checks_origin`, the two `op_sel` bits do what DPP's `fi` and `bound_ctrl` do.
     """
 
-    def decode(instruction: Instruction) -> Execute:
-        destination, *sources = instruction.operands
-        old, write = vector_reader(destination, "u32"), vector_writer(destination, "u32")
-        data, *selectors = (vector_reader(text, "u32") for text in sources)
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        old, data, *selectors = (read(e, text, "u32") for text in instruction.operands)
         fetches_inactive, reads_zero, *_ = number_list(instruction, "op_sel")
-        lane = np.arange(instruction.lanes, dtype=np.uint32)
+        picks = origins(e.lane, *selectors)
+        values = gather(data, picks)
+        if checks_origin and not fetches_inactive:
+            values = select(gather(lanes_in(e.exec), picks), values, 0 if reads_zero else old)
+        write(e, instruction.operands[0], "u32", values)
 
-        def execute(wave: Wave) -> None:
-            picks = origins(lane, *[read(wave) for read in selectors])
-            values = data(wave).take(picks)
-            if checks_origin and not fetches_inactive:
-                values = np.where(wave.active[picks], values, _ZERO if reads_zero else old(wave))
-            write(wave, values)
-
-        return execute
-
-    return Special(decode, ["op_sel"] if checks_origin else [])
+    return Special(translate, ["op_sel"] if checks_origin else [])
 
 
-def _nibble(lane: Lanes, low: Lanes, high: Lanes) -> Lanes:
-    return np.asarray(np.where(lane & 8, high, low) >> 4 * (lane & 7) & 15)
+def _nibble(lane: Value, low: Value, high: Value) -> Value:
+    return select(lane & 8, high, low) >> 4 * (lane & 7) & 15
 
 
 def _in_groups(function: Function) -> Special:
     """The last operand is a group's width. A lane that would read past its group reads itself."""
 
-    def origins(lane: Lanes, amount: Lanes, widths: Lanes) -> Lanes:
-        width = int(widths[0])
-        if width.bit_count() != 1 or width > len(lane):
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        width = e.know(read(e, instruction.operands[3], "u32"))
+        if width.bit_count() != 1 or width > e.lanes:
             raise unsupported(f"permuting lanes in groups of {width}")
-        first, last = lane - lane % width, lane | width - 1
-        wanted = function(lane.astype(np.int64), amount, first, last)
-        return np.where(wanted <= last, wanted, lane)
 
-    return _permlane(origins)
+        def origins(lane: Value, amount: Value, _: Value) -> Value:
+            first, last = lane & -width, lane | width - 1
+            wanted = function(lane, amount, first, last)
+            return select((wanted >= first) & (wanted <= last), wanted, lane)
+
+        _permlane(origins).translate(instruction, e)
+
+    return Special(translate)
 
 
 def _swap(distance: int) -> Special:
-    """Swaps the odd groups of `distance` lanes in one register with the even ones in another."""
+    """Swaps the odd groups of `distance` lanes in one register with the even ones in another.
 
-    def decode(instruction: Instruction) -> Execute:
-        readers = [vector_reader(text, "u32") for text in instruction.operands]
-        write_first, write_second = (vector_writer(text, "u32") for text in instruction.operands)
-        lane = np.arange(instruction.lanes)
-        partner, is_odd = lane ^ distance, lane & distance != 0
-        fetches_inactive = "fi" in instruction.modifiers
-        reads_zero = "bound_ctrl" in instruction.modifiers
+    It reads inactive lanes too, whatever `fi` says.
+    """
 
-        def execute(wave: Wave) -> None:
-            first, second = (read(wave) for read in readers)
-            crossed = np.where(is_odd, second[partner], first[partner])
-            if not fetches_inactive:
-                kept = _ZERO if reads_zero else np.where(is_odd, first, second)
-                crossed = np.where(wave.active[partner], crossed, kept)
-            write_first(wave, np.where(is_odd, crossed, first))
-            write_second(wave, np.where(is_odd, second, crossed))
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        first, second = (read(e, text, "u32") for text in instruction.operands)
+        partner = table(lane ^ distance for lane in range(e.lanes))
+        is_odd = table(lane & distance for lane in range(e.lanes))
+        write(e, instruction.operands[0], "u32", select(is_odd, gather(second, partner), first))
+        write(e, instruction.operands[1], "u32", select(is_odd, second, gather(first, partner)))
 
-        return execute
-
-    return Special(decode, ("fi", "bound_ctrl"))
+    return Special(translate, ("fi", "bound_ctrl"))
 
 
-def _gather(
-    destination: str, source: str, origins: Callable[[Wave], Lanes], any_lane: bool = False
-) -> Execute:
-    """The LDS unit's crossbar, through which an inactive lane reads as 0."""
-    read, write = vector_reader(source, "u32"), vector_writer(destination, "u32")
-    if any_lane:
-        return lambda wave: write(wave, read(wave).take(origins(wave)))
-    return lambda wave: write(wave, (read(wave) * wave.active).take(origins(wave)))
+def _through_lds_unit(instruction: Instruction, e: Emitter, values: Value) -> None:
+    """These touch no LDS, but count on dscnt as a load from it does."""
+    destination = e.writing(vgprs(instruction.operands[0]).start)
+    source = e.copy(values, in_lanes=True)
+    e.operate(Code.PERMUTE, Permute(result=destination, source=source))
 
 
-def _addressed_lanes(instruction: Instruction) -> Callable[[Wave], Lanes]:
-    address, offset = vector_reader(instruction.operands[1], "u32"), instruction.number("offset")
-    return lambda wave: address(wave) + offset >> 2 & wave.lanes - 1
+def _crossbar(instruction: Instruction, e: Emitter, origins: Value) -> None:
+    """An inactive lane reads as 0, but for in the `fi` form."""
+    values = gather(read(e, instruction.operands[-1], "u32"), origins)
+    if "_fi_" not in instruction.mnemonic:
+        values = select(gather(lanes_in(e.exec), origins), values, 0)
+    _through_lds_unit(instruction, e, values)
 
 
-def _permute_backward(instruction: Instruction) -> Execute:
-    destination, _, source = instruction.operands
-    any_lane = "_fi_" in instruction.mnemonic
-    return _gather(destination, source, _addressed_lanes(instruction), any_lane)
+def _addressed_lanes(instruction: Instruction, e: Emitter) -> Value:
+    address: Value = read(e, instruction.operands[1], "u32")
+    return address + instruction.number("offset") >> 2
 
 
-def _permute_forward(instruction: Instruction) -> Execute:
+def _permute_backward(instruction: Instruction, e: Emitter) -> None:
+    _crossbar(instruction, e, _addressed_lanes(instruction, e))
+
+
+def _permute_forward(instruction: Instruction, e: Emitter) -> None:
     """Each lane sends its value. The highest sender wins, and a lane without one gets 0."""
-    destination, _, source = instruction.operands
-    read, write = vector_reader(source, "u32"), vector_writer(destination, "u32")
-    targets = _addressed_lanes(instruction)
-
-    def execute(wave: Wave) -> None:
-        received = np.zeros(wave.lanes, np.uint32)
-        received[targets(wave)[wave.active]] = read(wave)[wave.active]
-        write(wave, received)
-
-    return execute
+    targets = select(lanes_in(e.exec), _addressed_lanes(instruction, e) & e.lanes - 1, e.lanes)
+    values = read(e, instruction.operands[2], "u32")
+    _through_lds_unit(instruction, e, across_lanes("scatter", "u32", True, values, targets))
 
 
 def _quad_pattern(lane: Lanes, *picks: int) -> Lanes:
@@ -168,15 +147,13 @@ _SWIZZLES: dict[str, Function] = {
 }
 
 
-def _swizzle(instruction: Instruction) -> Execute:
+def _swizzle(instruction: Instruction, e: Emitter) -> None:
     match = re.search(r"swizzle\((\w+),(.*)\)", instruction.text)
     if "offset" in instruction.modifiers and not (match and match[1] in _SWIZZLES):
         raise unsupported(f"the pattern of {instruction.text}")
     mode, values = match.groups() if match else ("BROADCAST", "32,0")
     arguments = [int(x) if x.isdigit() else x.strip('"') for x in values.split(",")]
-    origins = _SWIZZLES[mode](np.arange(instruction.lanes), *arguments)
-    destination, source = instruction.operands
-    return _gather(destination, source, lambda wave: origins)
+    _crossbar(instruction, e, table(_SWIZZLES[mode](np.arange(e.lanes), *arguments)))
 
 
 TABLE: Table = {
@@ -188,7 +165,7 @@ TABLE: Table = {
     "v_permlane16_var_b32": _permlane(lambda lane, pick: lane & 16 | pick & 15, True),
     "v_permlanex16_var_b32": _permlane(lambda lane, pick: ~lane & 16 | pick & 15, True),
     "v_permlane_bcast_b32": _in_groups(lambda lane, n, first, last: first | n & last - first),
-    "v_permlane_up_b32": _in_groups(lambda lane, n, first, _: lane - n * (lane - n >= first)),
+    "v_permlane_up_b32": _in_groups(lambda lane, n, *_: lane - n),
     "v_permlane_down_b32": _in_groups(lambda lane, n, *_: lane + n),
     "v_permlane_xor_b32": _in_groups(lambda lane, n, *_: lane ^ n),
     "v_permlane16_swap_b32": _swap(16),

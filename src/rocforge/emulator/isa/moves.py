@@ -1,65 +1,62 @@
 """Swaps, and the moves whose register number has M0 added to it."""
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.isa.operands import (
-    scalar_reader,
-    scalar_writer,
-    sgprs,
-    vector_reader,
-    vector_writer,
-    vgprs,
-)
-from rocforge.emulator.isa.table import Execute, Special, Table
-from rocforge.emulator.wave import M0, VCC, Wave
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.operands import read, sgprs, write
+from rocforge.emulator.isa.syntax import find_vgprs
+from rocforge.emulator.isa.table import Special, Table
+from rocforge.emulator.isa.values import register
+from rocforge.emulator.native.interface import Slot
 from rocforge.gpu.faults import unsupported
+
+_VGPRS = 1024
+
+
+def _exchange(e: Emitter, t: str, first: str, second: str) -> None:
+    a, b = read(e, first, t), read(e, second, t)
+    if t == "u16" and first[:-2] == second[:-2] and first != second:
+        write(e, first[:-2], "u16x2", [b, a] if first.endswith(".l") else [a, b])
+    else:
+        write(e, first, t, b)
+        write(e, second, t, a)
 
 
 def _swap(t: str) -> Special:
-    def decode(instruction: Instruction) -> Execute:
-        read_a, read_b = (vector_reader(text, t) for text in instruction.operands)
-        write_a, write_b = (vector_writer(text, t) for text in instruction.operands)
-
-        def execute(wave: Wave) -> None:
-            a = read_a(wave).copy()
-            write_a(wave, read_b(wave))
-            write_b(wave, a)
-
-        return execute
-
-    return Special(decode)
+    return Special(lambda instruction, e: _exchange(e, t, *instruction.operands))
 
 
-def _displaced(text: str, wave: Wave) -> str:
-    """The register that lies M0 further on."""
-    is_vector = text.startswith("v")
-    registers, index = vgprs(text) if is_vector else sgprs(text), wave.sgpr[M0]
-    if registers.stop + index > (len(wave.vgpr) if is_vector else VCC):
+def _displaced(text: str, index: int) -> str:
+    """The register that lies `index` further on."""
+    is_vector = find_vgprs(text) is not None
+    registers, first = find_vgprs(text) or sgprs(text), Slot.VGPR0 * is_vector
+    start, stop = registers.start - first + index, registers.stop - first + index
+    if stop > (_VGPRS if is_vector else Slot.VCC):
         raise unsupported(f"indexing past the last register, from {text} by {index}")
-    return f"{'v' if is_vector else 's'}[{registers.start + index}:{registers.stop + index - 1}]"
+    return f"{'v' if is_vector else 's'}[{start}:{stop - 1}]"
 
 
 def _relative(t: str, moves_destination: bool, moves_source: bool) -> Special:
-    def decode(instruction: Instruction) -> Execute:
-        by_index: dict[int, Execute] = {}
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        (destination, source), index = instruction.operands, e.know(register(Slot.M0))
+        destination = _displaced(destination, index) if moves_destination else destination
+        write(e, destination, t, read(e, _displaced(source, index) if moves_source else source, t))
 
-        def decode_for(wave: Wave) -> Execute:
-            destination, source = instruction.operands
-            destination = _displaced(destination, wave) if moves_destination else destination
-            source = _displaced(source, wave) if moves_source else source
-            if instruction.mnemonic.startswith("v_"):
-                read_lanes, write_lanes = vector_reader(source, t), vector_writer(destination, t)
-                return lambda wave: write_lanes(wave, read_lanes(wave))
-            read, write = scalar_reader(source, t), scalar_writer(destination, t)
-            return lambda wave: write(wave, read(wave))
+    return Special(translate)
 
-        def execute(wave: Wave) -> None:
-            if (index := wave.sgpr[M0]) not in by_index:
-                by_index[index] = decode_for(wave)
-            by_index[index](wave)
 
-        return execute
+def _by_two_indices(swaps: bool) -> Special:
+    """M0 has the source's index in bits 9:0, and the destination's in bits 25:16."""
 
-    return Special(decode)
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        (destination, source), indices = instruction.operands, e.know(register(Slot.M0))
+        destination = _displaced(destination, indices >> 16 & 0x3FF)
+        source = _displaced(source, indices & 0x3FF)
+        if swaps:
+            _exchange(e, "u32", destination, source)
+        else:
+            write(e, destination, "u32", read(e, source, "u32"))
+
+    return Special(translate)
 
 
 TABLE: Table = {
@@ -70,4 +67,7 @@ TABLE: Table = {
     "v_movrelsd_b32": _relative("u32", True, True),
     **{f"s_movreld_b{bits}": _relative(f"u{bits}", True, False) for bits in (32, 64)},
     **{f"s_movrels_b{bits}": _relative(f"u{bits}", False, True) for bits in (32, 64)},
+    "v_movrelsd_2_b32": _by_two_indices(swaps=False),
+    "s_movrelsd_2_b32": _by_two_indices(swaps=False),
+    "v_swaprel_b32": _by_two_indices(swaps=True),
 }

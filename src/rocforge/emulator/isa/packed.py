@@ -4,48 +4,36 @@ import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa import vector_bits, vector_float, vector_integer
 from rocforge.emulator.isa.datatypes import bits_of, data_type
-from rocforge.emulator.isa.operands import Read, vector_reader, vector_writer
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.operands import check_bf16_constant, read, write
 from rocforge.emulator.isa.rounding import fma
 from rocforge.emulator.isa.syntax import find_vgprs, is_inline_float, number_list
-from rocforge.emulator.isa.table import (
-    Definition,
-    Execute,
-    Special,
-    parse_signature,
-    unsupported_modifier,
-)
+from rocforge.emulator.isa.table import Definition, Special, parse_signature, unsupported_modifier
+from rocforge.emulator.isa.values import Value, maximum, minimum, total
 from rocforge.emulator.isa.vector_integer import add_then, dot_product
 from rocforge.emulator.isa.vector_op import VectorOp
-from rocforge.emulator.wave import Lanes
 from rocforge.gpu.chips import GFX1250
-from rocforge.gpu.faults import unsupported
 
 _SINGLE = {**vector_integer.TABLE, **vector_bits.TABLE, **vector_float.TABLE}
 _SELECTORS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
 
 
-def _pair_reader(instruction: Instruction, position: int, t: str) -> Read:
+def _read_pair(instruction: Instruction, e: Emitter, position: int, t: str) -> list[Value]:
     """Reads what the low operation and the high one take from a source, in that order."""
     text = instruction.operands[position + 1]
     low = number_list(instruction, "op_sel")[position]
     high = number_list(instruction, "op_sel_hi", default=1)[position]
-    if t == "bf16" and is_inline_float(text) and low != high:
-        raise unsupported(f"both halves of the bf16 constant {text}, on which compilers differ")
+    check_bf16_constant(e, text, t, low or high)
     if bits_of(t) == 32 and instruction.chip == GFX1250 and not find_vgprs(text):
         low = high = 0  # only one dword is read from a scalar source
-    read, picks = vector_reader(text, f"{t}x2"), np.array([low, high])
+    pair = read(e, text, f"{t}x2")
     negated = [number_list(instruction, name)[position] for name in ("neg_lo", "neg_hi")]
-    if not any(negated):
-        return read if (low, high) == (0, 1) else lambda wave: read(wave).take(picks, axis=0)
-    if not data_type(t).is_float:
+    if any(negated) and not data_type(t).element.is_float:
         raise unsupported_modifier(instruction, "neg_lo" if negated[0] else "neg_hi")
-    is_negated = np.array(negated, bool)[:, None]
-    return lambda wave: np.where(is_negated, -(pair := read(wave).take(picks, axis=0)), pair)
+    return [-pair[n] if flag else pair[n] for n, flag in zip((low, high), negated, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -58,67 +46,60 @@ class Packed:
     def modifiers(self) -> Collection[str]:
         return (*_SELECTORS, *{"clamp"}.intersection(self.op.modifiers))
 
-    def decode(self, instruction: Instruction) -> Execute:
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
         (result,), sources = parse_signature(self.op.signature)
-        readers = [_pair_reader(instruction, *source) for source in enumerate(sources)]
-        function = self.op.bind(instruction)
-        write = vector_writer(instruction.operands[0], f"{result}x2")
-        return lambda wave: write(wave, function(*[read(wave) for read in readers]))
+        pairs = [_read_pair(instruction, e, *source) for source in enumerate(sources)]
+        results = list(map(self.op.bind(instruction), *pairs))
+        write(e, instruction.operands[0], f"{result}x2", results)
 
 
-def _fmac(instruction: Instruction) -> Execute:
+def _fmac(instruction: Instruction, e: Emitter) -> None:
     """It has no selectors, and gfx1250 makes up for that by repeating an inline constant."""
     destination, a, b = instruction.operands
     repeats = is_inline_float(a) and instruction.chip == GFX1250
     modifiers = {"op_sel_hi": f"[{int(not repeats)},1,1]"}
     operands = [destination, a, b, destination]
     as_fma = dataclasses.replace(instruction, operands=operands, modifiers=modifiers)
-    return TABLE["v_pk_fma_f16"].decode(as_fma)
+    TABLE["v_pk_fma_f16"].translate(as_fma, e)
 
 
-def _move(instruction: Instruction) -> Execute:
+def _move(instruction: Instruction, e: Emitter) -> None:
     destination, *sources = instruction.operands
-    first, second = (vector_reader(text, "u32x2") for text in sources)
+    first, second = (read(e, text, "u32x2") for text in sources)
     low, high, *_ = number_list(instruction, "op_sel")
-    write = vector_writer(destination, "u32x2")
-    return lambda wave: write(wave, np.array([first(wave)[low], second(wave)[high]]))
-
-
-def _fma_in_f32(*sources: Lanes) -> Lanes:
-    return fma(*(lanes.astype(np.float32) for lanes in sources)).astype(np.float32)
+    write(e, destination, "u32x2", [first[low], second[high]])
 
 
 def _mixed(narrow: str, half: str = "") -> Special:
     """`op_sel_hi` says which sources are narrow. So is the result, if it goes to a `half`."""
 
-    def decode(instruction: Instruction) -> Execute:
+    def translate(instruction: Instruction, e: Emitter) -> None:
         types = [narrow if flag else "f32" for flag in number_list(instruction, "op_sel_hi")[:3]]
         halves = number_list(instruction, "op_sel")
         op_sel = [int(high and t == narrow) for high, t in zip(halves, types, strict=False)]
         modifiers = {**instruction.modifiers, "op_sel": str([*op_sel, int(half == "hi")])}
-        op = VectorOp(f"{narrow if half else 'f32'} <- {' '.join(types)}", _fma_in_f32)
-        return op.decode(dataclasses.replace(instruction, modifiers=modifiers))
+        op = VectorOp(f"{narrow if half else 'f32'} <- {' '.join(types)}", fma)
+        op.translate(dataclasses.replace(instruction, modifiers=modifiers), e)
 
-    return Special(decode, ("op_sel", "op_sel_hi", "clamp"))
+    return Special(translate, ("op_sel", "op_sel_hi", "clamp"))
 
 
 def _dot_of_either_sign(elements: str) -> Special:
     """`neg_lo` says which sources are signed."""
 
-    def decode(instruction: Instruction) -> Execute:
+    def translate(instruction: Instruction, e: Emitter) -> None:
         a, b = ("ui"[flag] + elements for flag in number_list(instruction, "neg_lo")[:2])
-        return dot_product(a, b, "i32").decode(instruction)
+        dot_product(a, b, "i32").translate(instruction, e)
 
-    return Special(decode, ("neg_lo", "clamp"))
+    return Special(translate, ("neg_lo", "clamp"))
 
 
 def _without_selectors(op: VectorOp) -> Special:
-    return Special(op.decode, ["clamp"])
+    return Special(op.translate, ["clamp"])
 
 
-def _float_dot(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    total: Lanes = (a.astype(np.float64) * b).sum(axis=0) + c
-    return total
+def _float_dot(a: list[Value], b: list[Value], c: Value) -> Value:
+    return total(x.to("f64") * y for x, y in zip(a, b, strict=True)) + c
 
 
 def _as_bf16(op: VectorOp) -> VectorOp:
@@ -144,8 +125,8 @@ TABLE: dict[str, Definition] = {
         for name, op in {
             "add": _SINGLE[f"v_add_nc_{t}"],
             "sub": _SINGLE[f"v_sub_nc_{t}"],
-            "add_min": add_then(np.minimum, t),
-            "add_max": add_then(np.maximum, t),
+            "add_min": add_then(minimum, t),
+            "add_max": add_then(maximum, t),
         }.items()
     },
     "v_pk_fmac_f16": Special(_fmac),

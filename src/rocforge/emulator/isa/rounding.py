@@ -1,70 +1,81 @@
-"""The float operations that numpy lacks: a fused multiply-add, and formats below f32."""
+"""Formats below f32, and the ways of rounding to them."""
 
-import ctypes
 import math
+import struct
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
+from rocforge.emulator.isa.values import Value, apply, look_up, maximum, minimum, select
 
-from rocforge.emulator.wave import Lanes
-
-_F64_EXTRA_BITS = np.uint64((1 << 28) - 1)  # those below an f32's rounding bit
-
-# Python has no fma before 3.13, but the C library that it is linked to has.
-_C_FMA = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)(("fma", ctypes.CDLL(None)))
+INFINITY = math.inf
 
 
-def to_bf16(values: Lanes) -> Lanes:
-    """The bits of the nearest bf16."""
-    if values.dtype != np.float32:
-        values = _round_to_odd(narrow := values.astype(np.float32), values - narrow)
-    bits = values.view(np.uint32)
-    rounded = bits + (bits >> 16 & 1) + 0x7FFF
-    return np.asarray(np.where(np.isnan(values), bits | 0x400000, rounded) >> 16)
+def fma(a: Value, b: Value, c: Value) -> Value:
+    return apply("fma", a, b, c)
 
 
-def to_f16_toward_zero(values: Lanes) -> Lanes:
-    nearest = values.astype(np.float16)
-    bits = nearest.view(np.uint16) - (np.abs(nearest) > np.abs(values))
-    return bits.view(np.float16)
+def narrow_fma(a: Value, b: Value, c: Value) -> Value:
+    """An f64 that rounds to any narrow format as the exact a * b + c does."""
+    return apply("fma_to_odd", a, b, c, kind="f64")
 
 
-def saturate(values: Lanes, low: int, high: int) -> Lanes:
-    """Floats as integers: cut toward zero, held within limits, and 0 for a NaN."""
-    held = np.minimum(np.maximum(values.astype(np.float64), low), high)
-    return np.where(np.isnan(held), 0, held).astype(np.int64)
+def ldexp(value: Value, exponent: Value) -> Value:
+    return apply("ldexp", value, exponent)
 
 
-def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    """a * b + c. For narrow sources, an f64 that rounds to any narrow format as the exact sum."""
-    if a.dtype == np.float64:
-        return np.array([*map(_C_FMA, a.tolist(), b.tolist(), c.tolist())])
-    product = a.astype(np.float64) * b  # exact
-    total: Lanes = product + c
-    if a.dtype == np.float16:  # too few digits for the sum to be mistaken for a tie
-        return total
-    # Rounding again can only go wrong if the sum fell right between two narrow values.
-    if np.count_nonzero(total.view(np.uint64) & _F64_EXTRA_BITS) == total.size:
-        return total
-    return _round_to_odd(total, _sum_error(product, c, total))
+def is_nan(value: Value) -> Value:
+    return value != value
 
 
-def _sum_error(a: Lanes, b: Lanes, total: Lanes) -> Lanes:
-    from_b = total - a
-    error: Lanes = (a - (total - from_b)) + (b - from_b)
-    return error
+def is_negative(value: Value) -> Value:
+    """Whether the sign bit is set."""
+    return (value.bits >> 32 * value.width - 1).low.view("bool")
 
 
-def _round_to_odd(rounded: Lanes, error: Lanes) -> Lanes:
-    """Records in the last bit that something was lost, so that a second rounding is right."""
-    if not np.count_nonzero(error):
-        return rounded
-    bits = rounded.view(f"i{rounded.itemsize}")
-    is_inexact = np.abs(error) > 0
-    went_outward = is_inexact & (np.signbit(error) != np.signbit(rounded))
-    odd: Lanes = (bits - went_outward) | is_inexact
-    return odd.view(rounded.dtype)
+def with_sign(size: Value, sign: Value) -> Value:
+    return (abs(size).bits | sign.bits & 1 << 32 * size.width - 1).view(size.kind)
+
+
+def biased_exponent(value: Value) -> Value:
+    return (abs(value).bits >> (52 if value.kind == "f64" else 23)).to("i32")
+
+
+def for_rounding(value: Value) -> Value:
+    """An f32 that rounds to any narrower format as the value does."""
+    return apply("round_to_odd", value, kind="f32") if value.kind == "f64" else value.to("f32")
+
+
+def to_f16(value: Value) -> Value:
+    return apply("to_f16", for_rounding(value), kind="u32")
+
+
+def from_f16(code: Value) -> Value:
+    return apply("from_f16", code & 0xFFFF, kind="f32")
+
+
+def to_bf16(value: Value) -> Value:
+    return apply("to_bf16", for_rounding(value), kind="u32")
+
+
+def to_f16_toward_zero(value: Value) -> Value:
+    nearest = to_f16(value)
+    return from_f16(nearest - (abs(from_f16(nearest)) > abs(value)))
+
+
+def stochastically(value: Value, random: Value, mantissa_bits: int, least_exponent: int) -> Value:
+    """Adds random bits below a format's last place, and then cuts toward zero.
+
+    As many bits count, from the top of `random`, as an f32 has more than the format.
+    """
+    exponent = maximum(biased_exponent(value) - 127, least_exponent) - mantissa_bits
+    dropped = 23 - mantissa_bits
+    nudge = (random >> 32 - dropped).to("f64") * 2.0**-dropped
+    places = apply("floor", ldexp(abs(value), -exponent).to("f64") + nudge)
+    return with_sign(ldexp(places.to("f32"), exponent), value)
+
+
+def f32_bits(number: float) -> int:
+    return int.from_bytes(struct.pack("<f", number), "little")
 
 
 @dataclass(frozen=True)
@@ -74,38 +85,57 @@ class Minifloat:
     exponent_bits: int
     mantissa_bits: int
     specials: tuple[float, ...] = ()
+    is_signed: bool = True
+
+    @property
+    def bits(self) -> int:
+        return self.exponent_bits + self.mantissa_bits + self.is_signed
+
+    @property
+    def least_exponent(self) -> int:
+        return 2 - (1 << self.exponent_bits - 1)
 
     @cached_property
-    def _magnitudes(self) -> Lanes:
-        """What each positive code would mean if none were special."""
-        codes = np.arange(1 << self.exponent_bits + self.mantissa_bits)
-        exponent, mantissa = np.divmod(codes, 1 << self.mantissa_bits)
-        significand = mantissa / (1 << self.mantissa_bits) + (exponent > 0)
-        bias = (1 << self.exponent_bits - 1) - 1
-        return np.asarray(significand * 2.0 ** (np.maximum(exponent, 1) - bias))
+    def _finite(self) -> list[float]:
+        count, unit = 1 << self.exponent_bits + self.mantissa_bits, 1 << self.mantissa_bits
+        fields = (divmod(code, unit) for code in range(count - len(self.specials)))
+        return [
+            (mantissa / unit + (exponent > 0)) * 2.0 ** (max(exponent - 1, 0) + self.least_exponent)
+            for exponent, mantissa in fields
+        ]
 
     @cached_property
-    def _values(self) -> Lanes:
-        positive = [*self._magnitudes[: -len(self.specials) or None], *self.specials]
-        return np.array([*positive, *np.negative(positive)], np.float32)
+    def table(self) -> tuple[int, ...]:
+        """The f32 of each code."""
+        positive = [f32_bits(number) for number in (*self._finite, *self.specials)]
+        return (*positive, *(bits | 1 << 31 for bits in positive if self.is_signed))
 
     @property
     def largest(self) -> float:
-        return float(self._magnitudes[-1 - len(self.specials)])
+        return self._finite[-1]
 
-    def decode(self, codes: Lanes) -> Lanes:
-        return self._values.take(codes)
+    def decode(self, code: Value) -> Value:
+        return look_up(code & (1 << self.bits) - 1, self.table, "f32")
 
-    def encode(self, values: Lanes) -> Lanes:
+    def encode(self, value: Value) -> Value:
         """Rounds to nearest. Too large a value gets the first special code, or else the last."""
-        count = len(self._magnitudes)
-        magnitudes = self._magnitudes[: count - len(self.specials) + 1]
-        ties = (magnitudes[:-1] + magnitudes[1:]) / 2
-        down, up = (np.searchsorted(ties, np.abs(values), side) for side in ("left", "right"))
-        codes = np.where(np.isnan(values), count - 1, np.where(down & 1, up, down))
-        return np.asarray(codes + count * np.signbit(values), np.uint32)
+        value = for_rounding(value)
+        size = minimum(abs(value), 4 * self.largest)
+        exponent = maximum(biased_exponent(size) - 127, self.least_exponent)
+        places = apply("rint", ldexp(size, self.mantissa_bits - exponent)).to("u32")
+        code = places + (exponent - self.least_exponent << self.mantissa_bits)
+        last = (1 << self.exponent_bits + self.mantissa_bits) - 1
+        code = select(is_nan(value), last, minimum(code, min(len(self._finite), last)))
+        return code | is_negative(value) << self.bits - 1 if self.is_signed else code
 
 
-FP8 = Minifloat(4, 3, (math.nan,))
-BF8 = Minifloat(5, 2, (math.inf, math.nan, math.nan, math.nan))
-FP4 = Minifloat(2, 1)
+MINIFLOATS = {
+    "fp8": Minifloat(4, 3, (math.nan,)),
+    "bf8": Minifloat(5, 2, (math.inf, math.nan, math.nan, math.nan)),
+    "fp6": Minifloat(2, 3),
+    "bf6": Minifloat(3, 2),
+    "fp4": Minifloat(2, 1),
+    "e5m3": Minifloat(5, 3, (math.nan,), is_signed=False),
+}
+# A scale that is a bare exponent of 8 bits.
+POWERS_OF_TWO = (*(f32_bits(2.0**exponent) for exponent in range(-127, 128)), f32_bits(math.nan))

@@ -1,5 +1,6 @@
 """What the families' tables are made of."""
 
+import functools
 import operator
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -7,13 +8,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.wave import Wave
+from rocforge.emulator.isa.emitter import Emitter
 from rocforge.gpu.faults import unsupported
 
-Execute = Callable[[Wave], None]
 Function = Callable[..., Any]
 
-# These steer caches, and change no value.
+# These steer caches. The scope also says whether an access is coherent.
 CACHE_MODIFIERS = ("th", "scope", "nv")
 
 ORDERINGS: dict[str, Function] = {
@@ -31,9 +31,9 @@ _ENCODING_SUFFIX = re.compile(r"(_e32|_e64)?(_dpp|_sdwa)?$")
 class Definition(Protocol):
     @property
     def modifiers(self) -> Collection[str]:
-        """Those that `decode` honours. Any other stops the run."""
+        """Those that `translate` honours. Any other stops the run."""
 
-    def decode(self, instruction: Instruction, /) -> Execute: ...
+    def translate(self, instruction: Instruction, e: Emitter, /) -> None: ...
 
 
 Table = Mapping[str, Definition]
@@ -42,12 +42,13 @@ D = TypeVar("D", bound=Definition)
 
 @dataclass(frozen=True)
 class Special:
-    """An instruction that follows no pattern, and has a decoder of its own."""
+    """An instruction that follows no pattern, and has a function of its own."""
 
-    decode: Callable[[Instruction], Execute]
+    translate: Callable[[Instruction, Emitter], None]
     modifiers: Collection[str] = ()
 
 
+@functools.cache
 def base_name(mnemonic: str) -> str:
     return _ENCODING_SUFFIX.sub("", mnemonic)
 
@@ -66,6 +67,7 @@ def unsupported_modifier(instruction: Instruction, modifier: str) -> Exception:
     return unsupported(f"the modifier {modifier} of {instruction.mnemonic}")
 
 
+@functools.cache
 def parse_signature(signature: str) -> tuple[list[str], list[str]]:
     """The types of the results and of the sources in, say, `u32 mask <- u32 u32`."""
     results, _, sources = signature.partition("<-")

@@ -1,66 +1,68 @@
 """Loads in which each lane reads from its own address, and the lanes then trade elements."""
 
+import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocforge.emulator.disassembly import Instruction
-from rocforge.emulator.isa.addressing import GLOBAL, LDS, Space
-from rocforge.emulator.isa.formats import dwords, select_lanes
+from rocforge.emulator.isa.addressing import GLOBAL, LDS, Addressing
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.formats import Format
 from rocforge.emulator.isa.operands import vgprs
-from rocforge.emulator.isa.table import Execute, Table
-from rocforge.emulator.storage import Addresses, byte_indices
-from rocforge.emulator.wave import Wave
-from rocforge.gpu.faults import unsupported
+from rocforge.emulator.isa.table import Table
+from rocforge.emulator.native.interface import Code
+from rocforge.gpu.faults import Fault, FaultKind, unsupported
 
 
 @dataclass(frozen=True)
 class TransposingLoad:
     """Element n of a lane's result is element `lane % count` of what `source(lane, n)` read."""
 
-    space: Space
+    space: Addressing
     count: int
     bits: int
-    source: Callable[[Addresses, Addresses], Addresses]
+    source: Callable[[int, int], int]
 
     @property
     def modifiers(self) -> Collection[str]:
         return self.space.modifiers
 
-    def decode(self, instruction: Instruction) -> Execute:
-        format = dwords(self.count * self.bits // 8)
-        registers, size = vgprs(instruction.operands[0]), format.size
-        locate = self.space.locator(instruction, instruction.operands[1:], size)
-        lane, n = np.indices((instruction.lanes, self.count))
-        elements = (self.source(lane, n) * self.count + lane % self.count).ravel()
-        # Elements that are not whole bytes are moved bit by bit.
-        by_byte = self.bits % 8 == 0
-        units = self.bits // 8 if by_byte else self.bits
-        order = byte_indices(elements * units, units).reshape(instruction.lanes, -1)
+    @property
+    def _unit(self) -> int:
+        """Elements that are not whole bytes are moved two bits at a time."""
+        return 2 if self.bits % 8 else self.bits
 
-        def execute(wave: Wave) -> None:
-            if (lanes := select_lanes(wave)) is None:
-                return
-            if not isinstance(lanes, slice):
-                raise unsupported(f"{instruction.mnemonic} with only some lanes active")
-            memory, addresses = locate(wave)
-            data = memory.load(addresses, size)
-            if by_byte:
-                data = data.take(order)
-            else:
-                bits = np.unpackbits(data, bitorder="little").take(order)
-                data = np.packbits(bits, axis=1, bitorder="little")
-            format.to_registers(wave, registers, lanes, data)
+    @functools.cached_property
+    def _order(self) -> tuple[int, ...]:
+        units = self.bits // self._unit
+        return tuple(
+            (self.source(lane, n) * self.count + lane % self.count) * units + part
+            for lane in range(64)
+            for n in range(self.count)
+            for part in range(units)
+        )
 
-        return execute
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
+        format, (result, *address) = Format(self.count * self.bits // 8), instruction.operands
+        access = self.space.access(instruction, e, address, format, is_load=True)
+        access.order, access.unit = e.constants.table(self._order, "H"), self._unit
+        access.result = e.writing(vgprs(result).start, format.count)
+        if self.space is LDS and e.lanes == 32:
+            access.all_lanes = True
+            message = f"{instruction.mnemonic} runs with inactive lanes, and loads them too"
+            hint = "keep the branch that skips it, and use whole waves"
+            e.notice(Fault(FaultKind.ERRATUM, message, hint), is_warning=True, when=e.exec != -1)
+        else:
+            fault = unsupported(f"{instruction.mnemonic} with only some lanes active")
+            e.notice(fault, when=(e.exec != 0) & (e.exec != -1))
+        e.operate(Code.LOAD, access)
 
 
-def _in_eights(lane: Addresses, n: Addresses) -> Addresses:
+def _in_eights(lane: int, n: int) -> int:
     return lane // 8 * 8 + n
 
 
-def _in_sixteens(lane: Addresses, n: Addresses) -> Addresses:
+def _in_sixteens(lane: int, n: int) -> int:
     return lane // 16 * 16 + n
 
 

@@ -1,125 +1,110 @@
 """Vector arithmetic on f16, bf16, f32 and f64."""
 
 import functools
+import math
 import operator
 
-import numpy as np
-
-from rocforge.emulator.isa.rounding import fma
+from rocforge.emulator.isa.rounding import (
+    INFINITY,
+    biased_exponent,
+    fma,
+    is_nan,
+    ldexp,
+    narrow_fma,
+    with_sign,
+)
 from rocforge.emulator.isa.table import Function, uniform
+from rocforge.emulator.isa.values import Value, apply, constant, maximum, minimum, select
 from rocforge.emulator.isa.vector_integer import three_way
 from rocforge.emulator.isa.vector_op import VectorOp
-from rocforge.emulator.wave import Lanes
 
 _ROUNDINGS: dict[str, Function] = {
-    "trunc": np.trunc,
-    "ceil": np.ceil,
-    "floor": np.floor,
-    "rndne": np.rint,
+    **{name: functools.partial(apply, name) for name in ("trunc", "ceil", "floor")},
+    "rndne": functools.partial(apply, "rint"),
 }
+_MANTISSA_BITS = {"f16": 10, "f32": 23, "f64": 52}
 
 
-def _sine(turns: Lanes) -> Lanes:
+def _sine(angle: Value) -> Value:
     """The angle is folded into a quarter turn first, so that the zeros are exact."""
-    folded = turns - np.rint(turns)
-    size = np.minimum(np.abs(folded), 0.5 - np.abs(folded))
-    return np.where(turns == 0, turns, np.sin(2 * np.pi * size) * np.sign(folded) + 0.0)
+    turns = angle.to("f64")
+    folded = turns - apply("rint", turns)
+    size = minimum(abs(folded), 0.5 - abs(folded))
+    return select(turns == 0, turns, with_sign(apply("sin", 2 * math.pi * size), folded) + 0.0)
 
 
-def _cosine(turns: Lanes) -> Lanes:
-    return np.asarray(np.sin(2 * np.pi * (0.25 - np.abs(turns - np.rint(turns)))))
+def _cosine(angle: Value) -> Value:
+    turns = angle.to("f64")
+    return apply("sin", 2 * math.pi * (0.25 - abs(turns - apply("rint", turns))))
 
 
-# Hardware approximates these. Here they are computed in f64, and so are nearly always the nearest.
-_APPROXIMATED: dict[str, Function] = {
-    "rcp": np.reciprocal,
-    "sqrt": np.sqrt,
-    "rsq": lambda a: 1 / np.sqrt(a),
-    "exp": np.exp2,
-    "log": np.log2,
+# Hardware approximates these. Here the result is nearly always the nearest.
+APPROXIMATED: dict[str, Function] = {
+    "rcp": lambda a: 1 / a,
+    "sqrt": lambda a: apply("sqrt", a),
+    "rsq": lambda a: 1 / apply("sqrt", a.to("f64")),
+    "exp": lambda a: apply("exp2", a),
+    "log": lambda a: apply("log2", a.to("f64")),
     "sin": _sine,
     "cos": _cosine,
-    "tanh": np.tanh,
+    "tanh": lambda a: apply("tanh", a.to("f64")),
 }
 
-
-def _in_f64(function: Function) -> Function:
-    return lambda a: function(a.astype(np.float64))
-
-
-def _basic(function: np.ufunc, t: str) -> Function:
-    """An f16 result is rounded only when it is written, as the mode decides what overflow does."""
-    return functools.partial(function, dtype=np.float32) if t == "f16" else function
+# In these and in `minimum` and `maximum`, -0 is less than +0. Here a NaN loses, and there it wins.
+min_number = functools.partial(apply, "min_number")
+max_number = functools.partial(apply, "max_number")
 
 
-def _extreme(is_better: Function, wants_negative: bool, wants_nan: bool) -> Function:
-    """A minimum or maximum in which -0 is less than +0, and a NaN either wins or loses."""
-
-    def choose(a: Lanes, b: Lanes) -> Lanes:
-        takes_a = is_better(a, b) | np.isnan(a if wants_nan else b)
-        if np.count_nonzero(is_tie := a == b):
-            takes_a = takes_a | is_tie & np.signbit(a if wants_negative else b)
-        return np.where(takes_a, a, b)
-
-    return choose
-
-
-min_number, max_number = _extreme(operator.lt, True, False), _extreme(operator.gt, False, False)
-_minimum, _maximum = _extreme(operator.lt, True, True), _extreme(operator.gt, False, True)
-
-
-def _median(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+def _median(a: Value, b: Value, c: Value) -> Value:
     """With a NaN among them, the least of the others."""
     low = min_number(a, b)
     median = max_number(low, min_number(max_number(a, b), c))
-    has_nan = np.isnan(a) | np.isnan(b) | np.isnan(c)
-    return np.asarray(np.where(has_nan, min_number(low, c), median))
+    return select(is_nan(a) | is_nan(b) | is_nan(c), min_number(low, c), median)
 
 
-def _fraction(a: Lanes) -> Lanes:
-    below_one = 1 - np.finfo(a.dtype).epsneg
-    return np.asarray(np.minimum(a - np.floor(a), below_one))
+def _fraction(t: str) -> Function:
+    return lambda a: minimum(a - apply("floor", a), 1 - 2.0 ** -(_MANTISSA_BITS[t] + 1))
 
 
-def _exponent(a: Lanes) -> Lanes:
-    return np.where(np.isfinite(a), np.frexp(a)[1], 0)
+def _exponent(a: Value) -> Value:
+    """That which leaves a mantissa of at least 0.5 and under 1."""
+    lift = select(biased_exponent(a) == 0, constant(64, "i32"), 0)
+    exponent = biased_exponent(ldexp(a, lift)) - lift - (1022 if a.kind == "f64" else 126)
+    return select((abs(a) < INFINITY) & (a != 0), exponent, 0)
 
 
-def _scale(a: Lanes, exponent: Lanes) -> Lanes:
-    return np.asarray(np.ldexp(a.astype(np.float64), exponent))
-
-
-def _zero_wins(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+def _zero_wins(a: Value, b: Value) -> tuple[Value, Value]:
     """The factors of a product in which 0 times anything, even a NaN, is +0."""
-    is_zero, zero = (a == 0) | (b == 0), np.float32(0)
-    return np.where(is_zero, zero, a), np.where(is_zero, zero, b)
+    is_zero = (a == 0) | (b == 0)
+    return select(is_zero, 0, a), select(is_zero, 0, b)
 
 
 def _of_any_width(t: str) -> dict[str, VectorOp]:
     one, two, three = (uniform(t, sources) for sources in (1, 2, 3))
     integer = "i16" if t == "f16" else "i32"
+    fused = narrow_fma if t == "f16" else fma
     return {
         **{f"v_{name}_{t}": VectorOp(one, function) for name, function in _ROUNDINGS.items()},
-        f"v_add_{t}": VectorOp(two, _basic(np.add, t)),
-        f"v_mul_{t}": VectorOp(two, _basic(np.multiply, t)),
-        f"v_fma_{t}": VectorOp(three, fma),
-        f"v_fmaak_{t}": VectorOp(three, fma),
-        f"v_fmamk_{t}": VectorOp(three, fma),
-        f"v_fmac_{t}": VectorOp(f"{two} old", fma),
+        f"v_add_{t}": VectorOp(two, operator.add),
+        f"v_mul_{t}": VectorOp(two, operator.mul),
+        f"v_fma_{t}": VectorOp(three, fused),
+        f"v_fmaak_{t}": VectorOp(three, fused),
+        f"v_fmamk_{t}": VectorOp(three, fused),
+        f"v_fmac_{t}": VectorOp(f"{two} old", fused),
         f"v_min_num_{t}": VectorOp(two, min_number),
         f"v_max_num_{t}": VectorOp(two, max_number),
-        f"v_minimum_{t}": VectorOp(two, _minimum),
-        f"v_maximum_{t}": VectorOp(two, _maximum),
-        f"v_fract_{t}": VectorOp(one, _fraction),
-        f"v_ldexp_{t}": VectorOp(f"{one} {integer}", _scale),
-        f"v_frexp_mant_{t}": VectorOp(one, lambda a: np.frexp(a)[0]),
+        f"v_minimum_{t}": VectorOp(two, minimum),
+        f"v_maximum_{t}": VectorOp(two, maximum),
+        f"v_fract_{t}": VectorOp(one, _fraction(t)),
+        f"v_ldexp_{t}": VectorOp(f"{one} {integer}", ldexp),
+        f"v_frexp_mant_{t}": VectorOp(one, lambda a: ldexp(a, -_exponent(a))),
         f"v_frexp_exp_{integer}_{t}": VectorOp(f"{integer} <- {t}", _exponent),
     }
 
 
 def _of_narrow_width(t: str) -> dict[str, VectorOp]:
     """The instructions that f16 and f32 have, and f64 has not."""
-    propagating, subtract = three_way(t, _minimum, _maximum), _basic(np.subtract, t)
+    propagating, subtract = three_way(t, minimum, maximum), operator.sub
     return {
         **{f"v_{name}_num_{t}": op for name, op in three_way(t, min_number, max_number).items()},
         f"v_med3_num_{t}": VectorOp(uniform(t, 3), _median),
@@ -139,12 +124,12 @@ TABLE = {
     **_of_narrow_width("f16"),
     **_of_narrow_width("f32"),
     **{
-        f"v_{name}_{t}": VectorOp(uniform(t, 1), _in_f64(function))
-        for name, function in _APPROXIMATED.items()
+        f"v_{name}_{t}": VectorOp(uniform(t, 1), function)
+        for name, function in APPROXIMATED.items()
         for t in ("f16", "bf16", "f32", "f64")
         if t != "f64" or name in ("rcp", "sqrt", "rsq")
     },
-    "v_rcp_iflag_f32": VectorOp("f32 <- f32", np.reciprocal),
-    "v_mul_dx9_zero_f32": VectorOp(uniform("f32"), lambda a, b: np.multiply(*_zero_wins(a, b))),
+    "v_rcp_iflag_f32": VectorOp("f32 <- f32", APPROXIMATED["rcp"]),
+    "v_mul_dx9_zero_f32": VectorOp(uniform("f32"), lambda a, b: operator.mul(*_zero_wins(a, b))),
     "v_fma_dx9_zero_f32": VectorOp(uniform("f32", 3), lambda a, b, c: fma(*_zero_wins(a, b), c)),
 }

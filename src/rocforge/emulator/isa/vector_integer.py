@@ -1,23 +1,18 @@
-"""Vector arithmetic on 16-, 32- and 64-bit integers. numpy wraps as the hardware does."""
+"""Vector arithmetic on 16-, 32- and 64-bit integers."""
 
 import operator
 
-import numpy as np
-
 from rocforge.emulator.isa.datatypes import limits
 from rocforge.emulator.isa.table import Function, uniform
+from rocforge.emulator.isa.values import Value, maximum, minimum, select, total
 from rocforge.emulator.isa.vector_op import VectorOp
-from rocforge.emulator.wave import Lanes
 
 _SUMS: dict[str, Function] = {"add": operator.add, "sub": operator.sub}
 _SUBREV: dict[str, Function] = {"subrev": lambda a, b: b - a}
 
 
-def widen(lanes: Lanes) -> Lanes:
-    """To 64 bits. Under `clamp` the sources are Python integers, which need no widening."""
-    if lanes.dtype == object:
-        return lanes
-    return lanes.astype(np.int64 if lanes.dtype.kind == "i" else np.uint64)
+def widen(value: Value) -> Value:
+    return value.to("i64" if value.kind[0] == "i" else "u64")
 
 
 def three_way(t: str, low: Function, high: Function) -> dict[str, VectorOp]:
@@ -36,32 +31,39 @@ def add_then(choose: Function, t: str) -> VectorOp:
     """The sum saturates, and is then compared with the third source."""
     low, high = limits(t)
     return VectorOp(
-        uniform(t, 3), lambda a, b, c: choose((a.astype(np.int64) + b).clip(low, high), c)
+        uniform(t, 3), lambda a, b, c: choose((a.to("i64") + b).clip(low, high), c)
     )
 
 
-def _multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    total: Lanes = a * b + c
-    return total
+def _multiply_add(a: Value, b: Value, c: Value) -> Value:
+    return a * b + c
 
 
-def _wide_multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+def _wide_multiply_add(a: Value, b: Value, c: Value) -> Value:
     return _multiply_add(widen(a), b, c)
 
 
-def _multiply_add_carry(a: Lanes, b: Lanes, c: Lanes) -> tuple[Lanes, Lanes]:
+def _multiply_add_carry(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
     """The carry is bit 64 of the exact sum."""
     product = widen(a) * b
-    total = product + c
-    if c.dtype.kind == "i":
-        return total, np.where((product ^ c) < 0, total < 0, c < 0)
-    return total, total < c
+    result = product + c
+    if c.kind == "i64":
+        return result, select((product ^ c) < 0, result < 0, c < 0)
+    return result, result < c
+
+
+def _held_sum(a: Value, b: Value) -> Value:
+    """A sum of 64 bits that saturates."""
+    result = a + b
+    if b.kind == "u64":
+        return select(result < b, -1, result)
+    return select((a ^ result) & (b ^ result) < 0, b >> 63 ^ 2**63 - 1, result)
 
 
 def _with_carry(function: Function, carries_in: bool) -> VectorOp:
-    def compute(a: Lanes, b: Lanes, *carry: Lanes) -> tuple[Lanes, Lanes]:
-        exact = function(a.astype(np.int64), b, *carry)
-        return exact, exact >> 32 != 0
+    def compute(a: Value, b: Value, *carry: Value) -> tuple[Value, Value]:
+        exact = function(a.to("i64"), b, *carry)
+        return exact, exact.high != 0
 
     return VectorOp("u32 mask <- u32 u32" + " mask" * carries_in, compute, saturates=True)
 
@@ -70,22 +72,21 @@ def _saturating(signature: str, function: Function) -> VectorOp:
     return VectorOp(signature, function, saturates=True)
 
 
-def _dot(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    total: Lanes = (a.astype(np.int64) * b).sum(axis=0) + c
-    return total
+def _dot(a: list[Value], b: list[Value], c: Value) -> Value:
+    return total(map(operator.mul, a, b)) + c
 
 
 def dot_product(a: str, b: str, result: str, addend: str | None = None) -> VectorOp:
     return _saturating(f"{result} <- {a} {b} {addend or result}", _dot)
 
 
-def _distance(a: Lanes, b: Lanes) -> Lanes:
-    return np.asarray(np.maximum(a, b) - np.minimum(a, b))
+def _distance(a: Value, b: Value) -> Value:
+    return maximum(a, b) - minimum(a, b)
 
 
 def _sum_of_distances(packed: str, measure: Function = _distance) -> VectorOp:
     return _saturating(
-        f"u32 <- {packed} {packed} u32", lambda a, b, c: widen(measure(a, b)).sum(axis=0) + c
+        f"u32 <- {packed} {packed} u32", lambda a, b, c: total(map(measure, a, b)) + c
     )
 
 
@@ -94,12 +95,12 @@ def _of_signedness(sign: str) -> dict[str, VectorOp]:
     short, x24, t, wide = (f"{sign}{bits}" for bits in (16, 24, 32, 64))
     low, high = limits(f"{sign}8")
     return {
-        **{f"v_min_{x}": VectorOp(uniform(x), np.minimum) for x in (short, t, wide)},
-        **{f"v_max_{x}": VectorOp(uniform(x), np.maximum) for x in (short, t, wide)},
+        **{f"v_min_{x}": VectorOp(uniform(x), minimum) for x in (short, t, wide)},
+        **{f"v_max_{x}": VectorOp(uniform(x), maximum) for x in (short, t, wide)},
         **{
             f"v_{name}_{x}": op
             for x in (short, t)
-            for name, op in three_way(x, np.minimum, np.maximum).items()
+            for name, op in three_way(x, minimum, maximum).items()
             if x == t or name.endswith("3")
         },
         **{
@@ -107,19 +108,20 @@ def _of_signedness(sign: str) -> dict[str, VectorOp]:
             for name, function in _SUMS.items()
             for x in (short, t)
         },
-        f"v_add_min_{t}": add_then(np.minimum, t),
-        f"v_add_max_{t}": add_then(np.maximum, t),
+        f"v_add_min_{t}": add_then(minimum, t),
+        f"v_add_max_{t}": add_then(maximum, t),
         f"v_mul_hi_{t}": VectorOp(uniform(t), lambda a, b: widen(a) * b >> 32),
         f"v_mul_{t}_{x24}": _saturating(f"{t} <- {x24} {x24}", operator.mul),
         f"v_mul_hi_{t}_{x24}": VectorOp(f"{t} <- {x24} {x24}", lambda a, b: widen(a) * b >> 32),
         f"v_mad_{short}": _saturating(uniform(short, 3), _multiply_add),
         f"v_mad_{t}_{x24}": _saturating(f"{t} <- {x24} {x24} {t}", _multiply_add),
-        f"v_mad_{t}_{short}": _saturating(f"{t} <- {short} {short} {t}", _wide_multiply_add),
-        f"v_mad_nc_{wide}_{t}": _saturating(f"{wide} <- {t} {t} {wide}", _wide_multiply_add),
+        f"v_mad_{t}_{short}": _saturating(f"{t} <- {short} {short} {t}", _multiply_add),
+        f"v_mad_nc_{wide}_{t}": VectorOp(
+ f"{wide} <- {t} {t} {wide}", _wide_multiply_add, saturates=lambda a, b, c: _held_sum(widen(a) * b, c)),
         f"v_mad_co_{wide}_{t}": VectorOp(f"{wide} mask <- {t} {t} {wide}", _multiply_add_carry),
         f"v_ashr_pk_{sign}8_i32": VectorOp(
             f"{sign}8x2 <- i32 i32 i32",
-            lambda a, b, n: (np.array([a, b]) >> (n & 31)).clip(low, high),
+            lambda a, b, n: [(each >> n).clip(low, high) for each in (a, b)],
         ),
     }
 
@@ -127,7 +129,8 @@ def _of_signedness(sign: str) -> dict[str, VectorOp]:
 TABLE = {
     **_of_signedness("u"),
     **_of_signedness("i"),
-    **{f"v_{name}_nc_u64": _saturating(uniform("u64"), f) for name, f in _SUMS.items()},
+    "v_add_nc_u64": VectorOp(uniform("u64"), operator.add, saturates=_held_sum),
+    "v_sub_nc_u64": VectorOp(uniform("u64"), operator.sub, saturates=lambda a, b: a - minimum(a, b)),
     **{f"v_{name}_co_u32": _with_carry(f, False) for name, f in (_SUMS | _SUBREV).items()},
     "v_add_co_ci_u32": _with_carry(lambda a, b, c: a + b + c, True),
     "v_sub_co_ci_u32": _with_carry(lambda a, b, c: a - b - c, True),
@@ -141,11 +144,11 @@ TABLE = {
     "v_mad_u32": VectorOp(uniform("u32", 3), _multiply_add),
     "v_sad_u8": _sum_of_distances("u8x4"),
     "v_sad_u16": _sum_of_distances("u16x2"),
-    "v_sad_hi_u8": _sum_of_distances("u8x4", lambda a, b: widen(_distance(a, b)) << 16),
+    "v_sad_hi_u8": _sum_of_distances("u8x4", lambda a, b: _distance(a, b) << 16),
     "v_msad_u8": _sum_of_distances("u8x4", lambda a, b: _distance(a, b) * (b != 0)),
     "v_sad_u32": _saturating(uniform("u32", 3), lambda a, b, c: _distance(a, b) + c),
-    "v_lerp_u8": VectorOp(uniform("u8x4", 3), lambda a, b, c: widen(a) + b + (c & 1) >> 1),
-    "v_sat_pk_u8_i16": VectorOp("u8x2 <- i16x2", lambda a: a.clip(0, 255)),
-    "v_sat_pk4_i4_i8": VectorOp("i4x4 <- i8x4", lambda a: a.clip(-8, 7)),
-    "v_sat_pk4_u4_u8": VectorOp("u4x4 <- u8x4", lambda a: a.clip(0, 15)),
+    "v_lerp_u8": VectorOp(uniform("u8x4", 3), lambda *bytes_: [a + b + (c & 1) >> 1 for a, b, c in zip(*bytes_, strict=True)]),
+    "v_sat_pk_u8_i16": VectorOp("u8x2 <- i16x2", lambda a: [n.clip(0, 255) for n in a]),
+    "v_sat_pk4_i4_i8": VectorOp("i4x4 <- i8x4", lambda a: [n.clip(-8, 7) for n in a]),
+    "v_sat_pk4_u4_u8": VectorOp("u4x4 <- u8x4", lambda a: [n.clip(0, 15) for n in a]),
 }

@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa.addressing import (
     BUFFER,
@@ -13,20 +11,26 @@ from rocforge.emulator.isa.addressing import (
     GLOBAL,
     LDS,
     SCRATCH,
-    Locate,
-    Space,
-    lds_addresses,
+    Addressing,
 )
-from rocforge.emulator.isa.formats import DWORDS, LOADS, STORES, Format, select_lanes
-from rocforge.emulator.isa.operands import scalar_reader, vgprs
-from rocforge.emulator.isa.table import Definition, Execute, Special
-from rocforge.emulator.storage import Addresses, Memory
-from rocforge.emulator.wave import Wave
+from rocforge.emulator.isa.emitter import Emitter
+from rocforge.emulator.isa.formats import DWORDS, LOADS, STORES, Format
+from rocforge.emulator.isa.operands import read, vgprs
+from rocforge.emulator.isa.table import Definition, Special
+from rocforge.emulator.native.interface import Access, Code, LaneOffset, Scalar, Slot
+
+
+def _move(e: Emitter, access: Access, format: Format, data: str, is_load: bool) -> None:
+    if is_load:
+        access.result = e.writing(vgprs(data).start, format.count)
+    else:
+        access.data = e.reading(vgprs(data).start, format.count)
+    e.operate(Code.LOAD if is_load else Code.STORE, access)
 
 
 @dataclass(frozen=True)
-class Access:
-    space: Space
+class LaneAccess:
+    space: Addressing
     format: Format
     is_load: bool
 
@@ -34,35 +38,15 @@ class Access:
     def modifiers(self) -> Collection[str]:
         return self.space.modifiers
 
-    def decode(self, instruction: Instruction) -> Execute:
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
         if self.is_load:
             data, *address = instruction.operands
         else:
             data, address = self.space.split_store(instruction.operands)
-        locate = self.space.locator(instruction, address, self.format.size)
-        return (_load if self.is_load else _store)(self.format, vgprs(data), locate)
-
-
-def _load(format: Format, registers: slice, locate: Locate) -> Execute:
-    size, to_registers = format.size, format.to_registers
-
-    def execute(wave: Wave) -> None:
-        if (lanes := select_lanes(wave)) is not None:
-            memory, addresses = locate(wave)
-            to_registers(wave, registers, lanes, memory.load(addresses[lanes], size))
-
-    return execute
-
-
-def _store(format: Format, registers: slice, locate: Locate) -> Execute:
-    from_registers = format.from_registers
-
-    def execute(wave: Wave) -> None:
-        if (lanes := select_lanes(wave)) is not None:
-            memory, addresses = locate(wave)
-            memory.store(addresses[lanes], from_registers(wave, registers, lanes))
-
-    return execute
+        if instruction.mnemonic.startswith("cluster_"):
+            e.operate(Code.MULTICAST, Scalar(slot=Slot.M0))
+        access = self.space.access(instruction, e, address, self.format, self.is_load)
+        _move(e, access, self.format, data, self.is_load)
 
 
 @dataclass(frozen=True)
@@ -78,45 +62,31 @@ class LdsPairAccess:
     stores: bool
     modifiers: Collection[str] = ("offset0", "offset1")
 
-    def decode(self, instruction: Instruction) -> Execute:
-        format = self.format
+    def translate(self, instruction: Instruction, e: Emitter) -> None:
         address, *sources = instruction.operands[self.loads :]
-        first = vgprs(instruction.operands[0]).start
-        starts = (first, first + format.count) if self.loads else ()
-        results = [slice(start, start + format.count) for start in starts]
-        stored = [vgprs(source) for source in sources]
-        step = self.stride * format.size
-        readers = [
-            lds_addresses(address, step * instruction.number(name)) for name in self.modifiers
-        ]
-
-        def execute(wave: Wave) -> None:
-            if (lanes := select_lanes(wave)) is None:
-                return
-            lds, both = wave.workgroup.lds, [read(wave)[lanes] for read in readers]
-            loaded = [lds.load(addresses, format.size) for addresses in both] if results else []
-            for addresses, registers in zip(both, stored, strict=False):
-                lds.store(addresses, format.from_registers(wave, registers, lanes))
-            for registers, data in zip(results, loaded, strict=True):
-                format.to_registers(wave, registers, lanes, data)
-
-        return execute
+        access, count = LDS.access(instruction, e, [address], self.format, True), self.format.count
+        step = self.stride * self.format.size
+        access.is_pair, access.sources = True, len(sources)
+        access.offset, access.second_offset = (step * instruction.number(n) for n in self.modifiers)
+        if self.stores:
+            access.data, access.second_data = (e.reading(vgprs(s).start, count) for s in sources)
+        if self.loads:
+            access.result = e.writing(vgprs(instruction.operands[0]).start, 2 * count)
+        e.operate(Code.LOAD if self.loads else Code.STORE, access)
 
 
 def _by_lane_number(is_load: bool, in_lds: bool) -> Special:
     """The `addtid` forms: lane n has the n-th dword after a scalar base, which for LDS is M0."""
 
-    def decode(instruction: Instruction) -> Execute:
-        offsets = 4 * np.arange(instruction.lanes, dtype=np.int64) + instruction.number("offset")
-        read_base = scalar_reader(*(("m0", "u32") if in_lds else (instruction.operands[1], "i64")))
+    def translate(instruction: Instruction, e: Emitter) -> None:
+        data, *base = instruction.operands
+        access = (LDS if in_lds else GLOBAL).begin(instruction, e, DWORDS["b32"], is_load)
+        start = read(e, "m0", "u32").to("u64") if in_lds else read(e, base[0], "u64")
+        access.base, access.lane_offset = e.place(start), e.place(4 * e.lane)
+        access.lane_kind = LaneOffset.U32
+        _move(e, access, DWORDS["b32"], data, is_load)
 
-        def locate(wave: Wave) -> tuple[Memory, Addresses]:
-            memory = wave.workgroup.lds if in_lds else wave.workgroup.memory
-            return memory, offsets + read_base(wave)
-
-        return (_load if is_load else _store)(DWORDS["b32"], vgprs(instruction.operands[0]), locate)
-
-    return Special(decode, ("offset", *CACHE_POLICY))
+    return Special(translate, ("offset", *CACHE_POLICY))
 
 
 def _lds_suffix(suffix: str, is_load: bool) -> str:
@@ -133,9 +103,9 @@ def _one_way(verb: str, formats: dict[str, Format]) -> dict[str, Definition]:
         f"global_{verb}_addtid_b32": _by_lane_number(is_load, in_lds=False),
     }
     for suffix, format in formats.items():
-        table[f"ds_{verb}_{_lds_suffix(suffix, is_load)}"] = Access(LDS, format, is_load)
+        table[f"ds_{verb}_{_lds_suffix(suffix, is_load)}"] = LaneAccess(LDS, format, is_load)
         for prefix, space in spaces.items():
-            table[f"{prefix}_{verb}_{suffix}"] = Access(space, format, is_load)
+            table[f"{prefix}_{verb}_{suffix}"] = LaneAccess(space, format, is_load)
     return table
 
 
@@ -154,7 +124,7 @@ TABLE: dict[str, Definition] = {
     },
     # Sharing a load across a cluster, or watching its address, does not change what it gives.
     **{
-        f"{name}_{width}": Access(space, DWORDS[width], is_load=True)
+        f"{name}_{width}": LaneAccess(space, DWORDS[width], is_load=True)
         for name, space in {
             "cluster_load": GLOBAL,
             "global_load_monitor": GLOBAL,

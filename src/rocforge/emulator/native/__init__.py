@@ -1,0 +1,1 @@
+"""Builds the compiled core, and speaks to it."""

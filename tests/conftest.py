@@ -11,11 +11,13 @@ import pytest
 from rocforge.core import process, stopping
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
+from rocforge.emulator.session import Tools
 from rocforge.inputs import recipes
 from rocforge.store.forge import Forge
 from rocforge.toolchain.build import build
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect as dialects
+from rocforge.workflows.tools import compiled_core
 
 
 def pytest_collection_modifyitems(items):
@@ -65,6 +67,11 @@ def forge():
 @pytest.fixture(scope="session")
 def toolchain(forge):
     return build(forge, recipes.load())
+
+
+@pytest.fixture(scope="session")
+def emulator_tools(forge, toolchain):
+    return Tools(toolchain.tool("llvm-objdump"), compiled_core(forge))
 
 
 @pytest.fixture(scope="session")

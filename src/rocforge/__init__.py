@@ -7,15 +7,16 @@ from rocforge.core.version import __version__
 
 if TYPE_CHECKING:
     from rocforge.core.errors import RocforgeError
-    from rocforge.gpu.faults import Fault
+    from rocforge.gpu.faults import Fault, KernelWarning
     from rocforge.gpu.launch import Buffer
     from rocforge.workflows.launch import launch
 
-__all__ = ["Buffer", "Fault", "RocforgeError", "__version__", "launch"]
+__all__ = ["Buffer", "Fault", "KernelWarning", "RocforgeError", "__version__", "launch"]
 
 _HOMES = {
     "Buffer": "gpu.launch",
     "Fault": "gpu.faults",
+    "KernelWarning": "gpu.faults",
     "RocforgeError": "core.errors",
     "launch": "workflows.launch",
 }

@@ -48,12 +48,13 @@ def stand_in_rocm(forge, toolchain, tmp_path_factory):
 
 
 @pytest.fixture
-def stand_in(stand_in_rocm, toolchain, tmp_path, monkeypatch):
+def stand_in(stand_in_rocm, emulator_tools, tmp_path, monkeypatch):
     """Makes the stand-in the user's HIP. Returns a function that lists the calls that it saw."""
     folder = tmp_path / "stand-in"
     folder.mkdir()
     (folder / "calls").touch()
     monkeypatch.setenv("ROCM_PATH", str(stand_in_rocm))
     monkeypatch.setenv("STAND_IN_FOLDER", str(folder))
-    monkeypatch.setenv("STAND_IN_OBJDUMP", str(toolchain.tool("llvm-objdump")))
+    monkeypatch.setenv("STAND_IN_OBJDUMP", str(emulator_tools.objdump))
+    monkeypatch.setenv("STAND_IN_CORE", str(emulator_tools.core))
     return lambda: (folder / "calls").read_text().splitlines()

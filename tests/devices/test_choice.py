@@ -16,7 +16,7 @@ GFX1250, GFX942, GFX90A = 120500, 90402, 90010
 def choose(new_forge):
     def choose(request=None, **launch):
         forge = new_forge()
-        chooser = Chooser(forge.settings, forge.reporter, request or Request(), find_objdump=None)
+        chooser = Chooser(forge.settings, forge.reporter, request or Request(), find_tools=None)
         described = Launch("k", (1, 1, 1), (1, 1, 1), [], **launch)
         chooser.choose(described)
         return chooser.choose(described), forge.reporter.notes

@@ -12,6 +12,7 @@ from rocforge.core import process
 from rocforge.emulator.isa import arithmetic, lanes, matrix, scaled
 from rocforge.emulator.isa.gfx950 import OLD_NAMES
 from rocforge.emulator.isa.table import base_name
+from rocforge.emulator.options import Options
 from rocforge.gpu.faults import Fault, FaultKind
 
 from .alu_cases import CASES, encode, width_of
@@ -41,6 +42,7 @@ def test_result(bench, bench64, mnemonic):
         wave = bench64 if case.chip == "gfx950" else bench
         for name, value in {"exec": -1, **case.before}.items():
             wave[name] = value
+        wave.options = Options(allow=["erratum"] * ("v_dual_add_f64" in case.text))
         wave.run(case.text)
         for name, value in case.after.items():
             wanted = value % (2**64 if ":" in name else 2**32)
@@ -51,7 +53,7 @@ def test_result(bench, bench64, mnemonic):
 
 
 def test_every_instruction_has_a_case():
-    tested_elsewhere = {*lanes.TABLE, *matrix.TABLE, *scaled.TABLE}
+    tested_elsewhere = {*lanes.TABLE, *matrix.TABLE, *matrix.SPARSE, *scaled.TABLE}
     assert {*arithmetic.DEFINITIONS} - {*BY_MNEMONIC} - tested_elsewhere == set()
 
 
@@ -147,10 +149,9 @@ def test_trig_preop_reduces_any_angle(bench, angle):
     [
         ("v_cubeid_f32 v0, v1, v2, v3", "v_cubeid_f32"),
         ("v_mad_u32 v0, v1, v2, v3 clamp", "clamp"),
-        ("v_cvt_f32_fp8_e64 v0, v1 clamp", "clamp"),
+        ("v_cvt_f16_fp8_e64 v0.l, v1 clamp", "clamp"),
         ("v_add_f32_e64 v0, v1, v2 op_sel:[1,0,0]", "op_sel"),
         ("v_pk_add_u16 v0, v1, v2 neg_hi:[1,0]", "neg_hi"),
-        ("v_pk_add_bf16 v0, 1.0, v1", "1.0"),
         ("v_and_b32_e64 v0, -v1, v2", "-v1"),
         ("v_dual_mov_b32 v0, 0 :: v_dual_dot2acc_f32_f16 v1, v2, v3", "v_dot2acc_f32_f16"),
         ("s_mov_b32 s0, src_pops_exiting_wave_id", "src_pops_exiting_wave_id"),

@@ -39,9 +39,9 @@ def test_a_backward_branch_is_printed_unsigned(bench):
     ],
 )
 def test_a_hint_changes_nothing(bench, text):
-    before = list(bench.wave.sgpr), bench.wave.vgpr.tolist(), bench.wave.pc
+    before = bench.wave.sgpr.tolist(), bench.wave.vgpr.tolist(), bench.wave.pc
     bench.run(text)
-    assert (bench.wave.sgpr, bench.wave.vgpr.tolist(), bench.wave.pc) == before
+    assert (bench.wave.sgpr.tolist(), bench.wave.vgpr.tolist(), bench.wave.pc) == before
 
 
 def test_the_mode_register(bench):
@@ -55,9 +55,8 @@ def test_the_mode_register(bench):
     ("lines", "message"),
     [
         (["s_round_mode 0x1"], "rounding modes"),
-        (["s_getreg_b32 s0, hwreg(HW_REG_WAVE_HW_ID1)"], "reading hwreg"),
+        (["s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)"], "reading hwreg"),
         (["s_barrier_signal -2"], "barrier -2"),
-        (["s_set_vgpr_msb 1", "s_branch 1"], "a jump while s_set_vgpr_msb"),
         (["ds_load_b32 v0, v1 gds"], "the modifier gds"),
     ],
 )
@@ -66,8 +65,18 @@ def test_what_cannot_be_honoured_is_named(bench, lines, message):
         bench.run(*lines)
 
 
+@pytest.mark.parametrize(
+    "select", ["s_set_vgpr_msb 0x81", "s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), s0"]
+)
+def test_banks_last_across_a_jump(bench, select):
+    bench["s0"], bench["v257"] = 0x6000, 7
+    bench.run(select, "s_branch 1", "v_mov_b32_e32 v2, v1")
+    assert bench["v514"] == [7] * 32
+
+
 def test_a_call_returns_to_the_next_instruction(bench):
-    bench.wave.workgroup.code_address, bench.wave.pc = 0x7000, 0x100
+    bench.load_at(0x7000)
+    bench.wave.pc = 0x100
     bench.run("s_call_i64 s[0:1], 4")
     assert (bench["s[0:1]"], bench.wave.pc) == (0x7100, 0x110)
     bench.run("s_swap_pc_i64 s[0:1], s[0:1]")

@@ -21,7 +21,8 @@ def test_there_and_back(bench, verb, size):
     bench["v0"], bench["v1"], bench["v2"] = LANE, size * LANE[::-1], size * LANE + 16
     bench.run(f"{verb}_async_to_lds_b{8 * size} v1, v0, s[0:1] offset:16 scale_offset", WAIT)
     bench.run(f"global_store_async_from_lds_b{8 * size} v0, v2, s[2:3] scale_offset")
-    assert not target.any()
+    with pytest.raises(Fault, match="missing-wait.*asynchronous store"):
+        bench.run("global_load_u8 v4, v0, s[2:3]")
     bench.run(WAIT)
     assert (target == source[::-1]).all()
 
@@ -114,5 +115,11 @@ def test_a_transposing_load(request, mnemonic, bits, lane, sources, element):
     bench.run(text)
     assert bench[result][lane] == pack(elements[list(sources), element], bits)
     bench["exec_lo"] = 1
-    with pytest.raises(Fault, match="only some lanes active"):
+    if mnemonic.startswith("ds_load"):  # every lane loads, whatever EXEC is
+        bench[result] = 0
         bench.run(text)
+        assert bench[result][lane] == pack(elements[list(sources), element], bits)
+        assert "inactive lanes" in str(*bench.warnings)
+    else:
+        with pytest.raises(Fault, match="only some lanes active"):
+            bench.run(text)

@@ -76,7 +76,7 @@ def test_only_the_register_offset_is_scaled(bench):
 def test_two_addresses(bench, form, first, second, both, step):
     bench["exec_lo"], bench["v0"], bench[first], bench[second] = 1, 16, 111, 222
     bench.run(f"ds_store_{form} v0, {first}, {second} offset1:1")
-    assert bench.lds.load(np.array([16, 16 + step]), 1).tolist() == [[111], [222]]
+    assert bench.lds.data[[16, 16 + step]].tolist() == [111, 222]
     bench.run(f"ds_load_{form} {both}, v0 offset0:1")
     assert bench[both][0] == 222 | 111 << int(form[-2:])
 
@@ -132,7 +132,9 @@ def test_a_load_into_half_a_register(bench, suffix, lds_suffix, expected):
     bench["v1"], bench["v2"], bench["v3"] = 0x7F80ABCD, 0x11112222, 0x11112222
     bench.run("global_store_d16_hi_b16 v0, v1, s[0:1]", f"global_load_{suffix} v2, v0, s[0:1]")
     bench.run("ds_store_b16_d16_hi v0, v1", f"ds_load_{lds_suffix} v3, v0")
-    assert bench["v2"] == bench["v3"] == [expected] * 32
+    assert bench["v3"] == [expected] * 32
+    # With ECC, a load from memory clears the other half.
+    assert bench["v2"] == [expected & (0xFFFF0000 if "hi" in suffix else 0xFFFF)] * 32
 
 
 def test_a_masked_lds_lane_is_dropped(bench):

@@ -18,8 +18,8 @@ KERNEL test(GLOBAL int *out) { *out = ++launches; }
 ONE_THREAD = Geometry((1, 1, 1), (1, 1, 1))
 
 
-def test_a_module_is_loaded_once_and_freed_memory_is_gone(toolchain, compile_c):
-    session = Session(toolchain.tool("llvm-objdump"))
+def test_a_module_is_loaded_once_and_freed_memory_is_gone(emulator_tools, compile_c):
+    session = Session(emulator_tools)
     module = session.load(CodeObject(compile_c(COUNT)))
     address, data = session.allocate("out", 4)
     args = [address.to_bytes(8, "little")]

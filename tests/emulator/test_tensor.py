@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rocforge.emulator.options import Options
-from rocforge.emulator.transfer import Transfer
+from rocforge.gpu import descriptor_bits
 from rocforge.gpu.descriptor import Descriptor, Iteration, Padding
 from rocforge.gpu.descriptor_bits import decode_descriptor
 from rocforge.gpu.faults import Fault, FaultKind
@@ -61,6 +61,34 @@ def test_decodes_short_indices():
     assert decode_descriptor([*map(join, groups)], True).rows == tuple(range(1, 10))
 
 
+def transfer(bench, descriptor, is_load):
+    """Encodes a descriptor, and runs it."""
+    groups, fields = [0] * 4, descriptor_bits.FIELDS
+    padding, iteration, rows = descriptor.padding, descriptor.iteration, descriptor.rows
+    values = [
+        *zip(fields["TILE_DIMS"], descriptor.tile[::-1], strict=False),
+        *zip(fields["TENSOR_DIMS"], descriptor.remaining[::-1], strict=False),
+        *zip(fields["STRIDES"], descriptor.strides[-2::-1], strict=False),
+        *(((2, 16 * n, 16), row) for n, row in enumerate(rows or ())),
+    ]
+    named = {"COUNT": 1, "TYPE": 2, "GATHER": bool(rows), "LDS_ADDR": descriptor.lds_address}
+    named |= {"GLOBAL_ADDR": descriptor.global_address}
+    named |= {"DATA_SIZE": descriptor.element_bytes.bit_length() - 1}
+    if padding:
+        named |= {"PAD_ENABLE": 1, "PAD_INTERVAL": padding.interval.bit_length() - 4}
+        named |= {"PAD_AMOUNT": padding.amount // 4 - 1}
+    if iteration:
+        named |= {"ITERATE_ENABLE": 1, "ITERATE_COUNT": iteration.passes - 1}
+        named |= {"GLOBAL_INCREMENT": iteration.global_increment}
+        named |= {"LDS_INCREMENT": iteration.lds_increment}
+    for (group, low_bit, _), value in [*values, *((fields[n], v) for n, v in named.items())]:
+        groups[group] |= value << low_bit
+    names = ("s[0:3]", "s[4:11]", "s[12:15]", "s[16:19]")
+    for name, group in zip(names, groups, strict=True):
+        bench[name] = group
+    bench.run(f"{LOAD if is_load else STORE}, {names[2]}, {names[3]}", WAIT)
+
+
 def walk(descriptor):
     """For each element: its byte in LDS, and its number in the tensor or None if out of bounds."""
     size, padding = descriptor.element_bytes, descriptor.padding
@@ -84,6 +112,8 @@ def test_a_transfer_equals_a_walk_over_its_elements(bench, mode, seed):
     is_load = seed % 2 == 0 if mode in ("iterate", "gather") else mode != "store"
     size = 2 ** int(random.integers(4))
     tile = tuple(random.integers(1, 3 if rank > 2 else 5, rank).tolist())
+    if "pad" in mode:  # a padded row is whole dwords
+        tile = (*tile[:-1], -(-tile[-1] * size // 4) * 4 // size if size < 4 else tile[-1])
     tensor = random.integers(1, 256, (3 * 5**rank, size), np.uint8)
     lds = bench.lds.data
     lds[:] = random.integers(1, 256, lds.shape)
@@ -104,7 +134,7 @@ def test_a_transfer_equals_a_walk_over_its_elements(bench, mode, seed):
             expected_lds[byte : byte + size] = 0 if element is None else tensor[element]
         elif element is not None:
             expected_tensor[element] = lds[byte : byte + size]
-    Transfer(descriptor, is_load, bench.memory, bench.lds).move()
+    transfer(bench, descriptor, is_load)
     assert (tensor == expected_tensor).all()
     assert (lds == expected_lds).all()
 
@@ -113,7 +143,8 @@ def test_a_transfer_equals_a_walk_over_its_elements(bench, mode, seed):
 def test_whether_the_bounds_see_the_passes_advance(bench, bounds, last_row):
     address = bench.allocate(np.arange(1, 9, dtype=np.uint8))
     descriptor = Descriptor(address, 0, 1, (2, 2), (3, 2), (2, 1), iteration=Iteration(2, 4, 4))
-    Transfer(descriptor, True, bench.memory, bench.lds, bounds).move()
+    bench.options = Options(iterate_bounds=bounds)
+    transfer(bench, descriptor, True)
     assert bench.lds.data[:8].tolist() == [1, 2, 3, 4, 5, 6, *last_row]
 
 
@@ -148,7 +179,7 @@ def test_a_transfer_arrives_at_its_barrier_when_that_is_polled(
 
 def test_each_transfer_is_traced(bench, matrix):
     lines = []
-    bench.wave.workgroup.options = Options(on_transfer=lines.append)
+    bench.options = Options(on_transfer=lines.append)
     bench.run(LOAD, WAIT, "s_mov_b32 s0, 0", STORE)
     assert "wave 0, at 0x0: load tile (2, 4) of 4-byte elements, (1, 3) remaining" in lines[0]
     assert lines[1].endswith("store nothing (null descriptor)")
@@ -163,12 +194,21 @@ def test_a_load_ignores_exec_and_later_changes_to_its_registers(bench, matrix):
 
 
 @pytest.mark.parametrize("finish", [WAIT, "s_endpgm"])
-def test_a_store_moves_its_data_as_late_as_it_may(bench, matrix, finish):
+def test_a_store_is_not_done_before_its_wait(bench, matrix, finish):
     bench["v1"] = 99
     bench.run(WRITE_LDS, STORE, READ_LDS)
-    assert matrix[2].tolist() == [11, 12, 13, 14, 15]
-    bench.run(finish)
+    bench["v[2:3]"] = bench["s[2:3]"] % 2**57
+    with pytest.raises(Fault, match="missing-wait: byte 48 of the buffer.*tensor store"):
+        bench.run("global_load_b32 v4, v[2:3], off")
+    bench.run(finish, "global_load_b32 v4, v[2:3], off")
     assert matrix[2].tolist() == [11, 12, 99, 99, 99]
+
+
+@pytest.mark.parametrize("order", [(LOAD, STORE), (STORE, LOAD)])
+def test_one_waves_transfers_are_in_order(bench, matrix, order):
+    bench.lds.data[:] = 0
+    bench.run(*order, WAIT, READ_LDS)
+    assert bench["v1"][:3] == matrix[2, 2:].tolist() == ([13, 14, 15] if order[0] == LOAD else [0] * 3)
 
 
 def test_an_empty_extent_never_touches_global_memory(bench, matrix):
@@ -186,10 +226,11 @@ def test_a_null_descriptor_moves_nothing_but_is_counted(bench, matrix):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [(LOAD, READ_LDS), (LOAD, WRITE_LDS), (LOAD, STORE), (STORE, WRITE_LDS), (STORE, LOAD)],
+    [(LOAD, READ_LDS), (LOAD, WRITE_LDS), (STORE, WRITE_LDS)],
 )
 def test_missing_wait(bench, matrix, first, second):
     bench.run(first, WAIT, second, WAIT)
+    bench["v1"] = 77
     with pytest.raises(Fault, match="LDS bytes 64 to") as caught:
         bench.run(first, "s_wait_tensorcnt 0x1", second)
     assert caught.value.kind is FaultKind.MISSING_WAIT

@@ -100,7 +100,7 @@ def test_a_fault_fails_unless_it_is_the_expected_one(launch):
     assert launch(text=FILE + "expect_fault: out-of-bounds").returncode == 1
 
 
-def test_with_no_toolchain_it_unpacks_only_a_disassembler(launch, forge, tmp_path):
+def test_with_no_toolchain_it_unpacks_only_the_emulators_tools(launch, forge, tmp_path):
     store = tmp_path / "new home/store-1"
     store.mkdir(parents=True)
     (store / "downloads").symlink_to(forge.store.root / "downloads")
@@ -108,7 +108,8 @@ def test_with_no_toolchain_it_unpacks_only_a_disassembler(launch, forge, tmp_pat
         shutil.copytree(substitutes, store / "substitutes")
     assert launch(home=store.parent).returncode == 0
     assert list(store.glob("bases/*/bin/llvm-objdump"))
-    assert not [*store.glob("bases/*/bin/clang"), *store.glob("sources"), *store.glob("work")]
+    assert list(store.glob("cores/*/core.so"))
+    assert not [*store.glob("bases/*/bin/mlir-opt"), *store.glob("sources"), *store.glob("work")]
 
 
 def saved(array, **options):

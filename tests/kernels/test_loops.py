@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rocforge as api
+from rocforge.workflows.tools import beside
 from rocforge.core import process
 from rocforge.core.errors import UsageError
 from rocforge.devices.choice import Chooser, Request
@@ -73,7 +74,7 @@ def compile_mlir(forge, tools, write):
 def assert_passes(forge, tools):
     def assert_passes(code_object, launch):
         chooser = Chooser(
-            forge.settings, forge.reporter, Request("emulator"), lambda: tools.objdump
+            forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools)
         )
         result = run.run(launch.kernel, CodeObject(code_object), launch, chooser).result
         assert result.status == "pass", result.detail
@@ -241,7 +242,7 @@ def test_every_launcher_refuses_a_size_that_would_overrun(
 
 def test_the_refused_size_really_would_read_past_the_end(compile_mlir, forge, tools):
     text = source_of(PARTIAL).replace("of 2 :", "of 2 assume_multiple :")
-    chooser = Chooser(forge.settings, forge.reporter, Request("emulator"), lambda: tools.objdump)
+    chooser = Chooser(forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools))
     result = run.run(
         PARTIAL, CodeObject(compile_mlir(text)), launcher_of(PARTIAL)(34), chooser
     ).result

@@ -42,7 +42,7 @@ class Commands(contextlib.ExitStack):
         container.check(self._forge, self._engine, job)
 
     def prepare(self, everything: bool = True) -> dict[str, str]:
-        """Builds what is missing of `toolchain` and `dialect`, or just gets an `objdump`."""
+        """Builds what is missing of `toolchain` and `dialect`, if asked, and of `objdump` and `core`."""
         settings = self._forge.settings
         flags = [f"--recipe={self._recipe.path}", f"--jobs={settings.jobs}"]
         flags += ["--locked"] if settings.locked else []
@@ -52,7 +52,7 @@ class Commands(contextlib.ExitStack):
             return container.output_of(self._forge, self._engine, job)
 
         if not everything:
-            return dict(json.loads(ask("disassembler")))
+            return dict(json.loads(ask("emulator")))
         image = self.images.stage("builder")
         return prepared_tools(self._forge, self._recipe, image, lambda: ask("build"))
 
@@ -121,7 +121,8 @@ def prepared_tools(
         "toolchain": (Kind.TOOLCHAINS, links.to_toolchain(recipe)),
         "dialect": (Kind.DIALECTS, links.to_project(recipe)),
     }
-    if found and all(store.has(kind, Path(found[name]).name) for name, (kind, _) in parts.items()):
+    has_core = "core" in found and store.has(Kind.CORES, Path(found["core"]).parent.name)
+    if has_core and all(store.has(kind, Path(found[name]).name) for name, (kind, _) in parts.items()):
         for name, (_, link) in parts.items():  # as a build would have
             store.link(*link, Path(found[name]))
         return found

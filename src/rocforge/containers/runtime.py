@@ -26,7 +26,7 @@ class Needs:
     reads: Sequence[Path] = ()
     writes: Sequence[Path] = ()  # files, or folders that exist
     launch_seconds: float = 0  # how long all its launches may take
-    compiles: bool = True  # if not, a disassembler is all the toolchain that it needs
+    compiles: bool = True  # if not, the emulator's tools are all that it needs
     uses_hip: bool = False
 
 

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import get_args
 
 from rocforge.core import hip as installed_hip
@@ -15,6 +14,8 @@ from rocforge.devices.emulator import EmulatorDevice
 from rocforge.devices.hip import HipDevice
 from rocforge.devices.interface import Device, Skipped
 from rocforge.emulator.options import IterateBounds, Options
+from rocforge.emulator.session import Tools
+from rocforge.gpu.faults import check_allowed
 from rocforge.gpu.launch import Launch
 
 NAMES = ("auto", "hip", "emulator")
@@ -36,6 +37,7 @@ class Request:
         if (bounds := self.emulator.iterate_bounds) not in get_args(IterateBounds):
             hint = suggest(bounds, get_args(IterateBounds))
             raise UsageError(f"there is no model of iteration called {bounds}", hint)
+        check_allowed(self.emulator.allow)
         if self.launcher_argv and self.name == "emulator":
             raise UsageError("a launcher wraps HIP, not the emulator", "use --device hip")
         if self.emulator.on_transfer and (self.name == "hip" or self.launcher_argv):
@@ -81,12 +83,12 @@ class Chooser:
         settings: Settings,
         reporter: Reporter,
         request: Request,
-        find_objdump: Callable[[], Path],
+        find_tools: Callable[[], Tools],
     ) -> None:
         self._settings = settings
         self._reporter = reporter
         self._request = request
-        self._emulator = EmulatorDevice(find_objdump, request.emulator)
+        self._emulator = EmulatorDevice(find_tools, request.emulator)
         self._said: set[str] = set()
 
     def choose(self, launch: Launch) -> Device:

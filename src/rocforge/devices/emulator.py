@@ -1,14 +1,13 @@
 """The emulator as a device."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rocforge.devices.interface import Outcome
 from rocforge.emulator.options import Options
-from rocforge.emulator.session import Session
+from rocforge.emulator.session import Session, Tools
 from rocforge.gpu.chips import require_emulated
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import Fault
@@ -17,16 +16,16 @@ from rocforge.gpu.launch import Buffer, Launch
 
 @dataclass
 class EmulatorDevice:
-    """`find_objdump` is called only when a kernel is about to run, as it may have to download."""
+    """`find_tools` is called only when a kernel is about to run, as it may have to download."""
 
-    find_objdump: Callable[[], Path]
+    find_tools: Callable[[], Tools]
     options: Options
     name: str = "emulator"
     emulated: bool = True
 
     def run(self, code_object: CodeObject, launch: Launch) -> Outcome:
-        require_emulated(launch.chip)  # before a disassembler is downloaded
-        session = Session(self.find_objdump())
+        require_emulated(launch.chip)  # before any tool is downloaded
+        session = Session(self.find_tools())
         contents = {buffer: buffer.initial.copy(order="C") for buffer in launch.buffers}
         addresses = {
             buffer: session.map(
@@ -41,8 +40,11 @@ class EmulatorDevice:
             for number, arg in enumerate(launch.values)
         ]
         module = session.load(code_object)
+        warnings: list[Fault] = []
+        allow = {*self.options.allow, *launch.allow}
+        options = replace(self.options, allow=allow, on_warning=warnings.append)
         try:
-            steps = session.launch(module, launch.kernel, launch.geometry, args, self.options)
+            steps = session.launch(module, launch.kernel, launch.geometry, args, options)
         except Fault as fault:
-            return Outcome(contents, fault)
-        return Outcome(contents, instructions=steps)
+            return Outcome(contents, fault, warnings=warnings)
+        return Outcome(contents, instructions=steps, warnings=warnings)

@@ -14,6 +14,7 @@ from rocforge.core.errors import BuildError
 from rocforge.devices import hip_worker
 from rocforge.devices.interface import Outcome, Skipped, UnusableDeviceError
 from rocforge.gpu.code_object import CodeObject
+from rocforge.gpu.geometry import cluster_of
 from rocforge.gpu.launch import Buffer, Launch
 
 
@@ -35,7 +36,7 @@ class HipDevice:
         with tempfile.TemporaryDirectory(prefix="rocforge-hip-") as name:
             folder = Path(name)
             (folder / "code").write_bytes(code_object.data)
-            (folder / "request.json").write_text(self._request(launch, files))
+            (folder / "request.json").write_text(self._request(code_object, launch, files))
             for buffer, file in files.items():
                 (folder / file).write_bytes(buffer.initial.ravel().view(np.uint8).data)
             self._run_worker(folder)
@@ -55,7 +56,8 @@ class HipDevice:
             Path(name, "request.json").write_text(json.dumps(request))
             self._run_worker(Path(name))
 
-    def _request(self, launch: Launch, files: dict[Buffer, str]) -> str:
+    def _request(self, code_object: CodeObject, launch: Launch, files: dict[Buffer, str]) -> str:
+        cluster = cluster_of(code_object.kernel(launch.kernel), launch.geometry)
         request = {
             "libraries": self.libraries,
             "buses": self.buses,
@@ -63,6 +65,7 @@ class HipDevice:
             "grid": list(map(int, launch.grid)),
             "block": list(map(int, launch.block)),
             "dynamic_lds": launch.dynamic_lds,
+            "cluster": cluster and list(map(int, cluster)),
             "buffers": {file: buffer.straddle_4gib for buffer, file in files.items()},
             "args": [
                 {"buffer": files[arg], "offset": launch.offsets.get(number, 0)}

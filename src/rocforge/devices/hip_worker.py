@@ -13,6 +13,24 @@ from typing import Any
 
 _HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
 _4_GIB = 1 << 32
+_CLUSTER_DIMENSION = 4
+
+
+class _Attribute(ctypes.Structure):
+    """A hipLaunchAttribute."""
+
+    _fields_ = (("id", c_int), ("padding", c_int), ("value", c_uint * 16))
+
+
+class _LaunchConfig(ctypes.Structure):
+    """A HIP_LAUNCH_CONFIG. The sizes are the grid's, the block's and the dynamic LDS."""
+
+    _fields_ = (
+        ("sizes", c_uint * 7),
+        ("stream", c_void_p),
+        ("attributes", c_void_p),
+        ("attribute_count", c_uint),
+    )
 
 
 class _Stop(Exception):
@@ -32,6 +50,9 @@ class _Hip:
                 self._library.hipGetErrorName.restype = c_char_p
                 return
         raise _Stop("unusable", problems[0])
+
+    def has(self, function: str) -> bool:
+        return hasattr(self._library, function)
 
     def succeeds(self, function: str, *arguments: object) -> bool:
         return not getattr(self._library, function)(*arguments)
@@ -87,8 +108,15 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
         for arg in request["args"]
     ]
     pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
-    sizes = map(c_uint, [*request["grid"], *request["block"], request["dynamic_lds"]])
-    hip.call("hipModuleLaunchKernel", kernel, *sizes, None, pointers, None)
+    sizes = (*request["grid"], *request["block"], request["dynamic_lds"])
+    if not request["cluster"]:
+        hip.call("hipModuleLaunchKernel", kernel, *map(c_uint, sizes), None, pointers, None)
+    elif hip.has("hipDrvLaunchKernelEx"):
+        attribute = _Attribute(id=_CLUSTER_DIMENSION, value=tuple(request["cluster"]))
+        config = _LaunchConfig(sizes, None, ctypes.addressof(attribute), 1)
+        hip.call("hipDrvLaunchKernelEx", byref(config), kernel, pointers, None)
+    else:
+        raise _Stop("failed", "this HIP has no hipDrvLaunchKernelEx, which a cluster needs")
     hip.call("hipDeviceSynchronize")
 
     for name, (address, size) in buffers.items():

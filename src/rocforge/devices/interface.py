@@ -1,6 +1,6 @@
 """What every device offers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -25,6 +25,7 @@ class Outcome:
     contents: Mapping[Buffer, Array] = field(default_factory=dict)
     fault: Fault | None = None
     instructions: int | None = None  # wave-instructions, where the device counts them
+    warnings: Sequence[Fault] = ()
 
 
 class Device(Protocol):

@@ -50,6 +50,11 @@ class Execution:
         self._must_restart = False
         self._lock = threading.Lock()
 
+    @property
+    def warnings(self) -> list[Fault]:
+        """In the order in which one thread would meet them."""
+        return [fault for _, fault in sorted(self._warnings.values(), key=lambda each: each[0])]
+
     def run(self) -> int:
         """Counts the wave-instructions. Raises `Fault`."""
         dispatch, regions = self.dispatch, self._memory.regions()
@@ -71,7 +76,7 @@ class Execution:
                 break
             self.needs_one_thread |= not dispatch.has_new_writer
             restarts -= 1
-        for _, warning in sorted(self._warnings.values(), key=lambda each: each[0]):
+        for warning in self.warnings:
             self._options.on_warning(warning)
         if self._failure:
             raise self._failure

@@ -1,8 +1,10 @@
 """The ways in which a kernel can go wrong while it runs."""
 
 import enum
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
+from rocforge.core.errors import UsageError, suggest
 from rocforge.gpu.descriptor import Descriptor
 
 
@@ -103,6 +105,16 @@ class KernelWarning(UserWarning):
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault)
         self.fault = fault
+
+
+def check_allowed(kinds: Iterable[str]) -> None:
+    """Refuses a kind that cannot become a warning. One that already is a warning does no harm."""
+    allowed = [kind.value for kind in (*FaultKind, *WarningKind) if kind not in NEVER_ALLOWED]
+    for kind in kinds:
+        if kind in (each.value for each in NEVER_ALLOWED):
+            raise UsageError(f"{kind} cannot be allowed, as a kernel cannot go on from it")
+        if kind not in allowed:
+            raise UsageError(f"no fault is called {kind}", suggest(kind, allowed))
 
 
 def unsupported(what: str) -> Fault:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocforge.gpu.faults import check_allowed
 from rocforge.gpu.geometry import Geometry
 
 Array = NDArray[Any]
@@ -76,9 +77,13 @@ class Launch:
     expect_fault: str | None = None
     # By an argument's number: how many bytes into its buffer it points, if not at the start.
     offsets: Mapping[int, int] = field(default_factory=dict)
+    cluster: tuple[int, int, int] | None = None  # workgroups in a cluster
+    allow: Sequence[str] = ()  # the kinds of fault that are only warnings
 
     def __post_init__(self) -> None:
-        for name, sizes in {"grid": self.grid, "block": self.block}.items():
+        check_allowed(self.allow)
+        shapes = {"grid": self.grid, "block": self.block, "cluster": self.cluster or (1, 1, 1)}
+        for name, sizes in shapes.items():
             if np.shape(sizes) != (3,) or not all(isinstance(n, int | np.integer) for n in sizes):
                 raise TypeError(f"{name} must be three integers, not {sizes}")
         for number, arg in enumerate(self.args):
@@ -99,13 +104,13 @@ class Launch:
 
     @property
     def geometry(self) -> Geometry:
-        return Geometry(self.grid, self.block, self.dynamic_lds)
+        return Geometry(self.grid, self.block, self.dynamic_lds, self.cluster)
 
 
 def three_sizes(sizes: int | Sequence[int]) -> tuple[int, int, int]:
     """Sizes that are left out are 1."""
     given = list(sizes) if isinstance(sizes, Iterable) else [sizes]
     if not 1 <= len(given) <= 3:
-        raise ValueError(f"a grid or block has one to three sizes, not {given}")
+        raise ValueError(f"a grid, block or cluster has one to three sizes, not {given}")
     x, y, z, *_ = map(operator.index, [*given, 1, 1])
     return x, y, z

@@ -77,6 +77,8 @@ class LaunchSpec(msgspec.Struct):
     schema: int = FORMAT
     dynamic_lds: int = 0
     expect_fault: str | None = None
+    cluster: list[int] | None = None
+    allow: list[str] = []
 
     def __post_init__(self) -> None:
         documents.check_format(self.schema, FORMAT)
@@ -101,6 +103,8 @@ def load(path: Path) -> tuple[CodeObject, Launch]:
             dynamic_lds=spec.dynamic_lds,
             chip=code_object.kernel(spec.kernel).chip,
             expect_fault=spec.expect_fault,
+            cluster=None if spec.cluster is None else three_sizes(spec.cluster),
+            allow=spec.allow,
         )
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None

@@ -28,6 +28,7 @@ class KernelResult:
     fault: Fault | None = None
     instructions: int | None = None
     compared: int = 0  # buffers
+    warnings: Sequence[Fault] = ()
 
     @property
     def caveat(self) -> str:
@@ -60,8 +61,12 @@ class Report:
             lines.append(f"{line}; {result.caveat}" if result.caveat else line)
             if result.detail:
                 lines.append(textwrap.indent(result.detail, " " * 6))
+            for warning in result.warnings:
+                lines.append(textwrap.indent(f"warning: {warning}\nhint: {warning.hint}", " " * 6))
         counts = self._counts
         summary = f"{counts['pass']} passed, {counts['fail']} failed, {counts['skip']} skipped"
+        if warnings := sum(len(result.warnings) for result in self.results):
+            summary += f", {warnings} warning{'s' * (warnings > 1)}"
         if not counts["pass"]:
             summary += "; nothing passed"
         elif all(result.emulated for result in self.results if result.status == "pass"):
@@ -74,6 +79,7 @@ class Report:
     def as_json(self) -> str:
         kernels = [
             {**vars(result), "fault": result.fault.as_dict() if result.fault else None}
+            | {"warnings": [warning.as_dict() for warning in result.warnings]}
             for result in self.results
         ]
         place = {"runtime": "container" if self.image else "host", "image": self.image or None}

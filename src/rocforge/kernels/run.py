@@ -54,5 +54,6 @@ def run(name: str, code_object: CodeObject, launch: Launch, devices: Chooser) ->
         fault=outcome.fault,
         instructions=outcome.instructions,
         compared=compared,
+        warnings=outcome.warnings,
     )
     return Run(result, outcome)

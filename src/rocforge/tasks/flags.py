@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from invoke.context import Context
@@ -22,6 +22,7 @@ Flags = Mapping[str, Any]
 _RUNTIMES = ("auto", "host", "container")
 
 HELP = {
+    "allow": "Make this kind of fault a warning, and let the kernel go on. May be repeated.",
     "device": "Where kernels run: hip, emulator, or auto, which prefers a GPU of their chip.",
     "from_source": "Take the recipe without its base, as `build-llvm --from-source` does.",
     "junit": "Also write the results to this file as JUnit XML.",
@@ -62,6 +63,7 @@ def device_request(
     trace_tdm: bool = False,
     iterate_bounds: str = "blind",
     step_limit: str = "",
+    allow: Sequence[str] | None = None,
 ) -> "Request":
     from rocforge.devices import choice
     from rocforge.emulator.options import IterateBounds, Options
@@ -70,6 +72,8 @@ def device_request(
         step_limit=whole_number("step-limit", step_limit) if step_limit else Options.step_limit,
         iterate_bounds=cast(IterateBounds, iterate_bounds),
         on_transfer=functools.partial(print, file=sys.stderr) if trace_tdm else None,
+        allow=allow or (),
+        on_output=lambda text, _: print(text, end="", file=sys.stderr),  # stdout has the report
     )
     seconds = whole_number("timeout", timeout) if timeout else choice.DEFAULT_TIMEOUT
     return choice.Request(device, launcher, seconds, options)

@@ -6,6 +6,7 @@ from invoke.collection import Collection
 from invoke.context import Context
 from invoke.program import Program
 
+from rocforge.store.forge import Forge
 from rocforge.tasks.console import echo
 from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import load_recipe, make_forge
@@ -16,17 +17,23 @@ def build(context: Context, recipe: str, jobs: str = "", locked: bool = False) -
     """Build the toolchain and the dialect, and print where they are."""
     from rocforge.workflows.build import build_with_tdm
 
-    toolchain, dialect = build_with_tdm(make_forge(context, jobs, locked), load_recipe(recipe))
-    print(json.dumps({"toolchain": str(toolchain.prefix), "dialect": str(dialect)}))
+    forge = make_forge(context, jobs, locked)
+    toolchain, dialect = build_with_tdm(forge, load_recipe(recipe))
+    built = {"toolchain": str(toolchain.prefix), "dialect": str(dialect)}
+    print(json.dumps(built | _emulator_paths(forge, recipe)))
 
 
 @task()
-def disassembler(context: Context, recipe: str, jobs: str = "", locked: bool = False) -> None:
-    """Get the disassembler that the emulator needs, and print where it is."""
-    from rocforge.workflows import tools
+def emulator(context: Context, recipe: str, jobs: str = "", locked: bool = False) -> None:
+    """Get the disassembler and the core that the emulator needs, and print where they are."""
+    print(json.dumps(_emulator_paths(make_forge(context, jobs, locked), recipe)))
 
-    objdump = tools.disassembler(make_forge(context, jobs, locked), load_recipe(recipe))
-    print(json.dumps({"objdump": str(objdump.parent.resolve() / objdump.name)}))
+
+def _emulator_paths(forge: Forge, recipe: str) -> dict[str, str]:
+    from rocforge.workflows.tools import for_emulating
+
+    paths = vars(for_emulating(forge, load_recipe(recipe)))
+    return {name: str(path.parent.resolve() / path.name) for name, path in paths.items()}
 
 
 @task()
@@ -46,4 +53,4 @@ def probe_gpu(context: Context, bus: str) -> None:
 
 
 if __name__ == "__main__":
-    Program(namespace=Collection(build, disassembler, lit, probe_gpu)).run()
+    Program(namespace=Collection(build, emulator, lit, probe_gpu)).run()

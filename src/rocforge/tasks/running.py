@@ -46,7 +46,7 @@ def _compile_needs(flags: Flags) -> "Needs":
 
 @task(
     builds="dialect",
-    repeatable=["only"],
+    repeatable=["only", "allow"],
     needs=_smoke_needs,
     only="Run just this kernel. May be repeated.",
 )
@@ -59,6 +59,7 @@ def smoke(
     timeout: str = "",
     trace_tdm: bool = False,
     iterate_bounds: str = "blind",
+    allow: Sequence[str] | None = None,
     runtime: str = "auto",
     junit: str = "",
     json: bool = False,
@@ -69,14 +70,15 @@ def smoke(
     from rocforge.workflows.smoke import smoke
 
     forge = make_forge(context, jobs, locked, runtime)
-    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, allow=allow)
     _publish(smoke(forge, load_recipe(recipe), only or (), request, junit), json)
 
 
 @task(
     needs=_launch_needs,
+    repeatable=["allow"],
     file="A launch file, or a folder with a launch.yaml.",
-    step_limit="Wave-instructions after which the emulator takes a workgroup for hung.",
+    step_limit="Wave-instructions with no new result after which a workgroup counts as hung.",
     out="Save what the buffers hold afterwards in this folder, as argN.npy.",
 )
 def launch(
@@ -87,6 +89,7 @@ def launch(
     timeout: str = "",
     trace_tdm: bool = False,
     iterate_bounds: str = "blind",
+    allow: Sequence[str] | None = None,
     step_limit: str = "",
     out: str = "",
     recipe: str = "",
@@ -98,7 +101,7 @@ def launch(
     from rocforge.workflows.launch_file import launch
 
     forge, path = make_forge(context, runtime=runtime), Path(file).expanduser()
-    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit)
+    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit, allow)
     _publish(launch(forge, load_recipe(recipe), path, request, out, junit), json)
 
 
@@ -137,7 +140,7 @@ def _compilation(
 
 
 def _request(flags: Flags) -> "Request":
-    names = ("device", "launcher", "timeout", "trace_tdm", "iterate_bounds", "step_limit")
+    names = ("device", "launcher", "timeout", "trace_tdm", "iterate_bounds", "step_limit", "allow")
     return device_request(**among(flags, *names))
 
 

@@ -23,8 +23,8 @@ def launch(
     """With `out`, what the buffers hold afterwards is saved in that folder."""
     code_object, described = launch_file.load(file)
     saved = _prepare_outputs(recipe, file, described, out, junit)
-    find_objdump = functools.partial(tools.disassembler, forge, recipe)
-    chooser = Chooser(forge.settings, forge.reporter, request, find_objdump)
+    find_tools = functools.partial(tools.for_emulating, forge, recipe)
+    chooser = Chooser(forge.settings, forge.reporter, request, find_tools)
     done = run(described.kernel, code_object, described, chooser)
     for buffer, contents in done.outcome.contents.items():
         if buffer in saved:

@@ -15,9 +15,10 @@ from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package
 from rocforge.toolchain.plan import BuildPlan, resolve
 from rocforge.toolchain.projects import lookup
+from rocforge.workflows.tools import core_entry
 
 # All that `smoke` needs. The other kinds save time when a patch or the host's ROCm changes.
-ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS)
+ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS, Kind.CORES)
 
 
 def write_package(forge: Forge, recipe: Recipe, out: Path) -> list[Path]:
@@ -28,7 +29,7 @@ def write_package(forge: Forge, recipe: Recipe, out: Path) -> list[Path]:
 
 def keys(forge: Forge, recipe: Recipe) -> dict[Kind, str]:
     """The key of each kind of entry, from the base up. Builds nothing."""
-    return dict(resolve(forge, recipe).entries(forge.store))
+    return dict([*resolve(forge, recipe).entries(forge.store), core_entry()])
 
 
 def push(
@@ -36,7 +37,8 @@ def push(
 ) -> Iterator[tuple[str, str]]:
     """Sends what the store has of the recipe, and says of each entry how it fared."""
     cache, plan = _require_cache(forge, only), resolve(forge, recipe)
-    wanted = [e for e in plan.entries(forge.store, project) if e.kind in only or not only]
+    entries = [*plan.entries(forge.store, project), core_entry()]
+    wanted = [e for e in entries if e.kind in only or not only]
     stored = {entry for entry in wanted if forge.store.has(*entry)}
     if not (stored or any(_parts(forge, plan, kind) for kind in kinds.PARTS if kind in only)):
         raise UsageError(
@@ -65,12 +67,14 @@ def pull(
     """Takes entries from the cache and links them, as a build would. Builds nothing."""
     cache = _require_cache(forge, only)
     plan, missing = resolve(forge, recipe), []
-    for entry in plan.entries(forge.store, project, cache):
+    for entry in [*plan.entries(forge.store, project, cache), core_entry()]:
         if entry.kind not in (only or ESSENTIAL):
             continue
         was_stored = forge.store.has(*entry)
         if not (folder := forge.store.find(*entry)):
-            missing.append(str(entry))
+            # A core takes seconds to compile, and a host of another kind pushes another.
+            if entry.kind is not Kind.CORES or only:
+                missing.append(str(entry))
             continue
         lookup.remember(forge.store, folder)
         if link := plan.link_to(entry, project):

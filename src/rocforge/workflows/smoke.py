@@ -18,7 +18,7 @@ from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.report import KernelResult, Report
 from rocforge.store.forge import Forge
 from rocforge.workflows import outputs
-from rocforge.workflows.tools import for_compiling
+from rocforge.workflows.tools import beside, for_compiling
 
 
 def smoke(
@@ -60,7 +60,7 @@ def run_smoke(
     forge: Forge, kernels: Sequence[SmokeKernel], tools: KernelTools, request: choice.Request
 ) -> Report:
     """Run every kernel. One that fails, even to compile, does not stop the rest."""
-    chooser = choice.Chooser(forge.settings, forge.reporter, request, lambda: tools.objdump)
+    chooser = choice.Chooser(forge.settings, forge.reporter, request, lambda: beside(forge, tools))
     results = []
     with forge.step("Run the smoke kernels", total=len(kernels)) as step:
         for kernel in kernels:

@@ -5,10 +5,14 @@ from pathlib import Path
 from rocforge.bases.debian import base
 from rocforge.bases.prefix import Toolchain
 from rocforge.containers import inside
+from rocforge.emulator.native import build as core
+from rocforge.emulator.session import Tools
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.kernels.compile import KernelTools
 from rocforge.store.forge import Forge
+from rocforge.store.keys import key_of
+from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain import links
 
 _FIRST_RELEASE_WITH_GFX1250 = 22
@@ -25,15 +29,51 @@ def for_compiling(forge: Forge, recipe: Recipe) -> KernelTools:
     return KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
 
 
-def disassembler(forge: Forge, recipe: Recipe) -> Path:
-    """An llvm-objdump: that of a toolchain which is there, or else Debian's. Builds nothing."""
-    if prepared := inside.prepared_tools().get("objdump"):
-        return prepared
+def for_emulating(forge: Forge, recipe: Recipe) -> Tools:
+    """Compiles the core if neither the store nor the cache has it. Builds nothing else."""
+    if prepared := inside.prepared_tools():
+        return Tools(prepared["objdump"], prepared["core"])
+    return Tools(_disassembler(forge, recipe), compiled_core(forge))
+
+
+def beside(forge: Forge, compiling: KernelTools) -> Tools:
+    """The emulator's tools, with the disassembler of the toolchain that compiles the kernels."""
+    return Tools(compiling.objdump, inside.prepared_tools().get("core") or compiled_core(forge))
+
+
+def core_entry(level: str = "") -> Entry:
+    """The core is compiled by the bundled recipe's clang, whichever recipe is in use."""
+    compiler = recipes.load_bundled().spec.llvm
+    return Entry(Kind.CORES, key_of(core.fingerprint(), compiler, level or core.host_level()))
+
+
+def compiled_core(forge: Forge, level: str = "") -> Path:
+    """The library, for this host's instruction set or for another `level`."""
+
+    def make(folder: Path) -> None:
+        clang = _bundled_tool(forge, "clang")
+        with forge.step("Compile the emulator's core"):
+            core.compile_core(clang, folder, level or core.host_level())
+
+    return forge.store.ensure(*core_entry(level), make) / core.LIBRARY
+
+
+def _bundled_tool(forge: Forge, name: str) -> Path:
+    """From the bundled recipe's toolchain or base, or else from the few packages that have it."""
+    recipe = recipes.load_bundled()
+    if (found := Toolchain(forge.store.path(*links.to_toolchain(recipe))).tool(name)).exists():
+        return found
+    whole = base.DebianBase.resolve(forge, recipe).entry
+    if forge.store.has(*whole):
+        return Toolchain(forge.store.path(*whole)).tool(name)
+    return base.emulator_tools(forge, recipe).tool(name)
+
+
+def _disassembler(forge: Forge, recipe: Recipe) -> Path:
+    """An llvm-objdump: that of a toolchain which is there, or else Debian's."""
     # Any will do that knows gfx1250, so a toolchain need not be up to date.
-    usable = [recipe] if int(recipe.spec.major) >= _FIRST_RELEASE_WITH_GFX1250 else []
-    usable.append(recipes.load_bundled())
-    prefixes = [forge.store.path(*links.to_toolchain(each)) for each in usable]
-    for prefix in prefixes:
+    if int(recipe.spec.major) >= _FIRST_RELEASE_WITH_GFX1250:
+        prefix = forge.store.path(*links.to_toolchain(recipe))
         if (found := Toolchain(prefix).tool("llvm-objdump")).exists():
             return found
-    return base.disassembler(forge, next(r for r in usable if r.spec.base and r.spec.base.apt))
+    return _bundled_tool(forge, "llvm-objdump")

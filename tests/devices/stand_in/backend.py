@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rocforge.emulator.session import Session
+from rocforge.emulator.session import Session, Tools
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import Fault
 from rocforge.gpu.geometry import Geometry
@@ -19,14 +19,14 @@ def main(stem, command, module, name, *numbers):
         Path(f"{stem}sizes").write_text(" ".join(map(str, sizes)))
         return
 
-    session = Session(Path(os.environ["STAND_IN_OBJDUMP"]))
+    session = Session(Tools(*(Path(os.environ[f"STAND_IN_{n}"]) for n in ("OBJDUMP", "CORE"))))
     for file in Path(stem).parent.glob(f"{Path(stem).name}memory.*"):
         address = int(file.suffix[1:])
         session.map(f"memory at {address:#x}", np.asarray(np.memmap(file)), address=address)
     with Path(f"{stem}arguments").open("rb") as file:
         args = [file.read(size) for size in sizes]
     numbers = tuple(map(int, numbers))
-    geometry = Geometry(numbers[:3], numbers[3:6], numbers[6])
+    geometry = Geometry(numbers[:3], numbers[3:6], numbers[6], numbers[7:] or None)
     try:
         session.launch(session.load(code), name, geometry, args)
     except Fault as fault:

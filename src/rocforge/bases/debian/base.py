@@ -68,13 +68,14 @@ class DebianBase:
         return Toolchain(forge.store.ensure(*self.entry, make))
 
 
-def disassembler(forge: Forge, recipe: Recipe) -> Path:
-    """An llvm-objdump, from just the packages that it needs: about 75 MB of the base's 260."""
+def emulator_tools(forge: Forge, recipe: Recipe) -> Toolchain:
+    """Just llvm-objdump, clang and lld: about 90 MB of the base's 260."""
     major = recipe.spec.major
-    unneeded = {*packages.HIP, *packages.llvm_names(major)} - {f"libllvm{major}", f"llvm-{major}"}
+    needed = {name + major for name in ("libllvm", "llvm-", "clang-", "libclang-cpp", "lld-")}
+    unneeded = {*packages.HIP, *packages.llvm_names(major)} - needed
     selected = packages.select(forge, recipe, without=unneeded)
-    make = functools.partial(_install, forge, "the disassembler", major, selected)
-    return Toolchain(forge.store.ensure(*_entry(selected), make)).tool("llvm-objdump")
+    make = functools.partial(_install, forge, "the emulator's tools", major, selected)
+    return Toolchain(forge.store.ensure(*_entry(selected), make))
 
 
 def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) -> None:

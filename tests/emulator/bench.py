@@ -136,7 +136,7 @@ class Bench:
 
     def _advance(self):
         dispatch, regions = self._entry.dispatch, self.memory.regions()
-        if len(regions) != len(self._regions) or not dispatch.regions:
+        if regions["address"].tolist() != self._regions["address"].tolist() or not dispatch.regions:
             regions["state"] = RegionState.TRACKED
             self._regions = regions
             dispatch.regions, dispatch.region_count = regions.ctypes.data, len(regions)

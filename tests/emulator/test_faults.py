@@ -40,6 +40,11 @@ ASYNC = """if (THREAD < 32)
   g0[0] = 0"""
 # The buffer's second row lies beyond a 4 GiB boundary.
 SECOND_ROW_ON = "tile[THREAD % 8] = THREAD % 8, g0[1] += 32, g1[4] = 3, g0[2] += 32, g0[3] += {}"
+KEEP = "data[THREAD - 32] = 2 * tile[THREAD - 32 + (tile[40] > 1)]"
+ROOT = r'__asm__ volatile("v_sqrt_f32 v9, v0\n{}v_mov_b32 v9, v9" ::: "v9")'
+SLEEP = '__asm__ volatile("s_monitor_sleep {}")'
+ATOMIC = "__sync_fetch_and_add((SHARED int *)((SHARED char *)(tile + 40) + {}), 1)"
+MOVE = '__asm__ volatile("v_mov_b32 v{}, 0" ::: "v9")'
 LOOP = "for (volatile unsigned i = 0; i != {}; i += {})"
 
 # The kind, the part that differs, its wrong and its right form, and what both have in common.
@@ -76,6 +81,12 @@ TWINS = {
         "while (*(volatile GLOBAL int *)data)",
         {},
     ),
+    "a shared word": ("race", "SETUP", "tile[40] = THREAD / 32", "tile[40] = 1", {"FINISH": KEEP}),
+    "an early use": ("hazard", "SETUP", ROOT.format(""), ROOT.format(r"v_nop\n"), {}),
+    "an endless sleep": ("erratum", "SETUP", SLEEP.format(0x8000), SLEEP.format(1), {}),
+    "a row too few": ("undefined-value", "SETUP", "g1[4] = 3", "g1[4] = 4", {}),
+    "an odd address": ("misaligned", "SETUP", ATOMIC.format(2), ATOMIC.format(4), {}),
+    "a register too many": ("bad-kernel-descriptor", "SETUP", MOVE.format(200), MOVE.format(9), {}),
     "a trap": ("trap", "SETUP", "if (!*data) __builtin_trap()", "if (*data) __builtin_trap()", {}),
     "an unknown word": (
         *("unsupported-instruction", "SETUP"),

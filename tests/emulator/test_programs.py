@@ -8,15 +8,19 @@ import pytest
 from rocforge.core.errors import UsageError
 from rocforge.gpu.faults import Fault, FaultKind
 
+from .machine_code import with_descriptor
+
 both_chips = pytest.mark.parametrize("chip", ["gfx1250", "gfx950"])
 THREADS = np.arange(64)
 
 
 @pytest.fixture
 def run(compile_c, run_kernel):
-    def run(source, *flags, chip="gfx1250", size=64, block=64, grid=(1, 1, 1)):
+    def run(source, *flags, chip="gfx1250", size=64, block=64, grid=(1, 1, 1), races=False):
         out = np.zeros(size, np.int32)
-        run_kernel(compile_c(source, *flags, chip=chip), out, grid=grid, block=(block, 1, 1))
+        options = {"allow": ["race"], "on_warning": lambda _: None} if races else {}
+        code_object = compile_c(source, *flags, chip=chip)
+        run_kernel(code_object, out, grid=grid, block=(block, 1, 1), **options)
         return out.tolist()
 
     return run
@@ -99,7 +103,8 @@ def test_gfx950_finds_its_workgroup_and_preloaded_arguments(run):
       out[3 * __builtin_amdgcn_workgroup_id_z() + __builtin_amdgcn_workgroup_id_x()] = THREAD;
     }"""
     flags = ("-mllvm", "-amdgpu-kernarg-preload-count=1")
-    assert run(source, *flags, chip="gfx950", size=6, block=70, grid=(3, 1, 2)) == [69] * 6
+    shape = {"size": 6, "block": 70, "grid": (3, 1, 2)}
+    assert run(source, *flags, chip="gfx950", races=True, **shape) == [69] * 6
 
 
 MEETING = """KERNEL test(GLOBAL int *out) {
@@ -117,9 +122,9 @@ def test_a_workgroup_may_wait_for_a_later_one(run):
 
 
 def test_the_step_limit_is_for_each_workgroup(compile_c, run_kernel):
-    code_object = compile_c("KERNEL test(GLOBAL int *out) { ++*out; }")
+    code_object = compile_c("KERNEL test(GLOBAL int *out) { __sync_fetch_and_add(out, 1); }")
     out = np.zeros(1, np.int32)
-    assert run_kernel(code_object, out, grid=(100, 1, 1), step_limit=50) > 500
+    assert run_kernel(code_object, out, grid=(100, 1, 1), block=(1, 1, 1), step_limit=50) > 500
     assert out[0] == 100
 
 
@@ -132,7 +137,7 @@ def test_a_loop_that_only_watches_the_clock_ends(run):
     assert run(source, size=1) == [1]
 
 
-def test_a_named_barrier_holds_only_its_members(run):
+def test_a_named_barrier_holds_only_its_members(compile_c, run_kernel):
     source = r"""KERNEL test(volatile GLOBAL int *out) {
       int wave = __builtin_amdgcn_readfirstlane(THREAD) / 32;
       if (wave == 0) __asm__ volatile("s_mov_b32 m0, 0x20001\n s_barrier_init m0");
@@ -142,7 +147,11 @@ def test_a_named_barrier_holds_only_its_members(run):
       __asm__ volatile("s_barrier_join 1\n s_barrier_signal 1\n s_barrier_wait 1" ::: "memory");
       if (wave == 0) out[0] = out[1];
     }"""
-    assert run(source, size=2, block=96) == [7, 7]
+    code_object, out = compile_c(source), np.zeros(2, np.int32)
+    with pytest.raises(Fault, match="bad-kernel-descriptor: named barrier 1 does nothing"):
+        run_kernel(code_object, out, block=(96, 1, 1))
+    run_kernel(with_descriptor(code_object, 44, 1 << 14), out, block=(96, 1, 1))
+    assert out.tolist() == [7, 7]
 
 
 CLUSTERED = """

@@ -246,7 +246,7 @@ def test_missing_wait(bench, matrix, first, second):
         ("s4", 0x20003, "bad-descriptor", "workgroup_mask"),
         ("s8", 0x20000, "bad-descriptor", "tile_dim1 is 0, but tile_dim2 is not"),
         ("s4", 0x1A0000, "bad-descriptor", "padding is combined with iteration"),
-        ("s5", 0x40000, "out-of-bounds", r"bytes 48 to 63 of the buffer.*\n.*tile \(2, 4\)"),
+        ("s5", 0x40000, "out-of-bounds", r"bytes 48 to 63 of the buffer.*\n.*\n.*tile \(2, 4\)"),
         ("s1", 996, "lds-out-of-bounds", "byte 1027"),
     ],
 )

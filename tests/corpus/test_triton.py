@@ -54,13 +54,13 @@ def run(request, triton, toolchain, tmp_path_factory, monkeypatch):
     kernels = runpy.run_path(str(Path(__file__).with_name("triton_kernels.py")))
     kernel = kernels[request.node.originalname.removeprefix("test_")]
 
-    def run(grid, *args):
+    def run(grid, *args, **options):
         types = ["i32" if isinstance(arg, int) else "*" + TYPES[arg.dtype.str[1:]] for arg in args]
         aligned = {(n,): [["tt.divisibility", 16]] for n, name in enumerate(types) if "*" in name}
         source = triton.compiler.ASTSource(
             kernel, dict(zip(kernel.arg_names, types, strict=True)), attrs=aligned
         )
-        compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", "gfx1250", 32))
+        compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", "gfx1250", 32), options)
         about = compiled.metadata
         # Triton adds two pointers to scratch memory, which these kernels do not use.
         launch = compiled.asm["hsaco"], about.name, grid, 32 * about.num_warps, [*args, 0, 0]
@@ -182,3 +182,33 @@ def test_tdm_rank4_permute(run, rng):
     padded = np.pad(data, ((0, 0), (0, 1), (0, 3), (0, 8)))
     expected = [padded[:, :, start : start + 4].transpose(3, 1, 2, 0) for start in (0, 4)]
     assert_array_equal(run(2, data, np.zeros((2, 32, 4, 4, 2), np.int16), 24)[1], expected)
+
+
+PLACES = np.arange(128)
+
+
+def assert_twins(run, arrays, expected):
+    zeros = [np.zeros(size, np.int32) for size in arrays]
+    assert_array_equal(run(4, *zeros, 1)[-1], expected)
+    with pytest.raises(rocforge.Fault, match=r"^race: (.*\n)+after .*triton_kernels.py:\d+"):
+        run(4, *zeros, 0)
+
+
+def test_spin_lock(run):
+    assert_twins(run, [1, 128], 4 * PLACES + 6)
+
+
+def test_stream_k(run):
+    assert_twins(run, [4, 512, 128], 6 * PLACES + 3)
+
+
+def test_look_back(run):
+    assert_twins(run, [4, 4], [1, 2, 4, 7])
+
+
+def test_chatter(run, capsys):
+    run(1, np.arange(128, dtype=np.int32), debug=True)
+    lines = capsys.readouterr().out.splitlines()
+    assert sorted(int(line.rpartition(" ")[2]) for line in lines) == list(range(128))
+    with pytest.raises(rocforge.Fault, match=r"^trap: .*too large"):
+        run(1, np.arange(400, 528, dtype=np.int32), debug=True)

@@ -145,3 +145,55 @@ def tdm_rank4_permute(source, out, width):
     )
     tile = tl.permute(tiles.load([0, 0, tl.program_id(0) * 4, 0]), (3, 1, 2, 0))
     tl.store(out + tl.program_id(0) * 1024 + tl.arange(0, 1024), tl.ravel(tile))
+
+
+@triton.jit
+def spin_lock(lock, total, is_right):
+    place = tl.arange(0, 128)
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total + place, tl.load(total + place) + place + tl.program_id(0))
+    if is_right:
+        tl.debug_barrier()
+        tl.atomic_xchg(lock, 0)
+    else:
+        tl.atomic_xchg(lock, 0, sem="relaxed")
+
+
+@triton.jit
+def stream_k(flags, parts, out, is_right):
+    place, own = tl.arange(0, 128), tl.program_id(0)
+    if own > 0:
+        tl.store(parts + 128 * own + place, own * place + 1)
+        tl.debug_barrier()
+        tl.atomic_xchg(flags + own, 1, sem="release")
+    else:
+        total = tl.zeros((128,), tl.int32)
+        for peer in range(1, tl.num_programs(0)):
+            if is_right:
+                while tl.atomic_cas(flags + peer, 1, 1, sem="acquire") != 1:
+                    pass
+            total += tl.load(parts + 128 * peer + place)
+        tl.store(out + place, total)
+
+
+@triton.jit
+def look_back(states, out, is_right):
+    own = tl.program_id(0)
+    state = 1
+    if own > 0:
+        if is_right:
+            state = 0
+            while state == 0:
+                state = tl.atomic_add(states + own - 1, 0, sem="relaxed")
+        else:
+            state = tl.load(states + own - 1)
+    tl.atomic_xchg(states + own, state + own, sem="relaxed")
+    tl.store(out + own, state + own)
+
+
+@triton.jit
+def chatter(data):
+    values = tl.load(data + tl.arange(0, 128))
+    tl.device_print("value", values)
+    tl.device_assert(values < 500, "too large")

@@ -52,7 +52,7 @@ TWINS = {
     "no carry": ("address-carry", "SETUP", SECOND_ROW_ON.format(0), SECOND_ROW_ON.format(1), {}),
     "a pass too many": ("iterate-overrun", "SETUP", ITERATE.format(5), ITERATE.format(4), {}),
     "a row too many": ("out-of-bounds", "SETUP", "g1[4] = 5, g1[2] = 5 << 16", "g1[4] = 5", {}),
-    "a store past the end": ("out-of-bounds", "SETUP", "data[32] = 31", "data[31] = 31", {}),
+    "a store past the end": ("out-of-bounds", "SETUP", "data[32] = 31", "data[31] = 31; BARRIER", {}),
     "a tile past LDS": ("lds-out-of-bounds", "SETUP", "g1[4] = 9", "g1[4] = 8", {}),
     "no type": ("bad-descriptor", "SETUP", "g0[3] = address >> 32", "", {}),
     "no wait": ("missing-wait", "WAIT", "", DEFAULTS["WAIT"], {}),

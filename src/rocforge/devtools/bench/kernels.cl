@@ -42,35 +42,6 @@ kernel void mix(const global uint *table, global uint *out) {
   out[BLOCK * 128 + THREAD] = state;
 }
 
-// C = A * transpose(B), all 256 by 256. Each of 16 waves has 16 by 16 of a 64
-// by 64 tile.
-kernel __attribute__((reqd_work_group_size(512, 1, 1))) void
-gemm(const global half *a, const global half *b, global float *c) {
-  local half8 tiles[2][64][4];
-  uint top = BLOCK / 4 * 64, left = BLOCK % 4 * 64;
-  uint wave = __builtin_amdgcn_readfirstlane(THREAD / 32), lane = THREAD % 16,
-       side = THREAD / 16 % 2;
-  uint row = wave / 4 * 16, column = wave % 4 * 16;
-  float8 sum = 0;
-  for (int k = 0; k < 256; k += 32) {
-    if (wave < 2) {
-      const global half *start = wave ? b + left * 256 + k : a + top * 256 + k;
-      __builtin_amdgcn_tensor_load_to_lds_d2(addresses(tiles[wave], start),
-                                             shape(64, 32, 256), 0);
-      __builtin_amdgcn_s_wait_tensorcnt(0);
-    }
-    sync();
-    local half8 *x = tiles[0][row + lane] + side,
-                *y = tiles[1][column + lane] + side;
-    sum = __builtin_amdgcn_wmma_f32_16x16x32_f16(false, (half16)(x[0], x[2]),
-                                                 false, (half16)(y[0], y[2]), 0,
-                                                 sum, false, false);
-    sync();
-  }
-  for (int i = 0; i < 8; ++i)
-    c[(top + row + 8 * side + i) * 256 + left + column + lane] = sum[i];
-}
-
 // Copies rows of 4096 elements through LDS, in tiles of 128 by 256.
 kernel void copy(const global ushort *from, global ushort *to) {
   local ushort tile[128 * 256];

@@ -138,7 +138,7 @@ void barrier(Wave &wave, const Barrier &instruction) {
   overwrite(wave, Slot::SCC, wave.all);
   write_shadow(wave, Slot::SCC, wave.all, nullptr, 0);
   wave.file[Slot::SCC] = answer;
-  if (which == WORKGROUP || action == BarrierAction::LEAVE) {
+  if ((which == WORKGROUP && exists) || action == BarrierAction::LEAVE) {
     issue(wave, Counter::KM);
     expect(wave, Counter::KM, Slot::SCC, 1, wave.all);
   }
@@ -155,6 +155,8 @@ bool try_resume(Wave &wave) {
       now.signalled == wave.known.foreign && !now.has_signalled)
     assign(wave.known.foreign, completed.foreign);
   wave.known.join(completed);
+  if (which == WORKGROUP) // the answer to a signal comes before the completion
+    wave.conditions[Slot::SCC] &= ~PENDING;
   now.is_released[which] = false;
   now.waits_for = NOTHING;
   return true;

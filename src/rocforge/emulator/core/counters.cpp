@@ -66,13 +66,13 @@ void wait(Wave &wave, u32 counter, u32 keep) {
 
 void fence(Wave &wave, const Fence &fence) {
   auto &now = wave.now;
-  if (fence.writes_back && now.last_store > now.done[Counter::STORE])
+  if (fence.writes_back && fence.is_for_device && now.last_store > now.done[Counter::STORE])
     report(wave, Event::EARLY_WRITE_BACK);
   u32 sequence = issue(wave, fence.counter);
   if (!fence.invalidates)
     return;
   wave.group->visible.join(wave.known);
-  if (fence.counter == Counter::LOAD && wave.lanes == 32) {
+  if (fence.counter == Counter::LOAD && fence.is_for_device) {
     now.last_invalidation = sequence;
     now.invalidation_address = now.address;
   }

@@ -282,6 +282,7 @@ u32 Visit::without(u32 list, u32 bytes) {
 }
 
 Release *Visit::make_release(Release *earlier) {
+  wave.now.yields = true; // whoever waits for the flag gets to see each value
   if (!self.tick)
     self.tick = ++wave.now.issued[Counter::INSTANT];
   Release *release = wave.known.release(self.cluster, earlier);

@@ -66,7 +66,8 @@ def _cache(counter: Counter, invalidates: bool, writes_back: bool) -> Special:
     def translate(instruction: Instruction, e: Emitter) -> None:
         reaches = bool(instruction.modifiers.keys() & {"scope", "sc1"})
         effects = {"invalidates": invalidates and reaches, "writes_back": writes_back and reaches}
-        e.operate(Code.FENCE, Fence(counter=counter, **effects))
+        is_for_device = instruction.modifiers.get("scope") in ("SCOPE_DEV", "SCOPE_SYS")
+        e.operate(Code.FENCE, Fence(counter=counter, is_for_device=is_for_device, **effects))
 
     return Special(translate, CACHE_POLICY)
 

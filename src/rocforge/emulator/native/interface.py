@@ -120,7 +120,7 @@ class Wait(Record):
 
 
 class Fence(Record):
-    _fields_ = _fields("counter invalidates writes_back")
+    _fields_ = _fields("counter invalidates writes_back is_for_device")
 
 
 class Scalar(Record):

@@ -17,7 +17,7 @@ gpu.module @kernels {
     %lane = gpu.thread_id x
     %wave = gpu.thread_id y
     %c0 = arith.constant 0 : index
-    %both = arith.constant 3 : i32
+    %both = arith.constant 3 : i16
 
     %alone, %coords = tdm.make_tiled_tdm_load_atom %source, #rows, (8, 32) num_warps(2) : !matrix
     %load = tdm.set_atom_state %alone workgroup_mask(%both) : !load

@@ -60,7 +60,9 @@ def run(request, triton, toolchain, tmp_path_factory, monkeypatch):
         source = triton.compiler.ASTSource(
             kernel, dict(zip(kernel.arg_names, types, strict=True)), attrs=aligned
         )
-        compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", "gfx1250", 32), options)
+        compiled = triton.compile(
+            source, triton.backends.compiler.GPUTarget("hip", "gfx1250", 32), options
+        )
         about = compiled.metadata
         # Triton adds two pointers to scratch memory, which these kernels do not use.
         launch = compiled.asm["hsaco"], about.name, grid, 32 * about.num_warps, [*args, 0, 0]

@@ -152,3 +152,8 @@ def test_arrays_that_overlap_share_one_allocation(compile_opencl, stand_in, mach
     whole = np.zeros(4, np.int32)
     first, second = rocforge.launch(code, "two", 1, 1, [whole[:3], whole[1:]], device="hip")
     assert (first.tolist(), second.tolist()) == ([7, 0, 9], [0, 9, 0])
+
+
+def test_a_cluster_size_reaches_hip(fill, stand_in):
+    assert fill(cluster=(1, 2))[0].tolist() == [6, 16, 26, 36, 46, 56]
+    assert "hipDrvLaunchKernelEx" in stand_in()

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from rocforge.workflows.tools import beside
 from rocforge.devices.choice import Chooser, Request
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Launch, guarded_memref
 from rocforge.kernels.run import run
+from rocforge.workflows.tools import beside
 
 BATCH, QUICK, ALL = 20, 40, 500
 MARK, BLANK = -1, -2
@@ -226,7 +226,9 @@ def test_random_transfers_match_numpy(forge, toolchain, dialect, write, first_se
     with forge.step("Compile the cases") as step:
         code_object = compile_kernel(step, source, tools, "gfx1250")
 
-    devices = Chooser(forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools))
+    devices = Chooser(
+        forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools)
+    )
     results = [(case, run(case.name, code_object, launch(case), devices).result) for case in cases]
     assert not [f"{case}: {result.detail}" for case, result in results if result.status != "pass"]
 

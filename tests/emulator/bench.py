@@ -87,7 +87,11 @@ class Bench:
         self._program = Stepper(self._core, Typed(chip), 0)
         kernel = Kernel(
             *("bench", chip, [], 0, lanes, (), (), False, 0, LDS_BYTES, 64),
-            **{"rsrc1": 63, "rsrc2": 0, "rsrc3": 0, "properties": 0, "preload": 0},
+            rsrc1=63,
+            rsrc2=0,
+            rsrc3=0,
+            properties=0,
+            preload=0,
         )
         self._entry = EntryState(kernel, Geometry((1, 1, 1), (lanes, 1, 1)), [], self.memory)
         self._context = Context(0, 0xF0, vgprs_of(kernel))

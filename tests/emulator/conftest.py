@@ -74,7 +74,10 @@ def run_kernel(emulator_tools) -> Callable[..., int]:
             else arg.tobytes()
             for arg in args
         ]
-        module, geometry = session.load(CodeObject(code_object)), Geometry(grid, block, lds, cluster)
+        module, geometry = (
+            session.load(CodeObject(code_object)),
+            Geometry(grid, block, lds, cluster),
+        )
         return session.launch(module, name, geometry, packed, Options(**options))
 
     return run

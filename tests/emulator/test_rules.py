@@ -5,9 +5,9 @@ import subprocess
 import numpy as np
 import pytest
 
+from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.hostcall import format_message
 from rocforge.emulator.isa.banks import banks_of_msb, with_banks
-from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.session import Session, Tools
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import Fault
@@ -32,14 +32,26 @@ BARRIER = "s_barrier_signal -1; s_barrier_wait -1"
 RULES = [
     ("missing-wait", f"{LOAD}; <|s_wait_loadcnt 0;> v_mov_b32 v3, v2"),
     ("missing-wait", f"{LOAD}; <|s_wait_loadcnt 0;> {LOAD}"),
-    ("missing-wait", f"{LOAD}; global_load_b32 v3, v40, s[20:21]; s_wait_loadcnt <2|1>; v_not_b32 v4, v2"),
+    (
+        "missing-wait",
+        f"{LOAD}; global_load_b32 v3, v40, s[20:21]; s_wait_loadcnt <2|1>; v_not_b32 v4, v2",
+    ),
     ("missing-wait", "ds_swizzle_b32 v2, v40; <|s_wait_dscnt 0;> v_mov_b32 v2, 0"),
-    ("missing-wait", "s_load_b32 s22, s[20:21]; s_load_b32 s23, s[20:21]; s_wait_kmcnt <1|0>; s_not_b32 s24, s22"),
+    (
+        "missing-wait",
+        "s_load_b32 s22, s[20:21]; s_load_b32 s23, s[20:21]; s_wait_kmcnt <1|0>; s_not_b32 s24, s22",
+    ),
     ("missing-wait", f"{COPY}; <|s_wait_asynccnt 0;> {COPY.replace(', v40,', ', v8,')}"),
     ("missing-wait", f"ds_store_b32 v40, v8; <|s_wait_dscnt 0;> {COPY}"),
     ("hazard", f"{WMMA}; v_nop; v_nop; v_nop; <s_nop 7|v_nop>; v_mov_b32 v2, v24"),
-    ("hazard", f"{WMMA}; s_branch 0; <|v_nop; v_nop; v_nop; v_nop;> v_dual_mov_b32 v8, 0 :: v_dual_mov_b32 v3, 0"),
-    ("hazard", f"{WMMA}; v_nop; v_nop; v_nop; v_nop; <|v_nop;> v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[8:15], 0"),
+    (
+        "hazard",
+        f"{WMMA}; s_branch 0; <|v_nop; v_nop; v_nop; v_nop;> v_dual_mov_b32 v8, 0 :: v_dual_mov_b32 v3, 0",
+    ),
+    (
+        "hazard",
+        f"{WMMA}; v_nop; v_nop; v_nop; v_nop; <|v_nop;> v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[8:15], 0",
+    ),
     ("hazard?", f"{WMMA}; <|v_nop; v_nop; v_nop; v_nop;> v_mov_b32 v16, 0"),
     ("hazard", "v_exp_f32 v2, v8; <v_mov_b32|v_log_f32> v8, v2"),
     ("hazard", "v_cmpx_eq_u32 0, v8; <|v_nop;> v_permlane16_swap_b32 v8, v9"),
@@ -50,15 +62,24 @@ RULES = [
     ("erratum", "v_dual_add_f64 v[2:3], 1.0, v[8:9] :: v_dual_mov_b32 v5, <v3|v11>"),
     ("erratum?", "v_nop; <|v_nop;> s_setreg_imm32_b32 hwreg(1, 25, 1), 1"),
     ("erratum?", f"s_mov_b32 s0, 0; {11 * NULL_TENSOR} s_wait_tensorcnt <11|10>; {NULL_TENSOR}"),
-    ("erratum?", "global_store_b32 v40, v8, s[20:21]; <|s_wait_storecnt 0;> global_wb scope:SCOPE_DEV"),
+    (
+        "erratum?",
+        "global_store_b32 v40, v8, s[20:21]; <|s_wait_storecnt 0;> global_wb scope:SCOPE_DEV",
+    ),
     ("replay?", f"{LOAD}; <|s_wait_xcnt 0;> v_mov_b32 v40, 0"),
-    ("stale-cache?", "global_store_b32 v40, v8, s[20:21]; s_wait_storecnt 0; s_load_b32 s22, s[20:21], <0|256>"),
+    (
+        "stale-cache?",
+        "global_store_b32 v40, v8, s[20:21]; s_wait_storecnt 0; s_load_b32 s22, s[20:21], <0|256>",
+    ),
     ("undefined-value", f"v_and_b32 v2, <1|0>, v45; {STORE}"),
     ("undefined-value", f"<|v_mov_b32 v45, 0;> v_mul_f32 v2, 0, v45; {STORE}"),
-    ("undefined-value", f"v_lshl_or_b32 v2, v45, 16, v8; global_store_<b32|b16> v40, v2, s[20:21]"),
+    ("undefined-value", "v_lshl_or_b32 v2, v45, 16, v8; global_store_<b32|b16> v40, v2, s[20:21]"),
     ("undefined-value", "ds_load_b32 v2, <v45|v40>"),
     ("undefined-value", "s_cmp_eq_u32 <s60|s20>, 0; s_cbranch_scc1 0"),
-    ("undefined-value", f"ds_store_<b16|b32> v40, v8; ds_load_b32 v2, v40; s_wait_dscnt 0; {STORE}"),
+    (
+        "undefined-value",
+        f"ds_store_<b16|b32> v40, v8; ds_load_b32 v2, v40; s_wait_dscnt 0; {STORE}",
+    ),
     ("barrier?", f"<s_barrier_signal -1;|> {BARRIER}"),
 ]
 
@@ -89,7 +110,9 @@ def test_rule(run, kind, code):
             run(wrong, block)
 
 
-@pytest.mark.parametrize(("mode", "result"), [(0xF, [2, 0x800000]), (0xD, [0, 0x800000]), (0xE, [0, 0])])
+@pytest.mark.parametrize(
+    ("mode", "result"), [(0xF, [2, 0x800000]), (0xD, [0, 0x800000]), (0xE, [0, 0])]
+)
 def test_the_mode_decides_which_denormals_are_kept(run, mode, result):
     code = f"s_denorm_mode {mode}; v_add_f32 v2, 1, 1; v_mul_f32 v3, 0x400000, 2.0;"
     _, data = run(code + "global_store_b64 v8, v[2:3], s[20:21]")
@@ -98,7 +121,12 @@ def test_the_mode_decides_which_denormals_are_kept(run, mode, result):
 
 def test_the_user_sgprs_must_cover_the_inputs(run):
     with pytest.raises(Fault, match="bad-kernel-descriptor: .* loads 0 user SGPRs"):
-        run("s_nop 0", change=lambda code: with_descriptor(code, 52, CodeObject(code).kernel("test").rsrc2 & 126))
+        run(
+            "s_nop 0",
+            change=lambda code: with_descriptor(
+                code, 52, CodeObject(code).kernel("test").rsrc2 & 126
+            ),
+        )
 
 
 @pytest.mark.parametrize(
@@ -126,8 +154,12 @@ def test_an_offload_bundle_is_opened(compile_c, toolchain, tmp_path, flags):
 
 
 def test_a_message_is_formatted_as_c_does():
-    arguments = np.array([-2, 0x1FF], np.int64).tobytes() + np.float64(1.5).tobytes() + b"ab" + bytes(6)
-    assert format_message(b"%d %#hhx %.2f %3s%%".ljust(24, b"\0") + arguments) == "-2 0xff 1.50  ab%"
+    arguments = (
+        np.array([-2, 0x1FF], np.int64).tobytes() + np.float64(1.5).tobytes() + b"ab" + bytes(6)
+    )
+    assert (
+        format_message(b"%d %#hhx %.2f %3s%%".ljust(24, b"\0") + arguments) == "-2 0xff 1.50  ab%"
+    )
 
 
 @pytest.mark.long

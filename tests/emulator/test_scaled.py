@@ -47,7 +47,10 @@ def factor(tile, t):
     return to_registers(tile[LANE % 16, 2 * run * (j // run) + run * (LANE // 16) + j % run], t)
 
 
-@pytest.mark.parametrize(("a_type", "b_type"), [("fp8", "bf8"), ("fp4", "fp8"), ("fp4", "fp4"), ("fp6", "bf6"), ("bf6", "fp8")])
+@pytest.mark.parametrize(
+    ("a_type", "b_type"),
+    [("fp8", "bf8"), ("fp4", "fp8"), ("fp4", "fp4"), ("fp6", "bf6"), ("bf6", "fp8")],
+)
 @pytest.mark.parametrize(("kind", "blocks"), [("", 0), ("_scale", 4), ("_scale16", 8)])
 def test_wmma(bench, a_type, b_type, kind, blocks):
     rng = np.random.default_rng(0)
@@ -102,7 +105,9 @@ def test_values_that_need_no_rounding_in_every_packed_form(bench, narrow, wide):
     count = 16 if narrow[-1] == "6" else 8
     values = np.random.default_rng(0).integers(-3, 4, (32, count))
     small, large = to_registers(values, narrow), to_registers(4 * values, wide)
-    check(bench, f"v_cvt_scale_pk{count}_{wide}_{narrow}", f"{place(bench, 20, small)}, 0x8181", large)
+    check(
+        bench, f"v_cvt_scale_pk{count}_{wide}_{narrow}", f"{place(bench, 20, small)}, 0x8181", large
+    )
     source = place(bench, 20, large)
     check(bench, f"v_cvt_scalef32_pk{count}_{narrow}_{wide}", f"{source}, 4.0", small)
     check(bench, f"v_cvt_scalef32_sr_pk{count}_{narrow}_{wide}", f"{source}, -1, 4.0", small)
@@ -119,7 +124,9 @@ def test_values_that_need_no_rounding_in_every_packed_form(bench, narrow, wide):
         ("v_cvt_sr_pk_bf16_f32 v0, 0, 0x3f804000, v1", 0x3F800000, 0x3F810000),
     ],
 )
-def test_a_value_a_quarter_of_the_way_up_is_rounded_up_a_quarter_of_the_time(bench, text, low, high):
+def test_a_value_a_quarter_of_the_way_up_is_rounded_up_a_quarter_of_the_time(
+    bench, text, low, high
+):
     bench["v0"], bench["v1"] = 0, np.arange(32) << 27
     bench.run(text)
     assert bench["v0"] == [low] * 24 + [high] * 8
@@ -127,7 +134,13 @@ def test_a_value_a_quarter_of_the_way_up_is_rounded_up_a_quarter_of_the_time(ben
 
 @pytest.mark.parametrize(
     ("narrow", "selector", "half", "first", "second"),
-    [("fp4", 1, 1, 0, 1), ("fp4", 2, 0, 2, 3), ("fp4", 7, 1, 1, 3), ("fp8", 3, 1, 2, 2), ("fp8", 4, 0, 1, 1)],
+    [
+        ("fp4", 1, 1, 0, 1),
+        ("fp4", 2, 0, 2, 3),
+        ("fp4", 7, 1, 1, 3),
+        ("fp8", 3, 1, 2, 2),
+        ("fp8", 4, 0, 1, 1),
+    ],
 )
 def test_every_part_of_the_scales_can_be_chosen(bench, narrow, selector, half, first, second):
     exponents = np.arange(128).reshape(32, 4) % 61 - 30

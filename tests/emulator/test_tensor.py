@@ -208,7 +208,9 @@ def test_a_store_is_not_done_before_its_wait(bench, matrix, finish):
 def test_one_waves_transfers_are_in_order(bench, matrix, order):
     bench.lds.data[:] = 0
     bench.run(*order, WAIT, READ_LDS)
-    assert bench["v1"][:3] == matrix[2, 2:].tolist() == ([13, 14, 15] if order[0] == LOAD else [0] * 3)
+    assert (
+        bench["v1"][:3] == matrix[2, 2:].tolist() == ([13, 14, 15] if order[0] == LOAD else [0] * 3)
+    )
 
 
 def test_an_empty_extent_never_touches_global_memory(bench, matrix):

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import rocforge as api
-from rocforge.workflows.tools import beside
 from rocforge.core import process
 from rocforge.core.errors import UsageError
 from rocforge.devices.choice import Chooser, Request
@@ -19,6 +18,7 @@ from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Launch, guarded_memref
 from rocforge.kernels.size_multiples import SizeMultiple, check_size_multiples, read_size_multiples
 from rocforge.workflows.smoke import run_smoke, select
+from rocforge.workflows.tools import beside
 
 # Copies the tiles at row `origin + direction * i` for i in range(start, stop, step).
 WALK = """
@@ -242,7 +242,9 @@ def test_every_launcher_refuses_a_size_that_would_overrun(
 
 def test_the_refused_size_really_would_read_past_the_end(compile_mlir, forge, tools):
     text = source_of(PARTIAL).replace("of 2 :", "of 2 assume_multiple :")
-    chooser = Chooser(forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools))
+    chooser = Chooser(
+        forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools)
+    )
     result = run.run(
         PARTIAL, CodeObject(compile_mlir(text)), launcher_of(PARTIAL)(34), chooser
     ).result

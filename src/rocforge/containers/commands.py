@@ -122,7 +122,9 @@ def prepared_tools(
         "dialect": (Kind.DIALECTS, links.to_project(recipe)),
     }
     has_core = "core" in found and store.has(Kind.CORES, Path(found["core"]).parent.name)
-    if has_core and all(store.has(kind, Path(found[name]).name) for name, (kind, _) in parts.items()):
+    if has_core and all(
+        store.has(kind, Path(found[name]).name) for name, (kind, _) in parts.items()
+    ):
         for name, (_, link) in parts.items():  # as a build would have
             store.link(*link, Path(found[name]))
         return found

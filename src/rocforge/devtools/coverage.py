@@ -49,7 +49,9 @@ def of_gfx1250(toolchain: Toolchain) -> set[str]:
     target = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={GFX1250}", "-mattr=+real-true16"]
     argv = [toolchain.tool("llvm-mc"), *target]
     errors = process.run(argv, stdin=["\n".join(names).encode()], check=False).stderr
-    absent = re.findall(r"error: (?:instruction not supported|invalid instruction).*\n(\w+)", errors)
+    absent = re.findall(
+        r"error: (?:instruction not supported|invalid instruction).*\n(\w+)", errors
+    )
     return {base_name(name) for name in set(names).difference(absent)}
 
 

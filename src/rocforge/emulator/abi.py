@@ -116,13 +116,17 @@ class EntryState:
             scalars=self._scalars.ctypes.data,
             is_defined=self._is_defined.ctypes.data,
             thread_ids=self._thread_ids.ctypes.data,
-            clusters=tuple(size // step for size, step in zip(geometry.grid, self.shape, strict=True)),
+            clusters=tuple(
+                size // step for size, step in zip(geometry.grid, self.shape, strict=True)
+            ),
         )
 
     def locate(self, cluster: int, wave: int) -> tuple[Dim3, int]:
         """The workgroup and the number in it of a cluster's wave."""
         inner, number = divmod(wave, self.dispatch.waves)
-        ids = zip(_id(cluster, self.dispatch.clusters), self.shape, _id(inner, self.shape), strict=True)
+        ids = zip(
+            _id(cluster, self.dispatch.clusters), self.shape, _id(inner, self.shape), strict=True
+        )
         x, y, z = (outer * size + own for outer, size, own in ids)
         return (x, y, z), number
 
@@ -184,7 +188,11 @@ def _first_scalars(
             Slot.FLAT_SCRATCH_BASE: PRIVATE_BASE | index << Layout.WAVE_SHIFT,
         }
         given: dict[int, int] = {
-            **{slot + n: pair >> 32 * n & 0xFFFFFFFF for slot, pair in pairs.items() for n in (0, 1)},
+            **{
+                slot + n: pair >> 32 * n & 0xFFFFFFFF
+                for slot, pair in pairs.items()
+                for n in (0, 1)
+            },
             **dict.fromkeys(range(Slot.CLUSTER_ID, Slot.CLUSTER_ID + 3), 0),
             Slot.TTMP0 + 6: sum(value << 4 * place for place, value in enumerate(nibbles)),
             Slot.TTMP0 + 8: number << 25,

@@ -102,7 +102,9 @@ def _offsets(code_object: bytes, address: int) -> list[int]:
     return list(ELFFile(io.BytesIO(code_object)).address_offsets(address, 8))
 
 
-def _list(code_object: bytearray, objdump: Path, chip: str, span: range | None) -> dict[int, Instruction]:
+def _list(
+    code_object: bytearray, objdump: Path, chip: str, span: range | None
+) -> dict[int, Instruction]:
     flags = ["--disassemble", "--disassemble-zeroes"]
     if span:
         flags += [f"--start-address={span.start}", f"--stop-address={span.stop}"]

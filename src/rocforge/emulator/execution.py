@@ -92,9 +92,10 @@ class Execution:
         workers, helpers = [core.begin_worker(launch)], []
         try:
             # Most launches end before other threads would have started.
-            while self.advance(workers[0]) not in (Status.RUNNING, Status.DONE, Status.RESTART):
-                pass
-            for _ in range(threads - 1 if self.advance(workers[0]) == Status.RUNNING else 0):
+            status: int = Status.NEEDS_CODE
+            while status in (Status.NEEDS_CODE, Status.REPORTED):
+                status = self.advance(workers[0])
+            for _ in range(threads - 1 if status == Status.RUNNING else 0):
                 workers.append(core.begin_worker(launch))
                 helpers.append(threading.Thread(target=self._help, args=(workers[-1],)))
                 helpers[-1].start()
@@ -172,7 +173,10 @@ class Execution:
             return
         self._core.mute(worker, ctypes.addressof(report))
         # Of the clusters that meet it, the first is named.
-        key, order = (report.place.address, report.event, fault.kind), (report.place.cluster, report.steps)
+        key, order = (
+            (report.place.address, report.event, fault.kind),
+            (report.place.cluster, report.steps),
+        )
         if key not in self._warnings or order < self._warnings[key][0]:
             self._warnings[key] = order, fault
 

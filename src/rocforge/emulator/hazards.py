@@ -77,12 +77,16 @@ def check(
         nops,
         "sources read" if is_wait_for_sources else last,
         sets_exec,
-        int(instruction.operands[0], 0) % 64 + 1 if name == "s_clause" else max(history.clause - 1, 0),
+        int(instruction.operands[0], 0) % 64 + 1
+        if name == "s_clause"
+        else max(history.clause - 1, 0),
         _scratch_sgpr_writes(history.scratch_sgpr_writes, instruction, translation),
     )
 
 
-def _hazard(message: str, hint: str, is_warning: bool = False, earlier: int | None = None) -> Finding:
+def _hazard(
+    message: str, hint: str, is_warning: bool = False, earlier: int | None = None
+) -> Finding:
     return Finding(Fault(FaultKind.HAZARD, message, hint), is_warning, earlier)
 
 
@@ -119,7 +123,9 @@ def _neighbours(
         yield _hazard(f"{name} is inside an s_clause", "end the clause before it", True)
 
 
-def _valu(history: History, instruction: Instruction, translation: Translation) -> Iterator[Finding]:
+def _valu(
+    history: History, instruction: Instruction, translation: Translation
+) -> Iterator[Finding]:
     name = instruction.mnemonic
     if not history.has_used_valu and name != "v_nop":
         message = "the wave's first VALU instruction is not v_nop"
@@ -150,7 +156,9 @@ def _valu(history: History, instruction: Instruction, translation: Translation) 
         )
         # Only there has an overwritten C been seen to give wrong results.
         is_doubtful = role == "matrix C" and "bf16f32" not in each.name
-        yield _hazard(message, f"put {needed - each.age} v_nop before it", is_doubtful, each.address)
+        yield _hazard(
+            message, f"put {needed - each.age} v_nop before it", is_doubtful, each.address
+        )
 
 
 def _aged(running: tuple[_Running, ...]) -> Iterator[_Running]:
@@ -178,7 +186,9 @@ def _dual_f64(instruction: Instruction, mode: int, vgprs: int) -> Iterator[Findi
     first, second = dual.halves(instruction, mode)
     if "_f64" not in first.mnemonic:
         return
-    reads = {slot for text in second.operands[1:] for slot in find_vgprs(split_signs(text)[0]) or ()}
+    reads = {
+        slot for text in second.operands[1:] for slot in find_vgprs(split_signs(text)[0]) or ()
+    }
     hint = "issue the two halves as instructions of their own"
     if reads.intersection(find_vgprs(first.operands[0]) or ()):
         yield _erratum("the second half of a v_dual reads the result of an f64 first half", hint)

@@ -36,7 +36,12 @@ class Hostcalls:
         self._payloads = words[_PAYLOADS:].reshape(_PACKETS, 64, 8)
         # A stack holds an index under a tag, and is empty when it is 0.
         self._headers[:-1, 0] = np.arange(1, _PACKETS)
-        words[:6] = *(base + 8 * n for n in (_HEADERS, _PAYLOADS, _SIGNAL)), _PACKETS, 0, _PACKETS - 1
+        words[:6] = (
+            *(base + 8 * n for n in (_HEADERS, _PAYLOADS, _SIGNAL)),
+            _PACKETS,
+            0,
+            _PACKETS - 1,
+        )
         words[_SIGNAL + 2] = base + 8 * (_SIGNAL + 4)  # without a mailbox, no interrupt is sent
         self._messages: dict[int, bytes] = {}
         self._count = 0
@@ -82,7 +87,9 @@ def format_message(data: bytes) -> str:
         flags, width, precision, size, letter = match.groups()
         if letter == b"%":
             return letter
-        shape = re.sub(rb"\*", lambda _: b"%d" % _integer(qwords, 32, True), width + (precision or b""))
+        shape = re.sub(
+            rb"\*", lambda _: b"%d" % _integer(qwords, 32, True), width + (precision or b"")
+        )
         value: bytes | float
         if letter == b"s":
             value = _string(qwords)

@@ -73,7 +73,10 @@ def _twin(access: Instruction, before: Sequence[Instruction]) -> Instruction | N
 def _decides_a_branch(tainted: set[int], after: Sequence[Instruction]) -> bool:
     tainted = set(tainted)
     for each in [*after, *after]:  # the test may come in the next turn
-        if each.mnemonic.startswith("s_cbranch_") and _CONDITIONS.get(each.mnemonic[10:13]) in tainted:
+        if (
+            each.mnemonic.startswith("s_cbranch_")
+            and _CONDITIONS.get(each.mnemonic[10:13]) in tainted
+        ):
             return True
         reads, writes = _effects(each)
         tainted = tainted | writes if reads & tainted else tainted - writes

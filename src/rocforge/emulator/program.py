@@ -88,7 +88,9 @@ class Program:
             if exit.kind == "branch":
                 distance = exit.distance if bool(value) != exit.if_zero else 0
                 record.is_backward[value] = distance < 0
-                record.targets[value] = self._block(after._replace(address=after.address + distance))
+                record.targets[value] = self._block(
+                    after._replace(address=after.address + distance)
+                )
                 return
             if exit.kind == "jump":
                 target = after._replace(address=value % 2**64 - self.base)

@@ -17,7 +17,7 @@ from rocforge.gpu.faults import Fault, WarningKind
 
 _REPLAYS_GROUPS = 1 << 25  # in MODE
 _DRAINS = re.compile(r"s_(barrier|sendmsg|[gs]etreg|set_vgpr_msb|wait_idle|get_barrier)")
-_WAIT = re.compile(r"s_wait_(xcnt|loadcnt|storecnt|kmcnt)")
+_WAIT = re.compile(r"s_wait_(xcnt|loadcnt|storecnt|asynccnt|kmcnt)")
 
 
 class _Access(NamedTuple):
@@ -44,7 +44,11 @@ class Replays:
                 self._wait(wait[1], count >> 8 if name.endswith("_dscnt") else count)
             elif not is_vector:
                 yield from self._overwrites(translation.writes)
-            elif self._pending and name.startswith(("global_atomic", "flat_atomic")):
+            elif overwritten := [
+                n for n, each in enumerate(self._pending) if each.sources & translation.writes
+            ]:  # a load may do that, as it then follows their translation
+                del self._pending[: overwritten[-1] + 1]
+            elif name.startswith(("global_atomic", "flat_atomic")):
                 message = "an atomic is issued while an earlier access may be replayed with it"
                 fault = Fault(WarningKind.REPLAY, message, "put s_wait_xcnt 0 before it")
                 yield Finding(fault, True, self._pending[-1].address)

@@ -183,7 +183,9 @@ class Explainer:
             case Event.DOUBTFUL_DESCRIPTOR:
                 return _doubtful_descriptor(*values[:2]), True
             case Event.UNALIGNED_SCALAR:
-                return unsupported(f"a scalar load from the unaligned address {values[0]:#x}"), False
+                return unsupported(
+                    f"a scalar load from the unaligned address {values[0]:#x}"
+                ), False
         describe = {
             Event.OUTSIDE_GLOBAL: self._outside,
             Event.PENDING_REGISTER: self._pending_register,
@@ -226,7 +228,9 @@ class Explainer:
             return fault
         if fault.kind is FaultKind.OUT_OF_BOUNDS and number and descriptor.iteration:
             fault.kind = FaultKind.ITERATE_OVERRUN
-            fault.message = f"in pass {number + 1} of {descriptor.iteration.passes}, {fault.message}"
+            fault.message = (
+                f"in pass {number + 1} of {descriptor.iteration.passes}, {fault.message}"
+            )
             fault.hint = (
                 "tensor_dim does not stop the passes: compute iterate_count from the rows that "
                 "remain, which must be a multiple of the rows of one pass"

@@ -102,8 +102,12 @@ class Session:
             module.entries[kernel_name] = abi.translate_entry(kernel, module.program)
         memory = self._memory.fork()  # what the launch allocates for itself ends with it
         has_buffer = any(each.kind == "hidden_hostcall_buffer" for each in kernel.parameters)
-        hostcalls = Hostcalls(memory, options.on_output) if has_buffer and module.may_print else None
-        entry = abi.EntryState(kernel, geometry, args, memory, hostcalls.address if hostcalls else 0)
+        hostcalls = (
+            Hostcalls(memory, options.on_output) if has_buffer and module.may_print else None
+        )
+        entry = abi.EntryState(
+            kernel, geometry, args, memory, hostcalls.address if hostcalls else 0
+        )
         entry.dispatch.entry = module.entries[kernel_name]
         execution = Execution(self._core, module.program, entry, memory, options, hostcalls)
         execution.needs_one_thread = kernel_name in module.sharing

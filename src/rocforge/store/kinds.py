@@ -66,7 +66,15 @@ class Entry(NamedTuple):
 # What an overlay is made from. There are many, and most are small.
 PARTS = (Kind.BASELINES, Kind.GENERATED, Kind.OBJECTS)
 # Work in any folder and cost a build, and so are worth a place in a shared cache.
-SHARED = (Kind.BASES, Kind.BUILDS, *PARTS, Kind.OVERLAYS, Kind.TOOLCHAINS, Kind.DIALECTS, Kind.CORES)
+SHARED = (
+    Kind.BASES,
+    Kind.BUILDS,
+    *PARTS,
+    Kind.OVERLAYS,
+    Kind.TOOLCHAINS,
+    Kind.DIALECTS,
+    Kind.CORES,
+)
 # Never changed once they are made, and so checked against an inventory.
 SEALED = (*SHARED, Kind.HIP, Kind.PATCHED, Kind.SOURCES, Kind.UNPACKED)
 # Hold links with stable names.

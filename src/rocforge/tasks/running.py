@@ -101,7 +101,9 @@ def launch(
     from rocforge.workflows.launch_file import launch
 
     forge, path = make_forge(context, runtime=runtime), Path(file).expanduser()
-    request = device_request(device, launcher, timeout, trace_tdm, iterate_bounds, step_limit, allow)
+    request = device_request(
+        device, launcher, timeout, trace_tdm, iterate_bounds, step_limit, allow
+    )
     _publish(launch(forge, load_recipe(recipe), path, request, out, junit), json)
 
 

@@ -56,8 +56,16 @@ def launch(
         converted = convert(args, found)
         offsets = {number: placed.offset for number, placed in converted.arrays.items()}
         sizes = three_sizes(grid), three_sizes(block)
-        described = Launch(kernel, *sizes, converted.args, dynamic_lds, found.chip, offsets=offsets,
- cluster=None if cluster is None else three_sizes(cluster), allow=[allow] if isinstance(allow, str) else list(allow))
+        described = Launch(
+            kernel,
+            *sizes,
+            converted.args,
+            dynamic_lds,
+            found.chip,
+            offsets=offsets,
+            cluster=None if cluster is None else three_sizes(cluster),
+            allow=[allow] if isinstance(allow, str) else list(allow),
+        )
     except (TypeError, ValueError) as error:
         raise UsageError(str(error)) from None
     run.check(code, described)

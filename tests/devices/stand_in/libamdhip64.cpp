@@ -153,6 +153,8 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module,
   return hipSuccess;
 }
 
+static std::vector<unsigned> cluster;
+
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
                                  unsigned gridY, unsigned gridZ,
                                  unsigned blockX, unsigned blockY,
@@ -175,9 +177,36 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
   for (unsigned size :
        {gridX, gridY, gridZ, blockX, blockY, blockZ, dynamicLds})
     words.push_back(std::to_string(size));
+  for (unsigned size : cluster)
+    words.push_back(std::to_string(size));
   // As on a GPU, a kernel's failure shows only when it is waited for.
   pendingError = backend(words) ? hipSuccess : hipErrorIllegalAddress;
   return hipSuccess;
+}
+
+// Debian's HIP is older than this call, and so lacks its types.
+struct ClusterAttribute {
+  int id, padding;
+  unsigned sizes[16];
+};
+struct ClusterLaunch {
+  unsigned grid[3], block[3], dynamicLds;
+  hipStream_t stream;
+  ClusterAttribute *attributes;
+  unsigned attributeCount;
+};
+hipError_t launchClusters(const ClusterLaunch *, hipFunction_t, void **,
+                          void **) __asm__("hipDrvLaunchKernelEx");
+hipError_t launchClusters(const ClusterLaunch *launch, hipFunction_t function,
+                          void **arguments, void **extra) {
+  record("hipDrvLaunchKernelEx");
+  if (launch->attributeCount != 1 || launch->attributes->id != 4)
+    return hipErrorInvalidValue;
+  cluster.assign(launch->attributes->sizes, launch->attributes->sizes + 3);
+  const unsigned *grid = launch->grid, *block = launch->block;
+  return hipModuleLaunchKernel(function, grid[0], grid[1], grid[2], block[0],
+                               block[1], block[2], launch->dynamicLds,
+                               launch->stream, arguments, extra);
 }
 
 // Everything happens in order, so streams and events have nothing to do.

@@ -117,14 +117,26 @@ class _Bench:
         small, large = (self._time(job, job.grid) for job in (_copy(256), _copy(2560)))
         figure = f"{10 * large.cpu / small.cpu:.1f} times as long"
         return [
-            Measurement("TDM copy of 16 MiB", small.cpu * 256, 0, small.process.peak_bytes, "334 MB"),
             Measurement(
-                "ten times that", large.cpu * 2560, 0, large.process.peak_bytes, "10; 1542 MB", figure
+                "TDM copy of 16 MiB", small.cpu * 256, 0, small.process.peak_bytes, "334 MB"
+            ),
+            Measurement(
+                "ten times that",
+                large.cpu * 2560,
+                0,
+                large.process.peak_bytes,
+                "10; 1542 MB",
+                figure,
             ),
         ]
 
     def _time(
-        self, job: _Job, grid: int, tree: Path | None = None, cores: int = 1, interprets: bool = False
+        self,
+        job: _Job,
+        grid: int,
+        tree: Path | None = None,
+        cores: int = 1,
+        interprets: bool = False,
     ) -> _Timing:
         """The first launch loads all that is needed, and the second shows what decoding costs."""
         file = self._save(job, grids=[1, 1, grid], cores=cores)

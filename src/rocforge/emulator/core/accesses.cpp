@@ -37,11 +37,14 @@ OUTLINE void sort_flat(Wave &wave, Targets &targets) {
     u64 aperture = (u64)address >> Layout::APERTURE_SHIFT;
     bool is_lds = aperture == Layout::SHARED_APERTURE;
     bool is_scratch = aperture == Layout::PRIVATE_APERTURE;
-    (is_lds ? targets.lds : is_scratch ? targets.scratch : targets.global) |= 1ull << lane;
+    (is_lds       ? targets.lds
+     : is_scratch ? targets.scratch
+                  : targets.global) |= 1ull << lane;
     if (is_lds || is_scratch)
       address -= aperture << Layout::APERTURE_SHIFT;
     if (is_scratch && wave.lanes == 64) // gfx950's pointers name no owner
-      address += lane << Layout::LANE_SHIFT | (u64)wave.number << Layout::WAVE_SHIFT;
+      address += lane << Layout::LANE_SHIFT | (u64)wave.number
+                                                  << Layout::WAVE_SHIFT;
   }
 }
 
@@ -83,7 +86,9 @@ INLINE void locate(Wave &wave, const Access &access, i64 offset, Mask active,
   else if (kind == LaneOffset::I32)
     fill([&](usize lane) { return start + (i64)(i32)row[lane] * (i32)scale; });
   else if (kind == LaneOffset::U64)
-    fill([&](usize lane) { return start + (row[lane] | (u64)row[lanes + lane] << 32); });
+    fill([&](usize lane) {
+      return start + (row[lane] | (u64)row[lanes + lane] << 32);
+    });
   else
     fill([&](usize) { return start; });
 
@@ -91,7 +96,8 @@ INLINE void locate(Wave &wave, const Access &access, i64 offset, Mask active,
     return sort_flat(wave, targets);
   if (access.space == Space::SCRATCH) {
     for (u64 lane = 0; lane < lanes; ++lane)
-      addresses[lane] += lane << Layout::LANE_SHIFT | (u64)wave.number << Layout::WAVE_SHIFT;
+      addresses[lane] += lane << Layout::LANE_SHIFT | (u64)wave.number
+                                                          << Layout::WAVE_SHIFT;
     targets.scratch = active;
     return;
   }
@@ -106,6 +112,32 @@ INLINE void locate(Wave &wave, const Access &access, i64 offset, Mask active,
     cut_to_limit(access, end, targets);
 }
 
+// Whether every lane's address is from `start` to `room` bytes further on.
+INLINE bool are_within(const Targets &targets, u32 lanes, u64 start, u64 room) {
+  u64 outside = 0;
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    u64 offset = targets.addresses[lane] - start;
+    outside |= offset | (room - offset);
+  }
+  return !(outside >> 63);
+}
+
+template <u32 value>
+struct Fixed {
+  constexpr operator u32() const { return value; }
+};
+
+// The commonest sizes get loops of their own.
+template <class F>
+INLINE void with_size(u32 size, F work) {
+  if (size == 16)
+    work(Fixed<16>());
+  else if (size == 4)
+    work(Fixed<4>());
+  else
+    work(size);
+}
+
 // Visits the lanes as one range if they adjoin, and else one by one.
 template <class F>
 INLINE void each_range(Wave &wave, const Targets &targets, Mask lanes, u32 size,
@@ -118,17 +150,15 @@ INLINE void each_range(Wave &wave, const Targets &targets, Mask lanes, u32 size,
     if (!apart && visit(0, addresses[0], wave.lanes * size, true))
       return;
   }
-  if (size == 16) {
-    EACH_LANE(lane, lanes) visit(16 * lane, addresses[lane], 16, false);
-  } else {
-    EACH_LANE(lane, lanes) visit(size * lane, addresses[lane], size, false);
-  }
+  with_size(size, [&](auto count) __attribute__((always_inline)) {
+    EACH_LANE(lane, lanes) visit(count * lane, addresses[lane], count, false);
+  });
 }
 
 template <class F>
 INLINE void each_global(Wave &wave, const Targets &targets, u32 size, F visit) {
-  auto in_region = [&](u32 at, u64 address, u32 count, bool is_attempt)
-                       __attribute__((always_inline)) {
+  auto in_region = [&](u32 at, u64 address, u32 count,
+                       bool is_attempt) __attribute__((always_inline)) {
     Region *region = find_range(*wave.worker, address, count);
     if (region)
       visit(at, *region, address, count);
@@ -138,7 +168,7 @@ INLINE void each_global(Wave &wave, const Targets &targets, u32 size, F visit) {
   };
   each_range(wave, targets, targets.global, size, in_region);
   EACH_LANE(lane, targets.cut)
-    in_region(size * lane, targets.addresses[lane], targets.sizes[lane], false);
+  in_region(size * lane, targets.addresses[lane], targets.sizes[lane], false);
 }
 
 // The bytes that an address in scratch means. Their undefined bits are kept
@@ -150,7 +180,8 @@ u8 *find_scratch(Wave &wave, i64 address, i64 size, u64 &distance) {
   u64 lane = owner >> WAVE_BITS, number = owner % (1 << WAVE_BITS);
   if (offset < 0 || offset + size > bytes || lane >= wave.lanes ||
       number >= wave.cluster->wave_count) {
-    report(wave, Event::OUTSIDE_SCRATCH, offset < 0 ? offset : offset + size - 1);
+    report(wave, Event::OUTSIDE_SCRATCH,
+           offset < 0 ? offset : offset + size - 1);
     return nullptr;
   }
   distance = bytes * wave.lanes;
@@ -169,15 +200,35 @@ INLINE void count_access(Wave &wave, const Access &access) {
 }
 
 INLINE u32 class_of(Wave &wave, const Access &access, bool in_lds) {
-  return wave.lanes == 64 ? Counter::INSTANT : in_lds ? Counter::DS : access.counter;
+  return wave.lanes == 64 ? Counter::INSTANT
+         : in_lds         ? Counter::DS
+                          : access.counter;
 }
 
 INLINE void read_global_lanes(Visit &visit, const Targets &targets, u32 size,
                               u8 *data) {
-  ++visit.wave.cluster->turns.global_loads;
-  each_global(visit.wave, targets, size,
+  Wave &wave = visit.wave;
+  ++wave.cluster->turns.global_loads;
+  // Most loads take all their lanes from one buffer that nothing writes.
+  Region *region = targets.global == wave.all
+                       ? find_range(*wave.worker, targets.addresses[0], size)
+                       : nullptr;
+  if (region &&
+      are_within(targets, wave.lanes, region->address, region->size - size) &&
+      !is_tracked(wave, *region, false)) {
+    const u8 *origin = (const u8 *)(region->host - region->address);
+    return with_size(size, [&](auto count) {
+      for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane)
+        copy_bytes(data + count * lane, origin + targets.addresses[lane],
+                   count);
+    });
+  }
+  if (!(targets.lds | targets.scratch))
+    memset(data, 0, size * wave.lanes);
+  each_global(wave, targets, size,
               [&](u32 at, Region &region, u64 address, u32 count) {
-                copy_bytes(data + at, read_global(visit, region, address, count), count);
+                copy_bytes(data + at,
+                           read_global(visit, region, address, count), count);
               });
 }
 
@@ -191,59 +242,62 @@ void read_lds_lanes(Visit &visit, const Targets &targets, u32 size,
   each_range(wave, targets, targets.lds, size,
              [&](u32 at, u64 address, u32 count, bool is_attempt)
                  __attribute__((always_inline)) {
-    if (address > bytes || address + count > bytes) {
-      if (!is_attempt) {
-        is_in_lds(wave, address, count, true);
-        memset(staged.data + at, 0, count);
-      }
-      return false;
-    }
-    visit.read(cells, address, count);
-    copy_bytes(staged.data + at, lds + address, count);
-    if (any_set(undefined + address, count))
-      staged.mark(at, undefined + address, count);
-    return true;
-  });
+                   if (address > bytes || address + count > bytes) {
+                     if (!is_attempt) {
+                       is_in_lds(wave, address, count, true);
+                       memset(staged.data + at, 0, count);
+                     }
+                     return false;
+                   }
+                   visit.read(cells, address, count);
+                   copy_bytes(staged.data + at, lds + address, count);
+                   if (any_set(undefined + address, count))
+                     staged.mark(at, undefined + address, count);
+                   return true;
+                 });
 }
 
 void write_lds_lanes(Visit &visit, const Targets &targets, u32 size,
                      const Staged &staged) {
   Wave &wave = visit.wave;
   u64 bytes = wave.worker->dispatch->lds_bytes;
-  each_range(wave, targets, targets.lds, size,
-             [&](u32 at, u64 address, u32 count, bool is_attempt)
-                 __attribute__((always_inline)) {
-    if (address > bytes || address + count > bytes)
-      return !is_attempt && is_in_lds(wave, address, count, true);
-    write_lds(visit, address, count, staged.data + at,
-              staged.has_undefined ? staged.undefined + at : nullptr);
-    return true;
-  });
+  each_range(
+      wave, targets, targets.lds, size,
+      [&](u32 at, u64 address, u32 count, bool is_attempt)
+          __attribute__((always_inline)) {
+            if (address > bytes || address + count > bytes)
+              return !is_attempt && is_in_lds(wave, address, count, true);
+            write_lds(visit, address, count, staged.data + at,
+                      staged.has_undefined ? staged.undefined + at : nullptr);
+            return true;
+          });
 }
 
 // `slot` is where the data came from, or -1 for LDS.
 void write_global_lanes(Visit &visit, const Targets &targets, u32 size,
                         const Staged &staged, i64 slot) {
   Wave &wave = visit.wave;
-  each_global(wave, targets, size, [&](u32 at, Region &region, u64 address, u32 count) {
-    if (staged.has_undefined && region.state != RegionState::UNCHECKED)
-      for (u32 i = at; i < at + count; ++i) {
-        if (!staged.undefined[i])
-          continue;
-        if (slot < 0)
-          report(wave, Event::UNDEFINED, Use::RESULT, -1, -1);
-        else
-          require_defined(wave, slot + i % size / 4, 1, 1ull << i / size, Use::RESULT);
-        break;
-      }
-    write_global(visit, region, address, count, staged.data + at);
-  });
+  each_global(
+      wave, targets, size, [&](u32 at, Region &region, u64 address, u32 count) {
+        if (staged.has_undefined && region.state != RegionState::UNCHECKED)
+          for (u32 i = at; i < at + count; ++i) {
+            if (!staged.undefined[i])
+              continue;
+            if (slot < 0)
+              report(wave, Event::UNDEFINED, Use::RESULT, -1, -1);
+            else
+              require_defined(wave, slot + i % size / 4, 1, 1ull << i / size,
+                              Use::RESULT);
+            break;
+          }
+        write_global(visit, region, address, count, staged.data + at);
+      });
 }
 
 void fetch(Wave &wave, const Access &access, const Targets &targets,
            Staged &staged) {
   u32 size = access.size;
-  if (targets.lds != wave.all)
+  if (targets.lds != wave.all && targets.global != wave.all)
     memset(staged.data, 0, size * wave.lanes);
   if (targets.global | targets.cut) {
     Visit visit(wave, false, class_of(wave, access, false), access.marks);
@@ -258,7 +312,8 @@ void fetch(Wave &wave, const Access &access, const Targets &targets,
   }
   EACH_LANE(lane, targets.scratch) {
     u64 distance;
-    if (u8 *bytes = find_scratch(wave, targets.addresses[lane], size, distance)) {
+    if (u8 *bytes =
+            find_scratch(wave, targets.addresses[lane], size, distance)) {
       copy_bytes(staged.data + size * lane, bytes, size);
       if (any_set(bytes + distance, size))
         staged.mark(size * lane, bytes + distance, size);
@@ -267,7 +322,8 @@ void fetch(Wave &wave, const Access &access, const Targets &targets,
 }
 
 template <u32 count>
-INLINE void to_rows(u32 *__restrict rows, const u8 *__restrict bytes, u32 lanes) {
+INLINE void to_rows(u32 *__restrict rows, const u8 *__restrict bytes,
+                    u32 lanes) {
 #pragma clang loop unroll(disable)
   for (usize done = 0; done < lanes; done += 32)
 #pragma clang loop vectorize(assume_safety)
@@ -277,7 +333,8 @@ INLINE void to_rows(u32 *__restrict rows, const u8 *__restrict bytes, u32 lanes)
 }
 
 template <u32 count>
-INLINE void from_rows(u8 *__restrict bytes, const u32 *__restrict rows, u32 lanes) {
+INLINE void from_rows(u8 *__restrict bytes, const u32 *__restrict rows,
+                      u32 lanes) {
 #pragma clang loop unroll(disable)
   for (usize done = 0; done < lanes; done += 32)
 #pragma clang loop vectorize(assume_safety)
@@ -304,7 +361,8 @@ void spread(const Access &access, u32 *rows, const u8 *bytes, const u32 *old,
   bool is_byte = access.size == 1;
   for (u32 lane = 0; lane < lanes; ++lane) {
     u32 value = is_byte ? bytes[lane] : load<u16>(bytes + 2 * lane);
-    rows[lane] = (((value ^ sign) - sign) << shift & field) | (old[lane] & keep);
+    rows[lane] =
+        (((value ^ sign) - sign) << shift & field) | (old[lane] & keep);
   }
 }
 
@@ -328,7 +386,8 @@ void collect_rows(const Access &access, u8 *bytes, const u32 *rows, u32 lanes) {
     bytes[lane] = rows[lane] >> shift;
 }
 
-// For a transposing load: `order` says where each unit of the result comes from.
+// For a transposing load: `order` says where each unit of the result comes
+// from.
 void reorder(const Access &access, u8 *bytes, u32 lanes) {
   const u16 *order = (const u16 *)access.order;
   u32 size = access.size * lanes;
@@ -343,16 +402,18 @@ void reorder(const Access &access, u8 *bytes, u32 lanes) {
   } else {
     memset(bytes, 0, size);
     for (u32 i = 0; i < 4 * size; ++i) // pairs of bits
-      bytes[i / 4] |= (read[order[i] / 4] >> 2 * (order[i] % 4) & 3) << 2 * (i % 4);
+      bytes[i / 4] |= (read[order[i] / 4] >> 2 * (order[i] % 4) & 3)
+                      << 2 * (i % 4);
   }
 }
 
-void deliver(Wave &wave, const Access &access, u32 first, const Targets &targets,
-             const Staged &staged) {
+void deliver(Wave &wave, const Access &access, u32 first,
+             const Targets &targets, const Staged &staged) {
   u32 count = (access.size + 3) / 4, lanes = wave.lanes;
   Mask active = targets.active;
   bool is_plain = !staged.has_undefined;
-  int in_order = access.counter == Counter::DS || lanes == 64 ? access.counter : -1;
+  int in_order =
+      access.counter == Counter::DS || lanes == 64 ? access.counter : -1;
   for (u32 slot = first; slot < first + count; ++slot) {
     if (!wave.conditions[slot])
       continue;
@@ -371,11 +432,12 @@ void deliver(Wave &wave, const Access &access, u32 first, const Targets &targets
     bool has_shadow = staged.has_undefined || access.keep;
     if (has_shadow) {
       read_shadow(wave, first, rows);
-      spread(access, rows, staged.has_undefined ? staged.undefined : NONE, rows, lanes);
+      spread(access, rows, staged.has_undefined ? staged.undefined : NONE, rows,
+             lanes);
     }
     for (u32 i = 0; i < count; ++i)
-      write_shadow(wave, first + i, active, has_shadow ? rows + i * lanes : nullptr,
-                   wave.now.address);
+      write_shadow(wave, first + i, active,
+                   has_shadow ? rows + i * lanes : nullptr, wave.now.address);
   }
   if (targets.lds)
     expect(wave, Counter::DS, first, count, targets.lds);
@@ -422,7 +484,8 @@ void put(Wave &wave, const Access &access, u32 slot, const Targets &targets,
   }
   EACH_LANE(lane, targets.scratch) {
     u64 distance;
-    if (u8 *bytes = find_scratch(wave, targets.addresses[lane], size, distance)) {
+    if (u8 *bytes =
+            find_scratch(wave, targets.addresses[lane], size, distance)) {
       copy_bytes(bytes, staged.data + size * lane, size);
       if (staged.has_undefined)
         memcpy(bytes + distance, staged.undefined + size * lane, size);
@@ -448,14 +511,31 @@ u64 updated_value(Wave &wave, const Access &access, const Operation *update,
   return value;
 }
 
-void describe_transfer(Wave &wave, u32 counter, const Targets &lds, u32 size) {
-  Transfer &transfer = transfer_of(wave, counter, wave.now.issued[counter]);
-  transfer.sequence = wave.now.issued[counter];
-  transfer.low = ~0u, transfer.high = 0;
-  EACH_LANE(lane, lds.lds) {
-    transfer.low = min<u32>(transfer.low, lds.addresses[lane]);
-    transfer.high = max<u32>(transfer.high, lds.addresses[lane] + size - 1);
+// Finds the LDS side of an asynchronous copy, and notes its span for reports.
+void locate_copy(Wave &wave, const Access &access, Targets &targets) {
+  Mask active = wave.exec();
+  require(wave, access.lds_address, 1, active);
+  const u32 *row = wave.at(access.lds_address);
+  u32 low = ~0u, high = 0, size = access.lds_size;
+  for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
+    targets.addresses[lane] = (i32)row[lane];
+    low = min(low, row[lane]), high = max(high, row[lane]);
   }
+  targets.lds = active;
+  if (active != wave.all ||
+      (i64)high + size > wave.worker->dispatch->lds_bytes) {
+    low = ~0u, high = 0;
+    EACH_LANE(lane, active) {
+      if (is_in_lds(wave, (i32)row[lane], size, true))
+        low = min(low, row[lane]), high = max(high, row[lane]);
+      else
+        targets.lds &= ~(1ull << lane);
+    }
+  }
+  u32 sequence = wave.now.issued[access.counter];
+  Transfer &transfer = transfer_of(wave, access.counter, sequence);
+  transfer.sequence = sequence;
+  transfer.low = low, transfer.high = high + size - 1;
 }
 
 } // namespace
@@ -470,7 +550,8 @@ void load_lanes(Wave &wave, const Access &access) {
   Targets targets[2];
   Staged staged[2];
   for (int i = 0; i <= access.is_pair; ++i) {
-    locate(wave, access, i ? access.second_offset : access.offset, active, targets[i]);
+    locate(wave, access, i ? access.second_offset : access.offset, active,
+           targets[i]);
     fetch(wave, access, targets[i], staged[i]);
   }
   if (access.order) {
@@ -485,7 +566,8 @@ void load_lanes(Wave &wave, const Access &access) {
     put(wave, access, slot, targets[i], stored);
   }
   for (int i = 0; i <= access.is_pair; ++i)
-    deliver(wave, access, access.result + i * access.size / 4, targets[i], staged[i]);
+    deliver(wave, access, access.result + i * access.size / 4, targets[i],
+            staged[i]);
 }
 
 void store_lanes(Wave &wave, const Access &access) {
@@ -495,7 +577,8 @@ void store_lanes(Wave &wave, const Access &access) {
     Targets targets;
     Staged staged;
     u32 slot = i ? access.second_data : access.data;
-    locate(wave, access, i ? access.second_offset : access.offset, active, targets);
+    locate(wave, access, i ? access.second_offset : access.offset, active,
+           targets);
     stage(wave, access, slot, active, staged);
     put(wave, access, slot, targets, staged);
   }
@@ -545,7 +628,8 @@ void update_lanes(Wave &wave, const Access &access, const Operation *update) {
         report(wave, Event::MISALIGNED, address, size);
       } else if (in_lds) {
         if (is_in_lds(wave, address, size, true))
-          bytes = wave.group->lds + address, shadow = wave.group->undefined_lds + address;
+          bytes = wave.group->lds + address,
+          shadow = wave.group->undefined_lds + address;
       } else if (targets.scratch >> lane & 1) {
         if (size == 8)
           report(wave, Event::WIDE_SCRATCH_ATOMIC);
@@ -565,7 +649,8 @@ void update_lanes(Wave &wave, const Access &access, const Operation *update) {
       bool was_undefined = shadow && any_set(shadow, size);
       if (was_undefined)
         old.mark(size * lane, shadow, size);
-      u64 spoilt = -(u64)((undefined >> lane & 1) || (was_undefined && !access.replaces));
+      u64 spoilt = -(u64)((undefined >> lane & 1) ||
+                          (was_undefined && !access.replaces));
       if (after == before && !was_undefined && !spoilt) {
         if (region) {
           ++wave.cluster->turns.global_loads, ++wave.cluster->turns.polls;
@@ -586,7 +671,7 @@ void update_lanes(Wave &wave, const Access &access, const Operation *update) {
   }
   if (access.is_once)
     EACH_LANE(lane, active)
-      memcpy(old.data + 4 * lane, old.data + 4 * __builtin_ctzll(active), 4);
+  memcpy(old.data + 4 * lane, old.data + 4 * __builtin_ctzll(active), 4);
   wave.now.yields |= !!(access.marks & Mark::POLLS);
   if (access.returns)
     deliver(wave, access, access.result, targets, old);
@@ -616,7 +701,8 @@ void load_scalars(Wave &wave, const Access &access) {
   }
   u32 data[16] = {}, undefined[16] = {};
   Region *region = find_region(*wave.worker, address);
-  i64 present = region ? min<i64>(wanted, region->address + region->size - address) : 0;
+  i64 present =
+      region ? min<i64>(wanted, region->address + region->size - address) : 0;
   if (address % min(size, 4ll))
     report(wave, Event::UNALIGNED_SCALAR, address);
   // LLVM widens a load up to its alignment, which can cross a buffer's end.
@@ -647,17 +733,10 @@ void copy_lanes(Wave &wave, const Access &access) {
   collect_if_due(wave);
   issue(wave, access.counter);
   Targets in_lds, in_global;
-  Mask active = wave.exec();
-  require(wave, access.lds_address, 1, active);
-  const u32 *row = wave.at(access.lds_address);
-  EACH_LANE(lane, active) {
-    in_lds.addresses[lane] = (i32)row[lane];
-    in_lds.lds |= (Mask)is_in_lds(wave, (i32)row[lane], access.lds_size, true) << lane;
-  }
+  locate_copy(wave, access, in_lds);
   if (!in_lds.lds)
     return;
   locate(wave, access, access.offset, in_lds.lds, in_global);
-  describe_transfer(wave, access.counter, in_lds, access.lds_size);
   Staged staged;
   u32 size = access.size, marks = Mark::TRANSFERS;
   u32 scope = access.marks & Mark::COHERENT;
@@ -668,7 +747,6 @@ void copy_lanes(Wave &wave, const Access &access) {
     return write_global_lanes(writing, in_global, size, staged, -1);
   }
   Visit reading(wave, false, access.counter, marks | scope);
-  memset(staged.data, 0, size * wave.lanes);
   read_global_lanes(reading, in_global, size, staged.data);
   if (access.lds_size > size) {
     u32 widened[MAX_LANES] = {};
@@ -678,8 +756,10 @@ void copy_lanes(Wave &wave, const Access &access) {
   // With ECC, a lone byte may be written as a whole dword.
   if (access.lds_size == 1) {
     EACH_LANE(lane, in_lds.lds) {
-      i64 others = min(3ll, wave.worker->dispatch->lds_bytes - in_lds.addresses[lane] - 1);
-      memset(wave.group->undefined_lds + in_lds.addresses[lane] + 1, 0xFF, others);
+      i64 others = min(3ll, wave.worker->dispatch->lds_bytes -
+                                in_lds.addresses[lane] - 1);
+      memset(wave.group->undefined_lds + in_lds.addresses[lane] + 1, 0xFF,
+             others);
     }
   }
   Visit writing(wave, true, access.counter, marks | Mark::WRITES);

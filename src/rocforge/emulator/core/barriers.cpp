@@ -42,8 +42,9 @@ void complete_if_full(Wave &wave, Waiting which, u32 id) {
 bool signal(Wave &wave, Waiting which, u32 id) {
   Rendezvous &barrier = rendezvous(wave, which, id);
   if (which != NAMED) {
-    bool &has_signalled = which == WORKGROUP ? wave.now.has_signalled
-                                             : wave.group->has_signalled_cluster;
+    bool &has_signalled = which == WORKGROUP
+                              ? wave.now.has_signalled
+                              : wave.group->has_signalled_cluster;
     if (has_signalled || wave.now.is_released[which])
       report(wave, Event::SIGNALLED_TWICE, which == CLUSTER);
     has_signalled = true;
@@ -109,8 +110,8 @@ void barrier(Wave &wave, const Barrier &instruction) {
   i32 id = wave.file[instruction.id];
   u32 members = wave.file[instruction.members];
   Waiting which = id == WORKGROUP_ID ? WORKGROUP
-                   : id == CLUSTER_ID ? CLUSTER
-                                      : NAMED;
+                  : id == CLUSTER_ID ? CLUSTER
+                                     : NAMED;
   bool exists = which == WORKGROUP ? dispatch.waves > 1
                 : which == CLUSTER ? dispatch.is_clustered
                                    : id > 0 && id <= dispatch.named_barriers;
@@ -124,7 +125,8 @@ void barrier(Wave &wave, const Barrier &instruction) {
   if (action == BarrierAction::SIGNAL && exists)
     answer = signal(wave, which, id);
   // Any named id means the barrier that the wave has joined.
-  if (action == BarrierAction::WAIT && (which == NAMED ? wave.now.joined : exists))
+  if (action == BarrierAction::WAIT &&
+      (which == NAMED ? wave.now.joined : exists))
     wave.now.waits_for = which;
   if (action == BarrierAction::INIT && which == NAMED && exists)
     rendezvous(wave, which, id).signals = 0;
@@ -150,7 +152,8 @@ bool try_resume(Wave &wave) {
   if (which == NOTHING || which == EVER || !now.is_released[which])
     return which == NOTHING;
   Knowledge &completed = rendezvous(wave, which, now.joined).completed;
-  // What the wave brought is in there, and joining it again would add to the graph.
+  // What the wave brought is in there, and joining it again would add to the
+  // graph.
   if (which == WORKGROUP && now.signalled && completed.foreign &&
       now.signalled == wave.known.foreign && !now.has_signalled)
     assign(wave.known.foreign, completed.foreign);

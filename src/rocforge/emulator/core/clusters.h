@@ -87,7 +87,8 @@ inline void start_wave(Wave &wave, const Dispatch &dispatch) {
   memset(wave.scratch + scratch, 0xFF, scratch);
 }
 
-inline void start_cluster(Cluster &cluster, const Dispatch &dispatch, u64 index) {
+inline void start_cluster(Cluster &cluster, const Dispatch &dispatch,
+                          u64 index) {
   cluster.index = index;
   cluster.steps = 0;
   cluster.live_waves = cluster.wave_count;

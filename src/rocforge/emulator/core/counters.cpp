@@ -66,7 +66,8 @@ void wait(Wave &wave, u32 counter, u32 keep) {
 
 void fence(Wave &wave, const Fence &fence) {
   auto &now = wave.now;
-  if (fence.writes_back && fence.is_for_device && now.last_store > now.done[Counter::STORE])
+  if (fence.writes_back && fence.is_for_device &&
+      now.last_store > now.done[Counter::STORE])
     report(wave, Event::EARLY_WRITE_BACK);
   u32 sequence = issue(wave, fence.counter);
   if (!fence.invalidates)

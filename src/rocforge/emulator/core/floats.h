@@ -12,8 +12,8 @@ INLINE f32 from_f16(u32 code) {
   u32 size = (code & 0x7FFF) << 13;
   u32 finite = bits<u32>(bits<f32>(size) * 0x1p112f);
   u32 special = size | 0x7F800000 | (size > 0x0F800000) << 22;
-  return bits<f32>((size >= 0x0F800000 ? special : finite) |
-                   (code & 0x8000) << 16);
+  return bits<f32>((size >= 0x0F800000 ? special : finite) | (code & 0x8000)
+                                                                 << 16);
 }
 INLINE u32 to_f16(f32 value) {
   u32 size = bits<u32>(value) & 0x7FFFFFFF;
@@ -33,7 +33,8 @@ INLINE u32 to_bf16(f32 value) {
 
 // Records in the last bit that `error` was lost, so that a second rounding is
 // right.
-template <class Bits, class F> INLINE F round_to_odd(F rounded, f64 error) {
+template <class Bits, class F>
+INLINE F round_to_odd(F rounded, f64 error) {
   bool is_inexact = __builtin_fabs(error) > 0;
   bool went_outward = (bits<i64>(error) < 0) != (bits<Bits>(rounded) < 0);
   return bits<F>((bits<Bits>(rounded) - (is_inexact & went_outward)) |

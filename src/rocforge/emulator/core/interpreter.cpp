@@ -20,7 +20,8 @@ INLINE bool needs_care(const u8 *conditions, const Operation &op) {
 
 OUTLINE void apply_to_some(Wave &wave, const Operation &op) {
   using Eight = u32 __attribute__((vector_size(32)));
-  u32 *file = wave.file, result[2 * MAX_LANES], *to = operand(file, op.place[0]);
+  u32 *file = wave.file, result[2 * MAX_LANES],
+      *to = operand(file, op.place[0]);
   op.function(result, operand(file, op.place[1]), operand(file, op.place[2]),
               operand(file, op.place[3]), wave.lanes);
   Mask exec = wave.exec();

@@ -33,7 +33,8 @@ INLINE u32 add(Worker &worker, Ledger &ledger, Entry entry) {
   if (worker.next_entry == worker.end_entry) {
     u32 first = entries.capacity;
     if (peek(entries.size) < first)
-      first = __atomic_fetch_add(&entries.size, ENTRIES_A_CHUNK, __ATOMIC_RELAXED);
+      first =
+          __atomic_fetch_add(&entries.size, ENTRIES_A_CHUNK, __ATOMIC_RELAXED);
     if (first + ENTRIES_A_CHUNK > entries.capacity) {
       drop(entry.release);
       restart(worker);
@@ -47,7 +48,8 @@ INLINE u32 add(Worker &worker, Ledger &ledger, Entry entry) {
 }
 
 // Removes the entries that no cell leads to. `each` visits all `Cells`.
-template <class Each> OUTLINE void collect(Ledger &ledger, Each each) {
+template <class Each>
+OUTLINE void collect(Ledger &ledger, Each each) {
   List<Entry> &entries = ledger.entries;
   u32 *moved = make<u32>(entries.size), kept = 1;
   u64 cell_count = 0;

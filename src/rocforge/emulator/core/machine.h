@@ -15,11 +15,11 @@ enum Rule : u8 {
   AND,
   OR,
   XOR,
-  EQUALITY,     // a difference in defined bits decides
-  COMPARISON,   // the result has one bit
-  MOVES,        // it only moves bits about
-  MOVES_BY_1,   // likewise, as its second source says
-  MOVES_BY_2,   // likewise, as its third source says
+  EQUALITY,   // a difference in defined bits decides
+  COMPARISON, // the result has one bit
+  MOVES,      // it only moves bits about
+  MOVES_BY_1, // likewise, as its second source says
+  MOVES_BY_2, // likewise, as its third source says
 };
 
 struct Primitive {
@@ -41,7 +41,10 @@ struct Operation {
     void *record;
   };
 
-  template <class T> T &as() const { return *(T *)record; }
+  template <class T>
+  T &as() const {
+    return *(T *)record;
+  }
   u32 width(int operand) const {
     return (watched[operand] & 1) + (watched[operand] >> 15);
   }
@@ -133,7 +136,7 @@ struct Wave {
   Worker *worker;
   Cluster *cluster;
   Workgroup *group;
-  u8 *scratch; // followed by which of its bits are undefined
+  u8 *scratch;         // followed by which of its bits are undefined
   Transfer *transfers; // the latest of each class, to describe them
   List<Flight> flights;
   Knowledge known;
@@ -154,7 +157,9 @@ struct Wave {
     return slot < Slot::ROWS ? slot : Slot::ROWS + (slot - Slot::ROWS) * lanes;
   }
   u32 *at(u32 slot) const { return file + offset(slot); }
-  u32 &own_clock(u32 counter) { return known.clock[number * COUNTERS + counter]; }
+  u32 &own_clock(u32 counter) {
+    return known.clock[number * COUNTERS + counter];
+  }
 };
 
 struct Requests {

@@ -21,9 +21,7 @@ INLINE u32 code_at(const u32 *rows, u32 lane, u32 element, u32 bits) {
 }
 
 // The k of an element in the first half of the wave. The other is `run` later.
-INLINE u32 depth_of(u32 element, u32 run) {
-  return element + (element & -run);
-}
+INLINE u32 depth_of(u32 element, u32 run) { return element + (element & -run); }
 
 template <class Decode>
 INLINE void unpack_with(Line *__restrict lines, const Factor &factor, u32 depth,
@@ -37,6 +35,28 @@ INLINE void unpack_with(Line *__restrict lines, const Factor &factor, u32 depth,
   }
 }
 
+// A dword holds two elements, which go to lines that follow each other.
+INLINE void unpack_f16(Line *__restrict lines, const u32 *rows, u32 depth,
+                       u32 run) {
+  for (u32 element = 0; element < depth / 2; element += 2)
+    for (u32 lane = 0; lane < 32; lane += 8) {
+      f32 *line = lines[depth_of(element, run) + lane / 16 * run] + lane % 16;
+      const u32 *pairs = rows + 16 * element + lane;
+#ifdef __F16C__
+      using Codes = _Float16 __attribute__((vector_size(32)));
+      Codes both = load<Codes>(pairs);
+      auto low = __builtin_shufflevector(both, both, 0, 2, 4, 6, 8, 10, 12, 14);
+      auto high =
+          __builtin_shufflevector(both, both, 1, 3, 5, 7, 9, 11, 13, 15);
+      store(line, __builtin_convertvector(low, Half));
+      store(line + 16, __builtin_convertvector(high, Half));
+#else
+      for (u32 i = 0; i < 8; ++i)
+        line[i] = from_f16(pairs[i]), line[16 + i] = from_f16(pairs[i] >> 16);
+#endif
+    }
+}
+
 void unpack_factor(Wave &wave, const Factor &factor, u32 depth, Line *lines) {
   const u32 *rows = wave.at(factor.slot);
   const f32 *values = (const f32 *)factor.values;
@@ -44,9 +64,7 @@ void unpack_factor(Wave &wave, const Factor &factor, u32 depth, Line *lines) {
     return (rows + 32 * (element / 2))[(usize)lane] >> 16 * (element % 2);
   };
   if (factor.is_f16)
-    unpack_with(lines, factor, depth, [&](u32 element, u32 lane) {
-      return from_f16(half_word(element, lane));
-    });
+    unpack_f16(lines, rows, depth, factor.run);
   else if (factor.bits == 16)
     unpack_with(lines, factor, depth, [&](u32 element, u32 lane) {
       return bits<f32>(half_word(element, lane) << 16);
@@ -56,9 +74,10 @@ void unpack_factor(Wave &wave, const Factor &factor, u32 depth, Line *lines) {
       return bits<f32>(rows[32 * element + lane]);
     });
   else
-    unpack_with(lines, factor, depth, [&, bits = (u32)factor.bits](u32 element, u32 lane) {
-      return values[code_at(rows, lane, element, bits)];
-    });
+    unpack_with(lines, factor, depth,
+                [&, bits = (u32)factor.bits](u32 element, u32 lane) {
+                  return values[code_at(rows, lane, element, bits)];
+                });
 }
 
 // Two bits say which of four places along K each stored element has. The halves
@@ -122,9 +141,10 @@ void sum_blocks(Wave &wave, const Matrix &matrix, f32 *result, const Line *a,
       const Factor &factor = side ? matrix.b : matrix.a;
       for (u32 i = 0; i < 16; ++i)
         scales[side][i] =
-            is_scaled ? ((const f32 *)factor.scale_values)[code_at(
-                            wave.at(factor.scales), factor.scale_lane + i, block, 8)]
-                      : (side ? b : a)[block][i];
+            is_scaled
+                ? ((const f32 *)factor.scale_values)[code_at(
+                      wave.at(factor.scales), factor.scale_lane + i, block, 8)]
+                : (side ? b : a)[block][i];
     }
     if (is_scaled)
       sum_products(sums, a + block * step, b + block * step, step);
@@ -157,12 +177,15 @@ void multiply(Wave &wave, const Matrix &matrix) {
     const Factor &factor = side ? matrix.b : matrix.a;
     bool is_sparse = !side && matrix.indices;
     u32 count = depth * factor.bits / (is_sparse ? 128 : 64);
-    undefined[side] = undefined_lines(wave, factor.slot, count, wave.all, origin);
+    undefined[side] =
+        undefined_lines(wave, factor.slot, count, wave.all, origin);
     if (is_sparse)
-      undefined[side] |= undefined_lines(wave, matrix.indices, depth / 64, wave.all, origin);
+      undefined[side] |=
+          undefined_lines(wave, matrix.indices, depth / 64, wave.all, origin);
     if (matrix.block)
-      undefined[side] |= undefined_lines(wave, factor.scales, depth / matrix.block / 4,
-                                         0xFFFFull << factor.scale_lane, origin);
+      undefined[side] |=
+          undefined_lines(wave, factor.scales, depth / matrix.block / 4,
+                          0xFFFFull << factor.scale_lane, origin);
   }
   alignas(32) Line a[MAX_DEPTH], b[MAX_DEPTH];
   if (matrix.indices)
@@ -182,7 +205,10 @@ void multiply(Wave &wave, const Matrix &matrix) {
   for (u32 v = 0; v < 8; ++v) {
     u32 shadow[32];
     for (u32 lane = 0; lane < 32; ++lane)
-      shadow[lane] = -((undefined[0] >> (lane / 16 * 8 + v) | undefined[1] >> lane % 16) & 1);
-    write_shadow(wave, matrix.result + v, wave.all, is_spoilt ? shadow : nullptr, origin);
+      shadow[lane] =
+          -((undefined[0] >> (lane / 16 * 8 + v) | undefined[1] >> lane % 16) &
+            1);
+    write_shadow(wave, matrix.result + v, wave.all,
+                 is_spoilt ? shadow : nullptr, origin);
   }
 }

@@ -58,7 +58,8 @@ bool start_tracking(Wave &wave, Region &region, bool writes) {
   Launch &launch = *wave.worker->launch;
   lock(launch.lock);
   if (region.state == RegionState::FRESH)
-    poke<i64>(region.state, writes ? RegionState::TRACKED : RegionState::READ_ONLY);
+    poke<i64>(region.state,
+              writes ? RegionState::TRACKED : RegionState::READ_ONLY);
   if (region.state == RegionState::READ_ONLY && writes) {
     poke<i64>(region.state, RegionState::TRACKED);
     wave.worker->dispatch->has_new_writer = true;
@@ -66,7 +67,10 @@ bool start_tracking(Wave &wave, Region &region, bool writes) {
   }
   if (region.state == RegionState::TRACKED && !region.tracking) {
     Tracking *tracking = make<Tracking>();
-    *tracking = {{}, nullptr, (u8 *)region.host, (u64)region.size,
+    *tracking = {{},
+                 nullptr,
+                 (u8 *)region.host,
+                 (u64)region.size,
                  (u64)region.address % 4};
     u64 count = (tracking->skew + tracking->size + 3) / 4;
     tracking->cells = {(u32 *)calloc(count, 4), (u32 *)calloc(count, 4), count};
@@ -122,13 +126,14 @@ void write_global(Visit &visit, Region &region, u64 address, u64 size,
   if (!region.is_writable) {
     report(visit.wave, Event::WRITE_PROTECTED, address);
   } else if (is_tracked(visit.wave, region, true)) {
-    each_page(visit, region, address, size,
-              [&](Tracking &tracking, u64 page, u64 offset, u64 count, u64 done) {
-                if (!tracking.pages[page].is_saved && worker.dispatch->may_restart)
-                  save_page(tracking, page);
-                visit.write(tracking.cells, offset, count, host + done, data + done);
-                copy_bytes(host + done, data + done, count);
-              });
+    each_page(
+        visit, region, address, size,
+        [&](Tracking &tracking, u64 page, u64 offset, u64 count, u64 done) {
+          if (!tracking.pages[page].is_saved && worker.dispatch->may_restart)
+            save_page(tracking, page);
+          visit.write(tracking.cells, offset, count, host + done, data + done);
+          copy_bytes(host + done, data + done, count);
+        });
   } else if (region.state == RegionState::UNCHECKED) {
     memcpy(host, data, size);
   }
@@ -170,7 +175,8 @@ u64 arrive(Wave &wave, i64 address, u32 count, u32 counter, bool acquires) {
                          : (u32)old - count;
   u64 updated = old >> 32 << 32 | state;
 
-  Visit visit(wave, true, counter, Mark::WRITES | Mark::COHERENT | Mark::ARRIVES);
+  Visit visit(wave, true, counter,
+              Mark::WRITES | Mark::COHERENT | Mark::ARRIVES);
   visit.covered_counter = counter;
   visit.chains = true;
   visit.acquiring_counter = acquires ? Counter::DS : -1;

@@ -34,7 +34,8 @@ INLINE Region *find_range(Worker &worker, u64 address, u64 size) {
 // Whether the region's accesses are recorded.
 INLINE bool is_tracked(Wave &wave, Region &region, bool writes) {
   i64 state = peek(region.state);
-  if (state == RegionState::UNCHECKED || (state == RegionState::READ_ONLY && !writes))
+  if (state == RegionState::UNCHECKED ||
+      (state == RegionState::READ_ONLY && !writes))
     return false;
   return peek(region.tracking) || start_tracking(wave, region, writes);
 }
@@ -77,7 +78,8 @@ INLINE bool is_in_lds(Wave &wave, i64 address, i64 size, bool may_be_masked) {
   if (address >= 0 && address + size <= wave.worker->dispatch->lds_bytes)
     return true;
   if (!may_be_masked || (address < MASKED_FROM && address > -MASKED_FROM))
-    report(wave, Event::OUTSIDE_LDS, address < 0 ? address : address + size - 1);
+    report(wave, Event::OUTSIDE_LDS,
+           address < 0 ? address : address + size - 1);
   return false;
 }
 
@@ -89,8 +91,8 @@ INLINE void write_lds(Visit &visit, u64 address, u64 size, const u8 *data,
   copy_bytes(group.lds + address, data, size);
   if (undefined)
     memcpy(group.undefined_lds + address, undefined, size);
-  else if (size == 16)
-    __builtin_memset(group.undefined_lds + address, 0, 16);
+  else if (size == 16 || size == 4)
+    copy_bytes(group.undefined_lds + address, (const u8[16]){}, size);
   else
     memset(group.undefined_lds + address, 0, size);
 }

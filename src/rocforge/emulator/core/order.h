@@ -76,8 +76,8 @@ INLINE void join_clocks(u32 *__restrict into, const u32 *__restrict from,
   using Part = u32 __attribute__((vector_size(4 * COUNTERS)));
 #pragma clang loop unroll(disable)
   for (u32 i = 0; i < size; i += COUNTERS)
-    store(into + i,
-          __builtin_elementwise_max(load<Part>(into + i), load<Part>(from + i)));
+    store(into + i, __builtin_elementwise_max(load<Part>(into + i),
+                                              load<Part>(from + i)));
 }
 
 // A search of the graph of releases, which goes on where it last stopped.

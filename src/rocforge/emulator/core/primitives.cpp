@@ -6,14 +6,16 @@
 
 namespace {
 
-template <class T> INLINE T get(const u32 *row, u32 lane, u32 lanes) {
+template <class T>
+INLINE T get(const u32 *row, u32 lane, u32 lanes) {
   if constexpr (sizeof(T) == 8)
     return bits<T>(row[lane] | (u64)row[(usize)lanes + lane] << 32);
   else
     return bits<T>(row[lane]);
 }
 
-template <class T> INLINE void put(u32 *row, u32 lane, u32 lanes, T value) {
+template <class T>
+INLINE void put(u32 *row, u32 lane, u32 lanes, T value) {
   if constexpr (sizeof(T) == 8) {
     row[lane] = bits<u64>(value);
     row[(usize)lanes + lane] = bits<u64>(value) >> 32;
@@ -24,7 +26,8 @@ template <class T> INLINE void put(u32 *row, u32 lane, u32 lanes, T value) {
   }
 }
 
-template <class F, class... Sources> struct Lanewise {
+template <class F, class... Sources>
+struct Lanewise {
   static INLINE void one(u32 *d, const u32 *a, const u32 *b, const u32 *c,
                          u32 lane, u32 lanes) {
     const u32 *rows[] = {a, b, c};
@@ -55,7 +58,8 @@ constexpr Primitive lanewise(const char *name, Rule rule, F) {
   return {name, Shape::vector, Shape::scalar, rule};
 }
 
-template <class T> INLINE T saturated(f64 value, f64 low, f64 high) {
+template <class T>
+INLINE T saturated(f64 value, f64 low, f64 high) {
   return value != value ? 0 : (T)min(max(value, low), high);
 }
 

@@ -10,7 +10,8 @@ bool is_async(u32 counter) {
   return counter == Counter::ASYNC_LOAD || counter == Counter::ASYNC_STORE;
 }
 
-template <class F> INLINE void each_cell(u64 offset, u64 size, F visit) {
+template <class F>
+INLINE void each_cell(u64 offset, u64 size, F visit) {
   for (u64 at = offset, end = offset + size; at < end;) {
     u64 count = min(4 - at % 4, end - at);
     visit(at / 4, ((1u << count) - 1) << at % 4, at - offset, count);
@@ -182,7 +183,8 @@ INLINE void Visit::check_writers(u32 list, u64 index, u32 bytes) {
   }
   for (u32 id = doubted ? list : 0; id; id = ledger.entries[id].next)
     if (ledger.entries[id].bytes & bytes & ~available)
-      return complain(Event::RACE, ledger.entries[id], index, bytes & ~available);
+      return complain(Event::RACE, ledger.entries[id], index,
+                      bytes & ~available);
 }
 
 INLINE u32 Visit::find_unordered(u32 list, u32 bytes) {
@@ -321,7 +323,8 @@ OUTLINE void Visit::read_cell(const Cells &cells, u64 index, u32 bytes) {
 OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
                                bool is_unchanged) {
   u32 &writers = cells.writers[index], &readers = cells.readers[index];
-  if (writers == checked_writers && readers == old_readers && bytes == ALL_BYTES) {
+  if (writers == checked_writers && readers == old_readers &&
+      bytes == ALL_BYTES) {
     writers = new_writers;
     if (readers != new_readers)
       readers = new_readers;
@@ -337,7 +340,11 @@ OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
     });
     return;
   }
-  if (u32 found = rival ?: find_unordered(readers, bytes))
+  if (u32 found = rival
+                      ?: !readers ? 0
+                                  : remember(4, readers, bytes, [&] {
+                                      return find_unordered(readers, bytes);
+                                    }))
     complain(Event::RACE, ledger.entries[found], index, bytes);
   if (chains && writers && worker.status != Status::RESTART)
     acquire(ledger.entries[writers].release);
@@ -351,9 +358,9 @@ OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
   });
   u32 left = readers;
   if (replaces && readers)
-    left = bytes == ALL_BYTES
-               ? 0
-               : remember(3, readers, bytes, [&] { return without(readers, bytes); });
+    left = bytes == ALL_BYTES ? 0 : remember(3, readers, bytes, [&] {
+      return without(readers, bytes);
+    });
   if (bytes == ALL_BYTES && !rival) {
     checked_writers = writers, new_writers = updated;
     old_readers = readers, new_readers = left;

@@ -30,7 +30,8 @@ public:
       store(cells.readers + i, Four{} + new_readers);
     }
     for (; i < end; ++i) {
-      if (cells.writers[i] == checked_writers && cells.readers[i] == old_readers)
+      if (cells.writers[i] == checked_writers &&
+          cells.readers[i] == old_readers)
         cells.readers[i] = new_readers;
       else
         read_cell(cells, i, ALL_BYTES);
@@ -42,20 +43,32 @@ public:
                     const u8 *after) {
     if ((offset | size) & 3)
       return write_bytes(cells, offset, size, before, after);
-    for (u64 i = offset / 4, done = 0; done < size;) {
-      if (done + 16 <= size &&
-          are(load<Four>(cells.writers + i), checked_writers,
-              load<Four>(cells.readers + i), old_readers)) {
-        store(cells.writers + i, Four{} + new_writers);
-        if (old_readers != new_readers)
-          store(cells.readers + i, Four{} + new_readers);
-        i += 4, done += 16;
-      } else {
-        write_cell(cells, i, ALL_BYTES,
-                   load<u32>(before + done) == load<u32>(after + done));
-        i += 1, done += 4;
+    u64 i = offset / 4, done = 0;
+    auto write_next = [&] {
+      write_cell(cells, i++, ALL_BYTES,
+                 load<u32>(before + done) == load<u32>(after + done));
+      done += 4;
+    };
+    while (done + 16 <= size) {
+      Four writers = load<Four>(cells.writers + i);
+      Four readers = load<Four>(cells.readers + i);
+      u64 first = i;
+      if (!are(writers, checked_writers, readers, old_readers)) {
+        write_next(); // the next three dwords usually fare as this one does
+        if (!are(writers, checked_writers, readers, old_readers)) {
+          while (i < first + 4)
+            write_next();
+          continue;
+        }
+        i -= 1, done -= 4;
       }
+      store(cells.writers + i, Four{} + new_writers);
+      if (old_readers != new_readers)
+        store(cells.readers + i, Four{} + new_readers);
+      i += 4, done += 16;
     }
+    while (done < size)
+      write_next();
   }
 
   // The stores that follow are flags, and pass on what the wave knows.
@@ -68,8 +81,9 @@ public:
   Wave &wave;
   Entry self = {};
   u64 origin = 0;
-  int acquiring_counter = -1; // a wait on it lets the wave know what a flag says
-  int covered_counter = -1;   // a flag follows all the accesses of this class
+  int acquiring_counter =
+      -1;                   // a wait on it lets the wave know what a flag says
+  int covered_counter = -1; // a flag follows all the accesses of this class
   bool chains = false;
   Release *barrier_release = nullptr; // for the arrival that ends a phase
 
@@ -98,13 +112,15 @@ private:
   Release *release_for(u32 list);
   void acquire(Release *);
   void complain(int event, const Entry &, u64 index, u32 bytes);
-  template <class F> u32 remember(u32 kind, u32 list, u32 bytes, F compute);
+  template <class F>
+  u32 remember(u32 kind, u32 list, u32 bytes, F compute);
 
   Worker &worker;
   Ledger &ledger;
   bool in_lds, publishes = false, has_complained = false;
   u32 stamp;
   // What the last whole dword held, and what it got.
-  u32 checked_writers = ~0u, new_writers = 0, old_readers = ~0u, new_readers = 0;
+  u32 checked_writers = ~0u, new_writers = 0, old_readers = ~0u,
+      new_readers = 0;
   Release *made = nullptr, *made_from = nullptr, *acquired = nullptr;
 };

@@ -61,10 +61,11 @@ void follow_moves(Wave &wave, const Operation &op, Rule rule, Source *sources,
   }
   if (control < 0 || sources[control].shadow == NO_BITS)
     return;
-  // A shift looks only at the low bits of its count, and so does a lane's number.
+  // A shift looks only at the low bits of its count, and so does a lane's
+  // number.
   u32 relevant = rule == MOVES_BY_2 ? ~0u : op.width(0) == 2 ? 63 : 31;
   for (u32 i = 0; i < size; ++i)
-    result[i] |= -(u32)!!(sources[control].shadow[i & (lanes - 1)] & relevant);
+    result[i] |= -(u32) !!(sources[control].shadow[i & (lanes - 1)] & relevant);
 }
 
 void follow_arithmetic(const Operation &op, Rule rule, Source *sources,
@@ -74,10 +75,10 @@ void follow_arithmetic(const Operation &op, Rule rule, Source *sources,
   if (rule == AND || rule == OR || rule == XOR) {
     u32 flip = rule == OR ? ~0u : 0, always = rule == XOR ? ~0u : 0;
     for (u32 i = 0; i < size; ++i)
-      result[i] = (a.shadow[i] | b.shadow[i]) &
-                  (((a.shadow[i] | (a.value[i] ^ flip)) &
-                    (b.shadow[i] | (b.value[i] ^ flip))) |
-                   always);
+      result[i] =
+          (a.shadow[i] | b.shadow[i]) & (((a.shadow[i] | (a.value[i] ^ flip)) &
+                                          (b.shadow[i] | (b.value[i] ^ flip))) |
+                                         always);
     return;
   }
   auto wide = [&](const u32 *row, u32 lane) {
@@ -137,7 +138,8 @@ Mask use(Wave &wave, u32 slot, Mask lanes) {
     fill_with_junk(wave, slot);
   if (conditions & PENDING)
     check_pending(wave, slot, lanes, false, -1);
-  return conditions & PARTLY_UNDEFINED ? wave.states[slot].undefined & lanes : 0;
+  return conditions & PARTLY_UNDEFINED ? wave.states[slot].undefined & lanes
+                                       : 0;
 }
 
 void require_defined(Wave &wave, u32 slot, u32 count, Mask lanes, int purpose) {

@@ -24,12 +24,17 @@ inline void digest_bytes(u64 &digest, const void *data, u64 size) {
 inline u64 digest(Worker &worker, Cluster &cluster, int level) {
   const Dispatch &dispatch = *worker.dispatch;
   u64 sum = worker.changes;
-  for (Wave *wave = cluster.waves; wave < cluster.waves + cluster.wave_count; ++wave) {
+  for (Wave *wave = cluster.waves; wave < cluster.waves + cluster.wave_count;
+       ++wave) {
     Workgroup &group = *wave->group;
     if (level == 0) {
-      u64 state[] = {(u64)wave->next, group.time, group.barrier.signals,
-                     cluster.barrier.signals, group.named[wave->now.joined].signals,
-                     wave->now.waits_for, load<u32>(wave->now.is_released)};
+      u64 state[] = {(u64)wave->next,
+                     group.time,
+                     group.barrier.signals,
+                     cluster.barrier.signals,
+                     group.named[wave->now.joined].signals,
+                     wave->now.waits_for,
+                     load<u32>(wave->now.is_released)};
       digest_bytes(sum, state, sizeof state);
       digest_bytes(sum, wave->file, 4 * (Slot::SCC + 1));
     } else if (level == 1) {

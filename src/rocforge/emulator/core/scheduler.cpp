@@ -9,7 +9,8 @@ namespace {
 
 // So often does Python get the chance to see Ctrl-C.
 constexpr u64 STEPS_A_SLICE = 200'000;
-// As on a GPU, only so many waves can wait for a workgroup that has yet to start.
+// As on a GPU, only so many waves can wait for a workgroup that has yet to
+// start.
 constexpr u64 MAX_PARKED_WAVES = 4096;
 // A cluster that polls for so long lets others run, even if it also counts.
 constexpr u64 PATIENT_ROUNDS = 512;
@@ -31,7 +32,8 @@ void park(Worker &worker, bool is_stuck) {
   if (worker.dispatch->is_parallel)
     return restart(worker);
   bool was_in_vain = is_stuck && worker.changes == worker.changes_at_start;
-  worker.tries_in_vain = was_in_vain && worker.was_parked ? worker.tries_in_vain + 1 : 0;
+  worker.tries_in_vain =
+      was_in_vain && worker.was_parked ? worker.tries_in_vain + 1 : 0;
   worker.current->turns = {};
   worker.parked.push(worker.current);
   worker.current = nullptr;
@@ -44,7 +46,8 @@ bool choose_cluster(Worker &worker) {
   const Dispatch &dispatch = *worker.dispatch;
   worker.changes_at_start = worker.changes;
   worker.was_parked = false;
-  if (worker.parked.size * dispatch.waves * dispatch.workgroups < MAX_PARKED_WAVES) {
+  if (worker.parked.size * dispatch.waves * dispatch.workgroups <
+      MAX_PARKED_WAVES) {
     u64 index = __atomic_fetch_add(&launch.next_cluster, 1, __ATOMIC_RELAXED);
     if (index < launch.cluster_count) {
       worker.current = worker.spare ?: make_cluster(worker);
@@ -102,7 +105,8 @@ void advance(Worker &worker) {
     return;
   ++turns.wave;
   turns.steps = wave.now.yields = false;
-  if (worker.idle_steps > (u64)worker.dispatch->step_limit && cluster.live_waves)
+  if (worker.idle_steps > (u64)worker.dispatch->step_limit &&
+      cluster.live_waves)
     report_hang(cluster, Event::STEP_LIMIT);
 }
 
@@ -111,7 +115,8 @@ void advance(Worker &worker) {
 Report &report(Wave &wave, int event, i64 first, i64 second, i64 third) {
   Worker &worker = *wave.worker;
   bool is_request = event == Event::DECODED && third;
-  bool is_repeat = worker.reports.size && worker.reports.end()[-1].event == event &&
+  bool is_repeat = worker.reports.size &&
+                   worker.reports.end()[-1].event == event &&
                    worker.reports.end()[-1].place.address == wave.now.address;
   u64 kind = event == Event::DECODED ? 256 + first : event;
   if (!is_request && (is_repeat || worker.muted[kind << 32 | wave.now.address]))
@@ -197,7 +202,8 @@ EXPORT Report *get_report(Worker *worker, u32 number) {
 
 // The same event at the same instruction will not be reported again.
 EXPORT void mute(Worker *worker, const Report *made) {
-  u64 kind = made->event == Event::DECODED ? 256 + made->values[0] : made->event;
+  u64 kind =
+      made->event == Event::DECODED ? 256 + made->values[0] : made->event;
   worker->muted[kind << 32 | made->place.address] = true;
 }
 

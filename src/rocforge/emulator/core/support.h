@@ -36,40 +36,55 @@ int sched_yield();
 
 constexpr u32 MAX_LANES = 64;
 
-template <class T, T...> struct Indices {};
+template <class T, T...>
+struct Indices {};
 
-template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
-template <class T> INLINE T max(T a, T b) { return a > b ? a : b; }
-template <class To, class From> INLINE To bits(From value) {
+template <class T>
+INLINE T min(T a, T b) {
+  return a < b ? a : b;
+}
+template <class T>
+INLINE T max(T a, T b) {
+  return a > b ? a : b;
+}
+template <class To, class From>
+INLINE To bits(From value) {
   return __builtin_bit_cast(To, value);
 }
-template <class T> INLINE T load(const void *from) {
+template <class T>
+INLINE T load(const void *from) {
   T value;
   __builtin_memcpy(&value, from, sizeof value);
   return value;
 }
-template <class T> INLINE void store(void *to, T value) {
+template <class T>
+INLINE void store(void *to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
-template <class T> INLINE T peek(const T &shared) {
+template <class T>
+INLINE T peek(const T &shared) {
   return __atomic_load_n(&shared, __ATOMIC_ACQUIRE);
 }
-template <class T> INLINE void poke(T &shared, T value) {
+template <class T>
+INLINE void poke(T &shared, T value) {
   __atomic_store_n(&shared, value, __ATOMIC_RELEASE);
 }
 
-template <class T> T *checked(T *memory) {
+template <class T>
+T *checked(T *memory) {
   if (!memory)
     abort();
   return memory;
 }
 
 // Every structure of the core is valid when all its bytes are 0.
-template <class T> T *make(usize count = 1) {
+template <class T>
+T *make(usize count = 1) {
   return (T *)checked(calloc(max<usize>(count, 1), sizeof(T)));
 }
 
-template <class T> struct List {
+template <class T>
+struct List {
   T *items;
   u32 size, capacity;
 
@@ -97,7 +112,8 @@ template <class T> struct List {
 };
 
 // A hash table. A value is 0 until it is set.
-template <class T> struct Map {
+template <class T>
+struct Map {
   struct Item {
     u64 key_plus_one;
     T value;

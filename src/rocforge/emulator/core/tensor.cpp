@@ -118,7 +118,8 @@ public:
       u64 advance = pass * tile.global_step;
       i64 extents[5];
       tile.clip(wave.worker->dispatch->sees_advance ? advance : 0, extents);
-      bool has_data = extents[0] && extents[1] && extents[2] && extents[3] && extents[4];
+      bool has_data =
+          extents[0] && extents[1] && extents[2] && extents[3] && extents[4];
       if (!is_load && !has_data)
         continue;
       // A load fills the whole tile. What a store leaves out may lie past LDS.
@@ -160,7 +161,8 @@ private:
   }
 
   bool has_row(i64 row, const i64 *extents) const {
-    return tile.gathers ? tile.index(row) < (u64)tile.remaining[1] : row < extents[1];
+    return tile.gathers ? tile.index(row) < (u64)tile.remaining[1]
+                        : row < extents[1];
   }
 
   void check_global(u64 start, u64 span) {
@@ -172,17 +174,20 @@ private:
 
   void walk(u64 start, const i64 *walked, const i64 *extents) {
     const i64 *sizes = tile.sizes, *strides = tile.strides;
-    u64 row_bytes = sizes[0] * tile.element, data_bytes = extents[0] * tile.element;
+    u64 row_bytes = sizes[0] * tile.element,
+        data_bytes = extents[0] * tile.element;
     for (i64 w = 0; w < walked[4]; ++w)
       for (i64 z = 0; z < walked[3]; ++z)
         for (i64 y = 0; y < walked[2]; ++y)
           for (i64 x = 0; x < walked[1]; ++x) {
             bool is_inside = has_row(x, extents) && y < extents[2] &&
                              z < extents[3] && w < extents[4];
-            u64 address = start + (tile.gathers ? tile.index(x) : x) * strides[1] +
+            u64 address = start +
+                          (tile.gathers ? tile.index(x) : x) * strides[1] +
                           y * strides[2] + z * strides[3] + w * strides[4];
             u64 row = ((w * sizes[3] + z) * sizes[2] + y) * sizes[1] + x;
-            move_row(address, row * row_bytes, is_inside ? data_bytes : 0, row_bytes);
+            move_row(address, row * row_bytes, is_inside ? data_bytes : 0,
+                     row_bytes);
           }
   }
 
@@ -190,7 +195,8 @@ private:
     if (size && tile.gathers)
       check_global(address, size);
     Region *region = size ? find_region(*wave.worker, address) : nullptr;
-    size = region ? min<u64>(size, region->address + region->size - address) : 0;
+    size =
+        region ? min<u64>(size, region->address + region->size - address) : 0;
     if (is_load) {
       if (size)
         fill(offset, read_global(in_global, *region, address, size), size);
@@ -253,12 +259,14 @@ void read_words(Wave &wave, const Tensor &tensor, Tile &tile) {
 
 void issue_transfer(Wave &wave, const Tensor &tensor, const Tile &tile) {
   const Dispatch &dispatch = *wave.worker->dispatch;
-  u32 done = max(wave.now.done[Counter::TENSOR], wave.own_clock(Counter::TENSOR));
+  u32 done =
+      max(wave.now.done[Counter::TENSOR], wave.own_clock(Counter::TENSOR));
   if (wave.now.issued[Counter::TENSOR] - done > MAX_OUTSTANDING)
     report(wave, Event::TENSOR_DEPTH);
   u32 sequence = issue(wave, Counter::TENSOR);
   u32 mask = tensor.is_load ? tile.get(WORKGROUP_MASK) : 0;
-  if (tile.get(COUNT) && (!tile.is_legal() || (mask && !dispatch.is_clustered))) {
+  if (tile.get(COUNT) &&
+      (!tile.is_legal() || (mask && !dispatch.is_clustered))) {
     report(wave, Event::BAD_DESCRIPTOR);
     return;
   }
@@ -266,8 +274,10 @@ void issue_transfer(Wave &wave, const Tensor &tensor, const Tile &tile) {
     report(wave, Event::TRANSFER);
   if (!tile.get(COUNT))
     return;
-  bool has_odd_pad = tile.gap && !tile.get(PAD_INTERVAL) != !tile.get(PAD_AMOUNT);
-  if (has_odd_pad || (tile.iterates && tile.rank == 1) || tile.has_unsorted_stray())
+  bool has_odd_pad =
+      tile.gap && !tile.get(PAD_INTERVAL) != !tile.get(PAD_AMOUNT);
+  if (has_odd_pad || (tile.iterates && tile.rank == 1) ||
+      tile.has_unsorted_stray())
     report(wave, Event::DOUBTFUL_DESCRIPTOR, has_odd_pad, tile.iterates);
   request_multicast(wave, mask);
   Transfer &described = transfer_of(wave, Counter::TENSOR, sequence);

@@ -97,7 +97,9 @@ def _lanes_from(e: Emitter, access: Access, operand: str, is_signed: bool) -> No
     access.lane_kind = LaneOffset.U64 if len(registers) == 2 else narrow
 
 
-def _in_global(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
+def _in_global(
+    instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access
+) -> None:
     """A 64-bit VGPR address, or a scalar base and a 32-bit offset, which is signed on gfx1250."""
     _lanes_from(e, access, operands[0], is_signed=instruction.chip != GFX950)
     if len(operands) > 1 and operands[1] != "off":
@@ -109,14 +111,18 @@ def _in_lds(instruction: Instruction, e: Emitter, operands: Sequence[str], acces
     _lanes_from(e, access, address, is_signed=True)
 
 
-def _in_scratch(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
+def _in_scratch(
+    instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access
+) -> None:
     vector, scalar = operands
     _lanes_from(e, access, vector, is_signed=True)
     if scalar != "off":
         access.base = e.place(read(e, scalar, "i32").to("i64"))
 
 
-def _in_buffer(instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access) -> None:
+def _in_buffer(
+    instruction: Instruction, e: Emitter, operands: Sequence[str], access: Access
+) -> None:
     vector, resource, scalar = operands
     buffer, start = read_resource(instruction, e, resource), read(e, scalar, "u32").to("u64")
     # With both, the index comes first.

@@ -65,7 +65,11 @@ class Atomic:
         return self.space.modifiers
 
     def translate(self, instruction: Instruction, e: Emitter) -> None:
-        modifiers, operands, format = instruction.modifiers, instruction.operands, self.update.format
+        modifiers, operands, format = (
+            instruction.modifiers,
+            instruction.operands,
+            self.update.format,
+        )
         returns = "RETURN" in modifiers.get("th", "") or "sc0" in modifiers
         # A buffer atomic returns into its own data.
         data, address = self.space.split_store(operands[returns and self.space is not BUFFER :])

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rocforge.emulator.isa import values
-from rocforge.emulator.isa.values import Node, Value, across_lanes, register
 from rocforge.emulator.isa.constants import Constants
+from rocforge.emulator.isa.values import Node, Value, across_lanes, register
 from rocforge.emulator.native.interface import (
     ALL_LANES,
     MASKED,

@@ -151,10 +151,16 @@ def _of_width(bits: int) -> dict[str, Definition]:
         f"s_lshl_b{bits}": ScalarOp(f"{u} <- {u} u32", lambda a, n: a << n, _nonzero),
         f"s_lshr_b{bits}": ScalarOp(f"{u} <- {u} u32", lambda a, n: a >> n, _nonzero),
         f"s_ashr_i{bits}": ScalarOp(f"{i} <- {i} u32", lambda a, n: a >> n, _nonzero),
-        f"s_bcnt1_i32_b{bits}": ScalarOp(f"i32 <- {u}", lambda a: apply("count_ones", a, kind="i32"), _nonzero),
-        f"s_ctz_i32_b{bits}": ScalarOp(f"i32 <- {u}", lambda a: apply("trailing_zeros", a, kind="i32")),
+        f"s_bcnt1_i32_b{bits}": ScalarOp(
+            f"i32 <- {u}", lambda a: apply("count_ones", a, kind="i32"), _nonzero
+        ),
+        f"s_ctz_i32_b{bits}": ScalarOp(
+            f"i32 <- {u}", lambda a: apply("trailing_zeros", a, kind="i32")
+        ),
         f"s_clz_i32_u{bits}": ScalarOp(f"i32 <- {u}", leading_bits),
-        f"s_bcnt0_i32_b{bits}": ScalarOp(f"i32 <- {u}", lambda a: apply("count_ones", ~a, kind="i32"), _nonzero),
+        f"s_bcnt0_i32_b{bits}": ScalarOp(
+            f"i32 <- {u}", lambda a: apply("count_ones", ~a, kind="i32"), _nonzero
+        ),
         f"s_brev_b{bits}": ScalarOp(f"{u} <- {u}", lambda a: apply("reverse", a)),
         f"s_bfm_b{bits}": ScalarOp(f"{u} <- u32 u32", lambda w, n: (one << w) - 1 << n),
         f"s_wqm_b{bits}": ScalarOp(f"{u} <- {u}", _by_quads(bits, 4), _nonzero),
@@ -204,9 +210,7 @@ TABLE: dict[str, Definition] = {
     "s_sext_i32_i8": ScalarOp("i32 <- i8", lambda a: a),
     "s_sext_i32_i16": ScalarOp("i32 <- i16", lambda a: a),
     "s_cmovk_i32": ScalarOp("i32 <- i16 old scc", lambda k, old, scc: select(scc, k, old)),
-    "s_absdiff_i32": ScalarOp(
-        "i32 <- i32 i32", lambda a, b: abs(a - b), _nonzero
-    ),
+    "s_absdiff_i32": ScalarOp("i32 <- i32 i32", lambda a, b: abs(a - b), _nonzero),
     "s_cls_i32": ScalarOp("i32 <- i32", leading_bits),
     "s_cls_i32_i64": ScalarOp("i32 <- i64", leading_bits),
     "s_bitreplicate_b64_b32": ScalarOp("u64 <- u32", _replicate),

@@ -15,7 +15,9 @@ _APPROXIMATED = ("exp", "log", "rcp", "rsq", "sqrt")
 def _of_width(t: str) -> dict[str, Definition]:
     return {
         **{f"s_{name}_{t}": OPS[f"v_{name}_{t}"] for name in _ARITHMETIC + _ROUNDINGS},
-        **{f"s_cmp_{name}_{t}": ScalarOp(f"<- {t} {t}", test) for name, test in FLOAT_TESTS.items()},
+        **{
+            f"s_cmp_{name}_{t}": ScalarOp(f"<- {t} {t}", test) for name, test in FLOAT_TESTS.items()
+        },
         **{f"v_s_{name}_{t}": OPS[f"v_{name}_{t}"] for name in _APPROXIMATED},
     }
 

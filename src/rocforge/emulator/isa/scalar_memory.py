@@ -29,7 +29,10 @@ class ScalarLoad:
             buffer = read_resource(instruction, e, base)
             fault = unsupported("a scalar load from a buffer resource with a stride")
             e.notice(fault, when=buffer.stride)
-            access.base, access.limit = e.place(buffer.base + start), e.place(buffer.records - start)
+            access.base, access.limit = (
+                e.place(buffer.base + start),
+                e.place(buffer.records - start),
+            )
             access.has_limit = True
         else:
             access.base = e.place(read(e, base, "u64") + start)

@@ -26,7 +26,9 @@ _CHOICES = {
 }
 
 # By `scale_sel`: the half of the wave that has the scales, and the byte for each half.
-_NARROWEST_SCALES = [(half, *bytes_) for bytes_ in ((0, 1), (2, 3), (0, 2), (1, 3)) for half in (0, 1)]
+_NARROWEST_SCALES = [
+    (half, *bytes_) for bytes_ in ((0, 1), (2, 3), (0, 2), (1, 3)) for half in (0, 1)
+]
 _BYTE_SCALES = [(half, byte, byte) for byte in (0, 2, 1, 3) for half in (0, 1)]
 _BYTE_SCALES += [(0, 0, 1), (0, 0, 1), (1, 2, 3), (1, 2, 3)]
 
@@ -113,7 +115,9 @@ def _wmma(block: int = 0, rows: int = 16) -> Special:
         product = []
         for tile in range(rows // 16):
             each = Matrix(depth=_DEPTH, block=block, a=factors[0], b=factors[1])
-            if rows == 32:  # the second 16 rows have the next registers, and the other lanes' scales
+            if (
+                rows == 32
+            ):  # the second 16 rows have the next registers, and the other lanes' scales
                 each.a.slot, each.a.scale_lane = each.a.slot + 8 * tile, 16 * tile
             product += matrix.multiply(e, each)
         matrix.accumulate(instruction, e, product, addend, "f32", "f32")
@@ -128,7 +132,9 @@ _BLOCKS = {"": 0, "_scale": 32, "_scale16": 16}
 TABLE: dict[str, Definition] = {
     **{f"v_cvt_scale_{pk}_{w}_{n}": _widen(n, w) for pk, n, w in _CONVERSIONS},
     **{f"v_cvt_scalef32_{pk}_{n}_{w}": _narrow(n, w) for pk, n, w in _CONVERSIONS},
-    **{f"v_cvt_scalef32_sr_{pk}_{n}_{w}": _narrow_stochastically(n, w) for pk, n, w in _CONVERSIONS},
+    **{
+        f"v_cvt_scalef32_sr_{pk}_{n}_{w}": _narrow_stochastically(n, w) for pk, n, w in _CONVERSIONS
+    },
     **{f"v_wmma{scale}_f32_16x16x128_f8f6f4": _wmma(block) for scale, block in _BLOCKS.items()},
     **{f"v_wmma{scale}_f32_32x16x128_f4": _wmma(block, 32) for scale, block in _BLOCKS.items()},
 }

@@ -17,10 +17,18 @@ Operand: TypeAlias = "Value | int | float"
 WIDTHS = {"bool": 1, "u32": 1, "i32": 1, "f32": 1, "u64": 2, "i64": 2, "f64": 2}
 
 _FOLDS: dict[str, Callable[[int, int], int]] = {
-    **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul},
-    **{"and": operator.and_, "or": operator.or_, "xor": operator.xor},
-    **{"equal": operator.eq, "unequal": operator.ne, "less": operator.lt, "at_most": operator.le},
-    **{"minimum": min, "maximum": max},
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "equal": operator.eq,
+    "unequal": operator.ne,
+    "less": operator.lt,
+    "at_most": operator.le,
+    "minimum": min,
+    "maximum": max,
 }
 _BY_SIGN = ("less", "at_most", "minimum", "maximum", "shift_right")
 _TESTS = ("equal", "unequal", "less", "at_most")

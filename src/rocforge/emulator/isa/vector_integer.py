@@ -30,9 +30,7 @@ def three_way(t: str, low: Function, high: Function) -> dict[str, VectorOp]:
 def add_then(choose: Function, t: str) -> VectorOp:
     """The sum saturates, and is then compared with the third source."""
     low, high = limits(t)
-    return VectorOp(
-        uniform(t, 3), lambda a, b, c: choose((a.to("i64") + b).clip(low, high), c)
-    )
+    return VectorOp(uniform(t, 3), lambda a, b, c: choose((a.to("i64") + b).clip(low, high), c))
 
 
 def _multiply_add(a: Value, b: Value, c: Value) -> Value:
@@ -117,7 +115,10 @@ def _of_signedness(sign: str) -> dict[str, VectorOp]:
         f"v_mad_{t}_{x24}": _saturating(f"{t} <- {x24} {x24} {t}", _multiply_add),
         f"v_mad_{t}_{short}": _saturating(f"{t} <- {short} {short} {t}", _multiply_add),
         f"v_mad_nc_{wide}_{t}": VectorOp(
- f"{wide} <- {t} {t} {wide}", _wide_multiply_add, saturates=lambda a, b, c: _held_sum(widen(a) * b, c)),
+            f"{wide} <- {t} {t} {wide}",
+            _wide_multiply_add,
+            saturates=lambda a, b, c: _held_sum(widen(a) * b, c),
+        ),
         f"v_mad_co_{wide}_{t}": VectorOp(f"{wide} mask <- {t} {t} {wide}", _multiply_add_carry),
         f"v_ashr_pk_{sign}8_i32": VectorOp(
             f"{sign}8x2 <- i32 i32 i32",
@@ -130,7 +131,9 @@ TABLE = {
     **_of_signedness("u"),
     **_of_signedness("i"),
     "v_add_nc_u64": VectorOp(uniform("u64"), operator.add, saturates=_held_sum),
-    "v_sub_nc_u64": VectorOp(uniform("u64"), operator.sub, saturates=lambda a, b: a - minimum(a, b)),
+    "v_sub_nc_u64": VectorOp(
+        uniform("u64"), operator.sub, saturates=lambda a, b: a - minimum(a, b)
+    ),
     **{f"v_{name}_co_u32": _with_carry(f, False) for name, f in (_SUMS | _SUBREV).items()},
     "v_add_co_ci_u32": _with_carry(lambda a, b, c: a + b + c, True),
     "v_sub_co_ci_u32": _with_carry(lambda a, b, c: a - b - c, True),
@@ -147,7 +150,10 @@ TABLE = {
     "v_sad_hi_u8": _sum_of_distances("u8x4", lambda a, b: _distance(a, b) << 16),
     "v_msad_u8": _sum_of_distances("u8x4", lambda a, b: _distance(a, b) * (b != 0)),
     "v_sad_u32": _saturating(uniform("u32", 3), lambda a, b, c: _distance(a, b) + c),
-    "v_lerp_u8": VectorOp(uniform("u8x4", 3), lambda *bytes_: [a + b + (c & 1) >> 1 for a, b, c in zip(*bytes_, strict=True)]),
+    "v_lerp_u8": VectorOp(
+        uniform("u8x4", 3),
+        lambda *bytes_: [a + b + (c & 1) >> 1 for a, b, c in zip(*bytes_, strict=True)],
+    ),
     "v_sat_pk_u8_i16": VectorOp("u8x2 <- i16x2", lambda a: [n.clip(0, 255) for n in a]),
     "v_sat_pk4_i4_i8": VectorOp("i4x4 <- i8x4", lambda a: [n.clip(-8, 7) for n in a]),
     "v_sat_pk4_u4_u8": VectorOp("u4x4 <- u8x4", lambda a: [n.clip(0, 15) for n in a]),

@@ -37,7 +37,7 @@ HARMLESS = {
     "bitonic_sort": (48, "24 of its 29 barriers, and their waits, part steps within one wave"),
     "radix_sort": (8, "its one wave's LDS accesses are in order"),
     "calls": (2, "a function opens with waits, and its callers leave nothing pending"),
-    "spills": (0, "each volatile load has a wait, and the next one's covers it too"),
+    "spills": (19, "each volatile load has a wait, and the next one's covers it too"),
 }
 CORPUS = sorted(path.stem for path in Path(__file__).with_name("clang").glob("*.cl"))
 

@@ -49,9 +49,8 @@ class Stepper(Program):
     def _block(self, context):
         block = Block()
         if context.known is not None:
-            if not (context := self.append(block, self.listing.line, context)):
-                return self.seal(block)
-        return self.pause(block, context)
+            context = self.append(block, self.listing.line, context)
+        return self.pause(block, context) if context else self.seal(block)
 
     def pause(self, block, context):
         for text in self.waits:

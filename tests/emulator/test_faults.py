@@ -35,8 +35,10 @@ LDS_BARRIER = """volatile SHARED long *word = (SHARED long *)(tile + 62);
   *word = ({} - 1) * 0x100000001; BARRIER;
   g1[0] |= 1 << 18, g1[1] |= (int)(unsigned long)word >> 3"""
 POLL = "while (!(*word >> 29 & 1)) __builtin_amdgcn_s_sleep(1)"
-ASYNC = """if (THREAD < 32)
+ASYNC = """if (THREAD < 32) {
     __builtin_amdgcn_global_load_async_to_lds_b32(data + THREAD, tile + THREAD, 0, 0);
+    __asm__ volatile("s_wait_xcnt 0" ::: "memory");
+  }
   g0[0] = 0"""
 # The buffer's second row lies beyond a 4 GiB boundary.
 SECOND_ROW_ON = "tile[THREAD % 8] = THREAD % 8, g0[1] += 32, g1[4] = 3, g0[2] += 32, g0[3] += {}"

@@ -21,7 +21,7 @@ def test_there_and_back(bench, verb, size):
     bench["v0"], bench["v1"], bench["v2"] = LANE, size * LANE[::-1], size * LANE + 16
     bench.run(f"{verb}_async_to_lds_b{8 * size} v1, v0, s[0:1] offset:16 scale_offset", WAIT)
     bench.run(f"global_store_async_from_lds_b{8 * size} v0, v2, s[2:3] scale_offset")
-    with pytest.raises(Fault, match="missing-wait.*asynchronous store"):
+    with pytest.raises(Fault, match=r"missing-wait.*asynchronous store"):
         bench.run("global_load_u8 v4, v0, s[2:3]")
     bench.run(WAIT)
     assert (target == source[::-1]).all()

@@ -78,7 +78,7 @@ def test_signs(bench, modifiers, expect):
 
 @pytest.mark.parametrize("modifiers", ["neg_lo:[1,0,0]", "neg_lo:[1,1,0]", "neg_hi:[0,1,0]"])
 def test_a_float_product_cannot_negate_its_factors(bench, modifiers):
-    with pytest.raises(Fault, match="erratum: .*cannot negate"):
+    with pytest.raises(Fault, match=r"erratum: .*cannot negate"):
         check(bench, "v_wmma_f32_16x16x32_f16", modifiers, lambda a, b, c: c)
 
 

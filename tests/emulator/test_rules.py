@@ -25,6 +25,7 @@ ZEROS = r"\n".join(f"v_mov_b32 v{n}, 0" for n in range(8, 32))
 LOAD, STORE = "global_load_b32 v2, v40, s[20:21]", "global_store_b32 v40, v2, s[20:21]"
 COPY = "global_load_async_to_lds_b32 v40, v40, s[20:21]"
 WMMA = "v_wmma_f32_16x16x32_f16 v[24:31], v[8:15], v[8:15], v[16:23]"
+NOPS = 4 * "v_nop;"
 NULL_TENSOR = "tensor_load_to_lds s[0:3], s[4:11];"
 BARRIER = "s_barrier_signal -1; s_barrier_wait -1"
 
@@ -34,25 +35,25 @@ RULES = [
     ("missing-wait", f"{LOAD}; <|s_wait_loadcnt 0;> {LOAD}"),
     (
         "missing-wait",
-        f"{LOAD}; global_load_b32 v3, v40, s[20:21]; s_wait_loadcnt <2|1>; v_not_b32 v4, v2",
+        f"{LOAD}; {LOAD.replace('v2', 'v3')}; s_wait_loadcnt <2|1>; {STORE}",
     ),
     ("missing-wait", "ds_swizzle_b32 v2, v40; <|s_wait_dscnt 0;> v_mov_b32 v2, 0"),
     (
         "missing-wait",
-        "s_load_b32 s22, s[20:21]; s_load_b32 s23, s[20:21]; s_wait_kmcnt <1|0>; s_not_b32 s24, s22",
+        "s_load_b32 s8, s[20:21]; s_load_b32 s9, s[20:21]; s_wait_kmcnt <1|0>; s_not_b32 s8, s8",
     ),
     ("missing-wait", f"{COPY}; <|s_wait_asynccnt 0;> {COPY.replace(', v40,', ', v8,')}"),
     ("missing-wait", f"ds_store_b32 v40, v8; <|s_wait_dscnt 0;> {COPY}"),
     ("hazard", f"{WMMA}; v_nop; v_nop; v_nop; <s_nop 7|v_nop>; v_mov_b32 v2, v24"),
     (
         "hazard",
-        f"{WMMA}; s_branch 0; <|v_nop; v_nop; v_nop; v_nop;> v_dual_mov_b32 v8, 0 :: v_dual_mov_b32 v3, 0",
+        f"{WMMA}; s_branch 0; <|{NOPS}> v_dual_mov_b32 v8, 0 :: v_dual_mov_b32 v3, 0",
     ),
     (
         "hazard",
-        f"{WMMA}; v_nop; v_nop; v_nop; v_nop; <|v_nop;> v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[8:15], 0",
+        f"{WMMA}; {NOPS} <|v_nop;> v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[8:15], 0",
     ),
-    ("hazard?", f"{WMMA}; <|v_nop; v_nop; v_nop; v_nop;> v_mov_b32 v16, 0"),
+    ("hazard?", f"{WMMA}; <|{NOPS}> v_mov_b32 v16, 0"),
     ("hazard", "v_exp_f32 v2, v8; <v_mov_b32|v_log_f32> v8, v2"),
     ("hazard", "v_cmpx_eq_u32 0, v8; <|v_nop;> v_permlane16_swap_b32 v8, v9"),
     ("hazard", "v_nop; v_nop; s_setreg_imm32_b32 hwreg(1, 25, 1), 1; <|s_nop 0;> s_set_vgpr_msb 1"),
@@ -120,7 +121,7 @@ def test_the_mode_decides_which_denormals_are_kept(run, mode, result):
 
 
 def test_the_user_sgprs_must_cover_the_inputs(run):
-    with pytest.raises(Fault, match="bad-kernel-descriptor: .* loads 0 user SGPRs"):
+    with pytest.raises(Fault, match=r"bad-kernel-descriptor: .* loads 0 user SGPRs"):
         run(
             "s_nop 0",
             change=lambda code: with_descriptor(
@@ -167,7 +168,8 @@ def test_a_host_without_avx2_gets_the_same_results(forge, emulator_tools, compil
     source = """KERNEL test(GLOBAL float *data) {
       unsigned i = __builtin_amdgcn_workgroup_id_x() * 256 + THREAD;
       _Float16 half = data[i];
-      data[i] = __builtin_fmaf(half, 3, __builtin_amdgcn_exp2f(data[i])) / __builtin_floorf(data[i]);
+      float power = __builtin_amdgcn_exp2f(data[i]);
+      data[i] = __builtin_fmaf(half, 3, power) / __builtin_floorf(data[i]);
     }"""
     rng, results = np.random.default_rng(0), []
     inputs = np.ldexp(rng.normal(size=4096), rng.integers(-28, 18, 4096)).astype(np.float32)

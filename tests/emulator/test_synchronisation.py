@@ -127,7 +127,8 @@ KERNELS = {
               if (!WRONG || turn != 2) PASSED(empty, turn) __builtin_amdgcn_s_sleep(1);
               unsigned long from = (unsigned long)(work + 32 * turn);
               Four g0 = {1, (int)(unsigned long)slot, from, from >> 32 | 1u << 31};
-              Eight g1 = {2 << 16 | 1 << 18, 32 << 16 | (int)(unsigned long)&full >> 3, 0, 32 << 16};
+              int barrier = (int)(unsigned long)&full >> 3;
+              Eight g1 = {2 << 16 | 1 << 18, 32 << 16 | barrier, 0, 32 << 16};
               __builtin_amdgcn_tensor_load_to_lds_d2(g0, g1, 0);
             }
           }

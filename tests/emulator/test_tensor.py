@@ -198,7 +198,7 @@ def test_a_store_is_not_done_before_its_wait(bench, matrix, finish):
     bench["v1"] = 99
     bench.run(WRITE_LDS, STORE, READ_LDS)
     bench["v[2:3]"] = bench["s[2:3]"] % 2**57
-    with pytest.raises(Fault, match="missing-wait: byte 48 of the buffer.*tensor store"):
+    with pytest.raises(Fault, match=r"missing-wait: byte 48 of the buffer.*tensor store"):
         bench.run("global_load_b32 v4, v[2:3], off")
     bench.run(finish, "global_load_b32 v4, v[2:3], off")
     assert matrix[2].tolist() == [11, 12, 99, 99, 99]

@@ -42,7 +42,7 @@ class Commands(contextlib.ExitStack):
         container.check(self._forge, self._engine, job)
 
     def prepare(self, everything: bool = True) -> dict[str, str]:
-        """Builds what is missing of `toolchain` and `dialect`, if asked, and of `objdump` and `core`."""
+        """Gets `objdump` and `core`, and with `everything` builds `toolchain` and `dialect`."""
         settings = self._forge.settings
         flags = [f"--recipe={self._recipe.path}", f"--jobs={settings.jobs}"]
         flags += ["--locked"] if settings.locked else []

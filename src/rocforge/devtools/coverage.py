@@ -47,7 +47,7 @@ def of_gfx1250(toolchain: Toolchain) -> set[str]:
     library = next(toolchain.prefix.glob("lib/libLLVM.so*"))
     names = sorted(mnemonics(library))
     target = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={GFX1250}", "-mattr=+real-true16"]
-    argv = [toolchain.tool("llvm-mc"), *target]
+    argv = [str(toolchain.tool("llvm-mc")), *target]
     errors = process.run(argv, stdin=["\n".join(names).encode()], check=False).stderr
     absent = re.findall(
         r"error: (?:instruction not supported|invalid instruction).*\n(\w+)", errors

@@ -78,7 +78,7 @@ def check_descriptor(kernel: Kernel) -> Iterator[Fault]:
     if not needed <= count <= _MAX_USER_SGPRS:
         yield Fault(
             FaultKind.BAD_KERNEL_DESCRIPTOR,
-            f"the descriptor of {kernel.name} loads {count} user SGPRs, but its inputs take {needed}",
+            f"{kernel.name} loads {count} user SGPRs, but its inputs take {needed}",
             f"the count must cover them, and be at most {_MAX_USER_SGPRS}; LLVM 22 writes 32 as 0",
         )
 
@@ -168,7 +168,7 @@ def _thread_ids(block: tuple[int, ...], enabled_axes: int, lanes: int) -> NDArra
     """A row for each wave."""
     z, y, x = np.indices(block[::-1], np.uint32).reshape(3, -1)
     ids = np.sum([x, y << 10, z << 20][:enabled_axes], axis=0, dtype=np.uint32)
-    return np.pad(ids, (0, -len(ids) % lanes)).reshape(-1, lanes)
+    return np.pad(ids, (0, -ids.size % lanes)).reshape(-1, lanes)
 
 
 @functools.lru_cache(maxsize=64)
@@ -207,7 +207,7 @@ def _first_scalars(
 def _pack_kernargs(
     kernel: Kernel, geometry: Geometry, args: Sequence[bytes], hostcall_buffer: int
 ) -> bytes:
-    """Hidden arguments not named here are 0: remainders, offsets and the runtime's other services."""
+    """Hidden arguments not named here are 0: remainders, offsets and other services."""
     hidden = {
         "hidden_grid_dims": geometry.rank,
         "hidden_dynamic_lds_size": geometry.dynamic_lds,

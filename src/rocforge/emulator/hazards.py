@@ -140,7 +140,11 @@ def _valu(
         elif is_matrix or not _TRANSCENDENTAL.match(name):
             conflicts = [
                 ("reads", "result", each.results & translation.reads),
-                ("overwrites", "result", each.results & translation.writes if is_matrix else set()),
+                (
+                    "overwrites",
+                    "result",
+                    each.results.intersection(translation.writes if is_matrix else ()),
+                ),
                 ("overwrites", "source", each.sources & translation.writes),
                 ("overwrites", "matrix C", each.addend & translation.writes),
             ]
@@ -169,7 +173,8 @@ def _aged(running: tuple[_Running, ...]) -> Iterator[_Running]:
 
 def _started(instruction: Instruction, translation: Translation) -> Iterator[_Running]:
     name, matrix = instruction.mnemonic, translation.matrix
-    if matrix or _TRANSCENDENTAL.match(name):
+    # Those of 64 bits run as ordinary VALU instructions.
+    if matrix or (_TRANSCENDENTAL.match(name) and "_f64" not in name):
         results = frozenset(translation.writes)
         if matrix:
             yield _Running(

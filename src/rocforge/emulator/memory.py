@@ -78,7 +78,7 @@ class GlobalMemory:
 
     def regions(self) -> NDArray[Any]:
         """The table for the core, which must have a row."""
-        rows = b"".join([each.region for each in self._allocations if each.size])  # type: ignore[misc]
+        rows = b"".join([each.region for each in self._allocations if each.size])
         return np.frombuffer(bytearray(rows or _REGION.itemsize), _REGION)
 
     def nearest(self, address: int) -> Allocation | None:

@@ -35,7 +35,7 @@ class Context(NamedTuple):
 
 
 class _Link(NamedTuple):
-    """The end of a block. `after` is the context at the next instruction, or for a retry its own."""
+    """The end of a block. `after` is the next instruction's context, or for a retry its own."""
 
     record: Jump
     exit: Exit
@@ -160,7 +160,7 @@ class Program:
             if last >= Slot.VGPR0 + context.vgprs:
                 raise Fault(
                     FaultKind.BAD_KERNEL_DESCRIPTOR,
-                    f"the code uses {register_name(last)}, but the kernel has {context.vgprs} VGPRs",
+                    f"the code uses {register_name(last)}, but there are {context.vgprs} VGPRs",
                     "raise .amdhsa_next_free_vgpr, or check which banks are selected",
                 )
             if not translation.depends_on_address:

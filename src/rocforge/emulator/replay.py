@@ -74,4 +74,5 @@ class Replays:
                 message = f"{name} is overwritten while an access that used it may be replayed"
                 fault = Fault(WarningKind.REPLAY, message, "put s_wait_xcnt 0 before it")
                 yield Finding(fault, True, access.address)
+                self._pending.remove(access)  # once is enough
                 return

@@ -27,7 +27,8 @@ _USES = {Use.ADDRESS: "an address", Use.BRANCH: "a branch", Use.RESULT: "global 
 _LIMITED = "if it is only long, raise --step-limit"
 
 # The kind, the message and the hint. The report's values and `dispatch` fill them in.
-_FAULTS = {
+_Wording = dict[Event, tuple[FaultKind | WarningKind, str, str]]
+_FAULTS: _Wording = {
     Event.OUT_OF_MEMORY: (
         FaultKind.UNSUPPORTED_INSTRUCTION,
         "the host has no memory left to record a buffer's accesses",
@@ -40,7 +41,7 @@ _FAULTS = {
     ),
     Event.OUTSIDE_SCRATCH: (
         FaultKind.OUT_OF_BOUNDS,
-        "the access reaches byte {0} of a lane's scratch memory, which has {dispatch.scratch_bytes}",
+        "the access reaches byte {0} of a lane's scratch, which has {dispatch.scratch_bytes}",
         "check the indices of local arrays, and the depth of any recursion",
     ),
     Event.WRITE_PROTECTED: (
@@ -89,7 +90,7 @@ _FAULTS = {
         f"look for a loop that never ends; {_LIMITED}",
     ),
 }
-_WARNINGS = {
+_WARNINGS: _Wording = {
     Event.STALE_SCALAR: (
         WarningKind.STALE_CACHE,
         "a scalar load reads what a vector store of this launch wrote, and its cache may miss that",
@@ -117,7 +118,7 @@ _WARNINGS = {
     ),
     Event.MULTICAST_ALONE: (
         WarningKind.MULTICAST,
-        "the multicast to {0:#06x} waits for workgroup {1} of the cluster, which does not ask for it",
+        "the multicast to {0:#06x} waits for the cluster's workgroup {1}, which does not ask",
         "name only the workgroups that make the same request",
     ),
     Event.SIGNALLED_TWICE: (

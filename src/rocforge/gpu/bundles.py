@@ -17,7 +17,7 @@ _MAX_BYTES = 1 << 30
 
 
 def extract(data: bytes, chips: Sequence[str]) -> bytes:
-    """That for the first of `chips` that is there, or else any. Other data is given back as it is."""
+    """That for the first of `chips` that is there, or else any. Other data stays as it is."""
     if data.startswith(_COMPRESSED):
         data = _decompress(data)
     if not data.startswith(_PLAIN):

@@ -38,7 +38,7 @@ class Update:
     def translate(
         self, e: Emitter, access: Access, sources: Sequence[int], result: str | None, mode: int
     ) -> None:
-        """`sources` are the first slots of each. The core runs the arithmetic once for each lane."""
+        """`sources` are the first slots of each. The core runs the arithmetic lane by lane."""
         kind, count = data_type(self.type_name), self.format.count
         access.sources, access.replaces = len(sources), self.function is _swap
         access.data, access.second_data = (e.reading(sources[n], count) for n in (0, -1))

@@ -26,7 +26,7 @@ def _cofactors(table: int) -> tuple[int, int]:
 def _bitop3(a: Value, b: Value, c: Value, table: int) -> Value:
     """Written so that a source which cannot matter to a bit does not leave it undefined."""
     without, with_c = _cofactors(table)
-    terms = [
+    terms: list[tuple[int, Function]] = [
         (without & with_c, lambda x: x),
         (with_c & ~without, lambda x: x & c),
         (without & ~with_c, lambda x: x & ~c),

@@ -43,7 +43,7 @@ def mnemonics(library: Path) -> set[str]:
 
 
 def of_gfx1250(toolchain: Toolchain) -> set[str]:
-    """Without the older names that the assembler only accepts for others."""
+    """Those that the assembler accepts for it, among which are some older spellings."""
     library = next(toolchain.prefix.glob("lib/libLLVM.so*"))
     names = sorted(mnemonics(library))
     target = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={GFX1250}", "-mattr=+real-true16"]
@@ -64,7 +64,7 @@ def main() -> None:
     missing = sorted(name for name in names if not is_covered(name))
     print(*missing, sep="\n")
     covered = len(names) - len(missing)
-    print(f"{covered} of {len(names)} instructions are covered: {covered / len(names):.0%}")
+    print(f"{covered} of {len(names)} mnemonics are covered: {covered / len(names):.0%}")
 
 
 if __name__ == "__main__":

@@ -386,6 +386,24 @@ void collect_rows(const Access &access, u8 *bytes, const u32 *rows, u32 lanes) {
     bytes[lane] = rows[lane] >> shift;
 }
 
+// What `order` says for the commonest transposing loads: 8 by 8, of 16 bits.
+INLINE void transpose_eight(u8 *bytes) {
+  using Line = u16 __attribute__((vector_size(16)));
+  Line lines[8], mixed[8];
+  __builtin_memcpy(lines, bytes, sizeof lines);
+#pragma clang loop unroll(full)
+  for (int pass = 0; pass < 3; ++pass) {
+    for (int i = 0; i < 4; ++i) {
+      Line a = lines[i], b = lines[i + 4];
+      mixed[2 * i] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+      mixed[2 * i + 1] =
+          __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+    }
+    __builtin_memcpy(lines, mixed, sizeof lines);
+  }
+  __builtin_memcpy(bytes, lines, sizeof lines);
+}
+
 // For a transposing load: `order` says where each unit of the result comes
 // from.
 void reorder(const Access &access, u8 *bytes, u32 lanes) {
@@ -393,7 +411,10 @@ void reorder(const Access &access, u8 *bytes, u32 lanes) {
   u32 size = access.size * lanes;
   u8 read[MAX_BYTES];
   memcpy(read, bytes, size);
-  if (access.unit == 16) {
+  if (access.unit == 16 && access.size == 16) {
+    for (u32 done = 0; done < size; done += 128)
+      transpose_eight(bytes + done);
+  } else if (access.unit == 16) {
     for (u32 i = 0; i < size / 2; ++i)
       store(bytes + 2 * i, load<u16>(read + 2 * order[i]));
   } else if (access.unit == 8) {

@@ -38,6 +38,8 @@ INLINE Visit::Visit(Wave &wave, bool in_lds, u32 counter, u32 marks)
   self.wave = wave.number;
   self.counter = counter;
   self.marks = marks;
+  __builtin_memset(recent_writers, 0xFF, sizeof recent_writers);
+  __builtin_memset(recent_readers, 0xFF, sizeof recent_readers);
   if (!stamp) {
     memset(worker.memos, 0, sizeof worker.memos);
     stamp = ++worker.stamp;
@@ -306,30 +308,29 @@ Release *Visit::release_for(u32 list) {
   return made;
 }
 
+INLINE void Visit::note(u32 writers, u32 readers, u32 new_writers,
+                        u32 new_readers) {
+  recent_writers[writers % RECENT] = writers;
+  next_writers[writers % RECENT] = new_writers;
+  recent_readers[readers % RECENT] = readers;
+  next_readers[readers % RECENT] = new_readers;
+}
+
 OUTLINE void Visit::read_cell(const Cells &cells, u64 index, u32 bytes) {
   u32 writers = cells.writers[index], readers = cells.readers[index];
-  if (writers && writers != checked_writers)
+  if (writers && writers != recent_writers[writers % RECENT])
     check_writers(writers, index, bytes);
-  u32 updated = readers == old_readers && bytes == ALL_BYTES
-                    ? new_readers
-                    : remember(0, readers, bytes, [&] {
-                        return prepend(readers, bytes, self.marks, nullptr);
-                      });
+  u32 updated = remember(0, readers, bytes, [&] {
+    return prepend(readers, bytes, self.marks, nullptr);
+  });
   cells.readers[index] = updated;
   if (bytes == ALL_BYTES)
-    checked_writers = writers, old_readers = readers, new_readers = updated;
+    note(writers, readers, writers, updated);
 }
 
 OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
                                bool is_unchanged) {
   u32 &writers = cells.writers[index], &readers = cells.readers[index];
-  if (writers == checked_writers && readers == old_readers &&
-      bytes == ALL_BYTES) {
-    writers = new_writers;
-    if (readers != new_readers)
-      readers = new_readers;
-    return;
-  }
   if (!writers && !in_lds)
     worker.idle_steps = 0;
   u32 rival = find_unordered(writers, bytes);
@@ -361,10 +362,8 @@ OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
     left = bytes == ALL_BYTES ? 0 : remember(3, readers, bytes, [&] {
       return without(readers, bytes);
     });
-  if (bytes == ALL_BYTES && !rival) {
-    checked_writers = writers, new_writers = updated;
-    old_readers = readers, new_readers = left;
-  }
+  if (bytes == ALL_BYTES && !rival)
+    note(writers, readers, updated, left);
   writers = updated;
   if (readers != left)
     readers = left;

@@ -18,21 +18,18 @@ public:
       return read_bytes(cells, offset, size);
     u64 i = offset / 4, end = i + size / 4;
     for (; i + 4 <= end; i += 4) {
-      Four writers = load<Four>(cells.writers + i);
-      Four readers = load<Four>(cells.readers + i);
-      if (!are(writers, checked_writers, readers, old_readers)) {
-        if (!are(writers, writers[0], readers, readers[0])) {
-          read_bytes(cells, 4 * i, 16);
-          continue;
-        }
-        read_cell(cells, i, ALL_BYTES);
+      u32 writers = cells.writers[i], readers = cells.readers[i];
+      if (!are_alike(cells, i)) {
+        read_bytes(cells, 4 * i, 16);
+        continue;
       }
-      store(cells.readers + i, Four{} + new_readers);
+      if (!is_recent(writers, readers))
+        read_cell(cells, i, ALL_BYTES);
+      store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
     }
     for (; i < end; ++i) {
-      if (cells.writers[i] == checked_writers &&
-          cells.readers[i] == old_readers)
-        cells.readers[i] = new_readers;
+      if (is_recent(cells.writers[i], cells.readers[i]))
+        cells.readers[i] = next_readers[cells.readers[i] % RECENT];
       else
         read_cell(cells, i, ALL_BYTES);
     }
@@ -43,32 +40,27 @@ public:
                     const u8 *after) {
     if ((offset | size) & 3)
       return write_bytes(cells, offset, size, before, after);
-    u64 i = offset / 4, done = 0;
-    auto write_next = [&] {
-      write_cell(cells, i++, ALL_BYTES,
-                 load<u32>(before + done) == load<u32>(after + done));
-      done += 4;
-    };
-    while (done + 16 <= size) {
-      Four writers = load<Four>(cells.writers + i);
-      Four readers = load<Four>(cells.readers + i);
-      u64 first = i;
-      if (!are(writers, checked_writers, readers, old_readers)) {
-        write_next(); // the next three dwords usually fare as this one does
-        if (!are(writers, checked_writers, readers, old_readers)) {
-          while (i < first + 4)
-            write_next();
-          continue;
-        }
-        i -= 1, done -= 4;
+    for (u64 i = offset / 4, done = 0; done < size;) {
+      u32 writers = cells.writers[i], readers = cells.readers[i];
+      u32 count = done + 16 <= size && are_alike(cells, i) ? 4 : 1;
+      if (!is_recent(writers, readers)) {
+        write_cell(cells, i, ALL_BYTES,
+                   load<u32>(before + done) == load<u32>(after + done));
+        count = is_recent(writers, readers) ? count : 0;
       }
-      store(cells.writers + i, Four{} + new_writers);
-      if (old_readers != new_readers)
-        store(cells.readers + i, Four{} + new_readers);
-      i += 4, done += 16;
+      // Cells that nothing has read are left alone, and so take no memory.
+      if (count == 4) {
+        store(cells.writers + i, Four{} + next_writers[writers % RECENT]);
+        if (readers)
+          store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
+      } else if (count) {
+        cells.writers[i] = next_writers[writers % RECENT];
+        if (readers)
+          cells.readers[i] = next_readers[readers % RECENT];
+      }
+      count = max(count, 1u);
+      i += count, done += 4 * count;
     }
-    while (done < size)
-      write_next();
   }
 
   // The stores that follow are flags, and pass on what the wave knows.
@@ -89,9 +81,18 @@ public:
 
 private:
   using Four = u32 __attribute__((vector_size(16)));
-  static INLINE bool are(Four a, u32 x, Four b, u32 y) {
-    return !__builtin_reduce_or((a ^ x) | (b ^ y));
+  static constexpr u32 RECENT = 8;
+  static INLINE bool are_alike(const Cells &cells, u64 first) {
+    const u32 *writers = cells.writers + first,
+              *readers = cells.readers + first;
+    return !__builtin_reduce_or((load<Four>(writers) ^ *writers) |
+                                (load<Four>(readers) ^ *readers));
   }
+  INLINE bool is_recent(u32 writers, u32 readers) const {
+    return recent_writers[writers % RECENT] == writers &&
+           recent_readers[readers % RECENT] == readers;
+  }
+  void note(u32 writers, u32 readers, u32 new_writers, u32 new_readers);
 
   void read_bytes(const Cells &, u64 offset, u64 size);
   void write_bytes(const Cells &, u64 offset, u64 size, const u8 *, const u8 *);
@@ -119,8 +120,9 @@ private:
   Ledger &ledger;
   bool in_lds, publishes = false, has_complained = false;
   u32 stamp;
-  // What the last whole dword held, and what it got.
-  u32 checked_writers = ~0u, new_writers = 0, old_readers = ~0u,
-      new_readers = 0;
+  // Lists that whole dwords have held and that raised nothing, and what each
+  // became.
+  u32 recent_writers[RECENT], next_writers[RECENT];
+  u32 recent_readers[RECENT], next_readers[RECENT];
   Release *made = nullptr, *made_from = nullptr, *acquired = nullptr;
 };

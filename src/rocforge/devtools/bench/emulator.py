@@ -51,7 +51,7 @@ class _Timing:
 
     cpu: float
     wall: float
-    process: process.Result
+    peak_bytes: int
 
 
 def measure(forge: Forge) -> list[Measurement]:
@@ -68,7 +68,8 @@ def measure(forge: Forge) -> list[Measurement]:
         else:
             forge.reporter.note("Without Triton, its softmax and matmul are left out")
         rows = [row for job in jobs for row in bench.compare(job)]
-        return [*rows, bench.two_cores(jobs[0]), bench.further_launch(), *bench.growth()]
+        rows += [bench.two_cores(jobs[0]), bench.further_launch(), bench.growth()]
+        return [*rows, bench.memory(_copy(256)), bench.memory(_copy(2560))]
 
 
 class _Bench:
@@ -113,22 +114,17 @@ class _Bench:
         figure = f"{1000 * seconds / count:.2f} ms each"
         return Measurement("further launches of a module", seconds, goal="1 ms", figure=figure)
 
-    def growth(self) -> list[Measurement]:
-        small, large = (self._time(job, job.grid) for job in (_copy(256), _copy(2560)))
+    def growth(self) -> Measurement:
+        small, large = (self._time(job, job.grid) for job in (_mix(800), _mix(8000)))
         figure = f"{10 * large.cpu / small.cpu:.1f} times as long"
-        return [
-            Measurement(
-                "TDM copy of 16 MiB", small.cpu * 256, 0, small.process.peak_bytes, "334 MB"
-            ),
-            Measurement(
-                "ten times that",
-                large.cpu * 2560,
-                0,
-                large.process.peak_bytes,
-                "10; 1542 MB",
-                figure,
-            ),
-        ]
+        name = "instruction mix, at ten times the size"
+        return Measurement(name, large.cpu * 8000, goal="10 times", figure=figure)
+
+    def memory(self, job: _Job) -> Measurement:
+        """The buffers are there twice, as `rocforge.launch` works on copies."""
+        timing, size = self._time(job, job.grid), sum(np.asarray(arg).nbytes for arg in job.args)
+        name, goal = f"{job.name} of {size >> 21} MiB", f"{4 * size / 1e6 + 200:.0f} MB"
+        return Measurement(name, timing.cpu * job.grid, 0, timing.peak_bytes, goal)
 
     def _time(
         self,
@@ -152,7 +148,7 @@ class _Bench:
             raise BuildError(f"the emulator gave wrong results for {job.name}")
         _, one, whole = np.array(answer["seconds"])
         cpu, wall = (whole - one) / (grid - 1)
-        return _Timing(cpu, wall, result)
+        return _Timing(cpu, wall, answer.get("peak", 0))
 
     def _save(self, job: _Job, **more: object) -> Path:
         file = self._folder / "job.json"
@@ -208,9 +204,9 @@ def _matmul(size: int = 1024) -> _Job:
     a, b = np.random.default_rng(1).integers(-4, 5, (2, size, size)).astype(np.float16)
     product = a.astype(np.float32) @ b.astype(np.float32)
     grid = (size // 64) ** 2
-    return _Job("Triton's f16 matmul", "matmul", grid, 128, [a, b, product, size], 16, True)
+    return _Job("Triton's f16 matmul", "matmul", grid, 128, [a, b, product, size], 32, True)
 
 
 def _copy(grid: int) -> _Job:
     data = np.random.default_rng(1).integers(0, 2**16, (grid * 8, 4096), np.uint16)
-    return _Job("a TDM copy", "copy", grid, 32, [data, data])
+    return _Job("TDM copy", "copy", grid, 32, [data, data])

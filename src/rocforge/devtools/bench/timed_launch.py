@@ -1,7 +1,7 @@
 """A script that times a launch through `rocforge.launch`, in this release or in an earlier one.
 
-It takes a JSON file, and prints the CPU and wall seconds of each grid in it, and whether the
-results of the last were right.
+It takes a JSON file, and prints the CPU and wall seconds of each grid in it, the peak memory,
+and whether the results of the last were right.
 """
 
 import json
@@ -27,11 +27,14 @@ def main(job: dict[str, Any]) -> None:
         launch = job["code"], job["kernel"], grid, job["block"], args
         result = rocforge.launch(*launch, dynamic_lds=job["lds"], device="emulator")[-1]
         seconds.append([time.process_time() - cpu, time.monotonic() - wall])
+    # The kernel's own figure for a process would include the memory of the one that started it.
+    status = Path("/proc/self/status").read_text()
+    peak = 1024 * int(status.partition("VmHWM:")[2].split()[0])
     expected = np.load(job["expect"], mmap_mode="r")
     tolerance = 1e-5 * (expected.dtype.kind == "f")
     rows = zip(*(np.array_split(each, 64) for each in (result, expected)), strict=True)
     is_right = all(np.allclose(got, wanted, rtol=tolerance, atol=0) for got, wanted in rows)
-    print(json.dumps({"seconds": seconds, "is_right": is_right}))
+    print(json.dumps({"seconds": seconds, "peak": peak, "is_right": is_right}))
 
 
 if __name__ == "__main__":

@@ -218,9 +218,11 @@ INLINE void read_global_lanes(Visit &visit, const Targets &targets, u32 size,
       !is_tracked(wave, *region, false)) {
     const u8 *origin = (const u8 *)(region->host - region->address);
     return with_size(size, [&](auto count) {
-      for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane)
-        copy_bytes(data + count * lane, origin + targets.addresses[lane],
-                   count);
+      for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
+        const u8 *from = origin + targets.addresses[lane];
+        copy_bytes(data + count * lane, from, count);
+        __builtin_prefetch(from + 64, 0, 2); // the next tile along the row
+      }
     });
   }
   if (!(targets.lds | targets.scratch))
@@ -232,6 +234,13 @@ INLINE void read_global_lanes(Visit &visit, const Targets &targets, u32 size,
               });
 }
 
+// Whether every lane has 16 bytes within LDS, as in a matrix kernel's loop.
+INLINE bool are_whole_quads(Wave &wave, const Targets &targets, u32 size) {
+  u64 bytes = wave.worker->dispatch->lds_bytes;
+  return size == 16 && targets.lds == wave.all && bytes >= 16 &&
+         are_within(targets, wave.lanes, 0, bytes - 16);
+}
+
 void read_lds_lanes(Visit &visit, const Targets &targets, u32 size,
                     Staged &staged) {
   Wave &wave = visit.wave;
@@ -239,6 +248,19 @@ void read_lds_lanes(Visit &visit, const Targets &targets, u32 size,
   const u8 *lds = wave.group->lds, *undefined = wave.group->undefined_lds;
   u64 bytes = wave.worker->dispatch->lds_bytes;
   ++wave.cluster->turns.lds_loads;
+  if (are_whole_quads(wave, targets, size)) {
+    using Quad = u64 __attribute__((vector_size(16)));
+    Quad any = {};
+    for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
+      u64 address = targets.addresses[lane];
+      store(staged.data + 16 * lane, load<Quad>(lds + address));
+      any |= load<Quad>(undefined + address);
+      visit.read(cells, address, 16);
+    }
+    for (u32 lane = 0; any[0] | any[1] && lane < wave.lanes; ++lane)
+      staged.mark(16 * lane, undefined + targets.addresses[lane], 16);
+    return;
+  }
   each_range(wave, targets, targets.lds, size,
              [&](u32 at, u64 address, u32 count, bool is_attempt)
                  __attribute__((always_inline)) {
@@ -261,6 +283,17 @@ void write_lds_lanes(Visit &visit, const Targets &targets, u32 size,
                      const Staged &staged) {
   Wave &wave = visit.wave;
   u64 bytes = wave.worker->dispatch->lds_bytes;
+  if (!staged.has_undefined && are_whole_quads(wave, targets, size)) {
+    const Cells cells = wave.group->cells;
+    u8 *lds = wave.group->lds, *undefined = wave.group->undefined_lds;
+    for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
+      u64 address = targets.addresses[lane];
+      visit.write(cells, address, 16, lds + address, staged.data + 16 * lane);
+      __builtin_memcpy(lds + address, staged.data + 16 * lane, 16);
+      __builtin_memset(undefined + address, 0, 16);
+    }
+    return;
+  }
   each_range(
       wave, targets, targets.lds, size,
       [&](u32 at, u64 address, u32 count, bool is_attempt)

@@ -27,9 +27,14 @@ inline Cluster *make_cluster(Worker &worker) {
     Workgroup &group = cluster->groups[number];
     group.number = number;
     group.waves = cluster->waves + number * dispatch.waves;
-    group.lds = make<u8>(dispatch.lds_bytes);
-    group.undefined_lds = make<u8>(dispatch.lds_bytes);
-    group.cells = {make<u32>(cells), make<u32>(cells), cells};
+    // An access touches all four, so they are kept out of each other's cache
+    // sets.
+    u64 stride = (4 * cells + 4095) / 4096 * 4096 + 1088;
+    group.memory = make<u8>(4 * stride + 64);
+    u8 *start = group.lds = (u8 *)aligned(group.memory);
+    group.undefined_lds = start + stride;
+    group.cells = {(u32 *)(start + 2 * stride), (u32 *)(start + 3 * stride),
+                   cells};
   }
   for (u32 number = 0; number < cluster->wave_count; ++number) {
     Wave &wave = cluster->waves[number];
@@ -140,9 +145,7 @@ inline void destroy(Cluster *cluster, const Dispatch &dispatch) {
       destroy(named);
     forget_arrivals(group);
     group.visible.destroy();
-    for (void *memory : (void *[]){group.lds, group.undefined_lds,
-                                   group.cells.writers, group.cells.readers})
-      free(memory);
+    free(group.memory);
   }
   clear(cluster->ledger);
   cluster->ledger.entries.destroy();

@@ -117,7 +117,7 @@ constexpr u32 NAMED_BARRIERS = 16;
 struct Workgroup {
   Wave *waves;
   u32 number;
-  u8 *lds, *undefined_lds;
+  u8 *memory, *lds, *undefined_lds;
   Cells cells;
   Rendezvous barrier, named[NAMED_BARRIERS + 1];
   Map<Release *> arrivals; // of the current phase, by LDS barrier

@@ -40,26 +40,36 @@ public:
                     const u8 *after) {
     if ((offset | size) & 3)
       return write_bytes(cells, offset, size, before, after);
-    for (u64 i = offset / 4, done = 0; done < size;) {
+    u64 i = offset / 4, done = 0;
+    for (; done + 16 <= size; i += 4, done += 16) {
       u32 writers = cells.writers[i], readers = cells.readers[i];
-      u32 count = done + 16 <= size && are_alike(cells, i) ? 4 : 1;
+      if (!are_alike(cells, i)) {
+        write_bytes(cells, 4 * i, 16, before + done, after + done);
+        continue;
+      }
       if (!is_recent(writers, readers)) {
         write_cell(cells, i, ALL_BYTES,
                    load<u32>(before + done) == load<u32>(after + done));
-        count = is_recent(writers, readers) ? count : 0;
+        if (!is_recent(writers, readers)) {
+          write_bytes(cells, 4 * i + 4, 12, before + done + 4,
+                      after + done + 4);
+          continue;
+        }
       }
-      // Cells that nothing has read are left alone, and so take no memory.
-      if (count == 4) {
-        store(cells.writers + i, Four{} + next_writers[writers % RECENT]);
-        if (readers)
-          store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
-      } else if (count) {
-        cells.writers[i] = next_writers[writers % RECENT];
-        if (readers)
-          cells.readers[i] = next_readers[readers % RECENT];
+      store(cells.writers + i, Four{} + next_writers[writers % RECENT]);
+      if (readers) // cells that nothing has read take no memory
+        store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
+    }
+    for (; done < size; ++i, done += 4) {
+      u32 writers = cells.writers[i], readers = cells.readers[i];
+      if (!is_recent(writers, readers)) {
+        write_cell(cells, i, ALL_BYTES,
+                   load<u32>(before + done) == load<u32>(after + done));
+        continue;
       }
-      count = max(count, 1u);
-      i += count, done += 4 * count;
+      cells.writers[i] = next_writers[writers % RECENT];
+      if (readers)
+        cells.readers[i] = next_readers[readers % RECENT];
     }
   }
 

@@ -11,7 +11,7 @@ from rocforge.store.forge import Forge
 from rocforge.toolchain import links
 from rocforge.toolchain.projects import dialect as dialects
 from rocforge.toolchain.projects.dialect import TDM
-from rocforge.workflows import share, why
+from rocforge.workflows import share, tools, why
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,15 @@ def test_a_new_machine_finds_the_keys_and_the_dialect_with_no_mirror(forge, dial
         next(outcomes)
     assert second.reporter.steps == [f"Pull {name} from the cache"]
     assert second.store.path("dialect", "llvm-22/bin/tdm-opt").exists()
+
+
+def test_a_new_machine_gets_the_emulators_core_with_no_compiler(forge, emulator_tools, machine):
+    second = machine("second", debian_mirror="none")
+    first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
+    name = str(tools.core_entry())
+    assert list(share.push(first, recipes.load(), TDM, ["cores"])) == [(name, "pushed")]
+    assert tools.compiled_core(second).read_bytes() == emulator_tools.core.read_bytes()
+    assert second.reporter.steps == [f"Pull {name} from the cache"]
 
 
 def test_why_names_the_patch_that_was_dropped(forge, toolchain, write):

@@ -74,9 +74,8 @@ def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
 
     def build():
         asked.append(True)
-        return json.dumps(
-            {n: str(forge.store.folder(n + "s", "a")) for n in ("toolchain", "dialect")}
-        )
+        built = {n: str(forge.store.folder(n + "s", "a")) for n in ("toolchain", "dialect")}
+        return json.dumps(built | {"core": str(forge.store.folder("cores", "a") / "core.so")})
 
     def asks(patch, image="builder:1"):
         write("fix.patch", patch)
@@ -88,8 +87,9 @@ def test_the_builder_is_asked_again_only_if_something_changed(new_forge, write):
 
     assert [asks("A"), asks("A"), asks("B"), asks("A")] == [True, False, True, False]
     assert asks("A", image="builder:2")
-    forge.store.path("dialects", "a").rmdir()
-    assert asks("A")
+    for kind in ("dialects", "cores"):
+        forge.store.path(kind, "a").rmdir()
+        assert asks("A")
 
 
 def test_flags_are_spelled_as_they_would_be_typed():

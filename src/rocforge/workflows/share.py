@@ -15,7 +15,6 @@ from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package
 from rocforge.toolchain.plan import BuildPlan, resolve
 from rocforge.toolchain.projects import lookup
-from rocforge.workflows.tools import core_entry
 
 # All that `smoke` needs. The other kinds save time when a patch or the host's ROCm changes.
 ESSENTIAL = (Kind.TOOLCHAINS, Kind.DIALECTS, Kind.CORES)
@@ -29,7 +28,7 @@ def write_package(forge: Forge, recipe: Recipe, out: Path) -> list[Path]:
 
 def keys(forge: Forge, recipe: Recipe) -> dict[Kind, str]:
     """The key of each kind of entry, from the base up. Builds nothing."""
-    return dict([*resolve(forge, recipe).entries(forge.store), core_entry()])
+    return dict(resolve(forge, recipe).entries(forge.store))
 
 
 def push(
@@ -37,7 +36,7 @@ def push(
 ) -> Iterator[tuple[str, str]]:
     """Sends what the store has of the recipe, and says of each entry how it fared."""
     cache, plan = _require_cache(forge, only), resolve(forge, recipe)
-    entries = [*plan.entries(forge.store, project), core_entry()]
+    entries = [*plan.entries(forge.store, project), _core()]
     wanted = [e for e in entries if e.kind in only or not only]
     stored = {entry for entry in wanted if forge.store.has(*entry)}
     if not (stored or any(_parts(forge, plan, kind) for kind in kinds.PARTS if kind in only)):
@@ -67,7 +66,7 @@ def pull(
     """Takes entries from the cache and links them, as a build would. Builds nothing."""
     cache = _require_cache(forge, only)
     plan, missing = resolve(forge, recipe), []
-    for entry in [*plan.entries(forge.store, project, cache), core_entry()]:
+    for entry in [*plan.entries(forge.store, project, cache), _core()]:
         if entry.kind not in (only or ESSENTIAL):
             continue
         was_stored = forge.store.has(*entry)
@@ -89,6 +88,12 @@ def pull(
             f"the cache did not give {' or '.join(missing)}",
             "`rocforge build-dialect` builds it; `rocforge cache.why` says what differs",
         )
+
+
+def _core() -> Entry:
+    from rocforge.workflows.tools import core_entry  # it imports numpy, which `keys` does without
+
+    return core_entry()
 
 
 def _parts(forge: Forge, plan: BuildPlan, kind: Kind) -> list[Entry]:

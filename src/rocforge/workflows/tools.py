@@ -33,7 +33,7 @@ def for_emulating(forge: Forge, recipe: Recipe) -> Tools:
     """Compiles the core if neither the store nor the cache has it. Builds nothing else."""
     if prepared := inside.prepared_tools():
         return Tools(prepared["objdump"], prepared["core"])
-    return Tools(_disassembler(forge, recipe), compiled_core(forge))
+    return Tools(disassembler(forge, recipe), compiled_core(forge))
 
 
 def beside(forge: Forge, compiling: KernelTools) -> Tools:
@@ -69,7 +69,7 @@ def _bundled_tool(forge: Forge, name: str) -> Path:
     return base.emulator_tools(forge, recipe).tool(name)
 
 
-def _disassembler(forge: Forge, recipe: Recipe) -> Path:
+def disassembler(forge: Forge, recipe: Recipe) -> Path:
     """An llvm-objdump: that of a toolchain which is there, or else Debian's."""
     # Any will do that knows gfx1250, so a toolchain need not be up to date.
     if int(recipe.spec.major) >= _FIRST_RELEASE_WITH_GFX1250:

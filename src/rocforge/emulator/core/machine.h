@@ -250,11 +250,15 @@ void request_multicast(Wave &, u32 mask);
 // accesses.cpp
 void load_lanes(Wave &, const Access &);
 void store_lanes(Wave &, const Access &);
-void update_lanes(Wave &, const Access &, const Operation *update);
 void deliver_permuted(Wave &, const Permute &);
 void load_scalars(Wave &, const Access &);
-void copy_lanes(Wave &, const Access &);
+
+// atomics.cpp
+void update_lanes(Wave &, const Access &, const Operation *update);
 void arrive_lanes(Wave &, const Access &);
+
+// copies.cpp
+void copy_lanes(Wave &, const Access &);
 
 // tensor.cpp
 void move_tensor(Wave &, const Tensor &);

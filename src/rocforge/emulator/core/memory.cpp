@@ -1,3 +1,5 @@
+// Tracks the buffers that a launch writes, and arrives at LDS barriers.
+
 #include "memory.h"
 
 namespace {

@@ -1,3 +1,5 @@
+// Checks an access against a dword's earlier ones, and adds it to their lists.
+
 #include "races.h"
 
 namespace {

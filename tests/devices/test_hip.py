@@ -154,6 +154,11 @@ def test_arrays_that_overlap_share_one_allocation(compile_opencl, stand_in, mach
     assert (first.tolist(), second.tolist()) == ([7, 0, 9], [0, 9, 0])
 
 
-def test_a_cluster_size_reaches_hip(fill, stand_in):
-    assert fill(cluster=(1, 2))[0].tolist() == [6, 16, 26, 36, 46, 56]
+def test_a_cluster_size_reaches_hip(compile_opencl, stand_in, machine):
+    machine(GFX1250)
+    code = compile_opencl(
+        "kernel void mark(global int *out) { out[__builtin_amdgcn_cluster_workgroup_id_y()] = 7; }"
+    )
+    (out,) = rocforge.launch(code, "mark", (1, 2), 1, [np.zeros(3, np.int32)], cluster=(1, 2))
+    assert out.tolist() == [7, 7, 0]
     assert "hipDrvLaunchKernelEx" in stand_in()

@@ -46,6 +46,8 @@ def test_json_places_a_fault():
         "buffer": None,
         "offset": None,
         "descriptor": None,
+        "other": None,
+        "source": None,
         "workgroup": [1, 2, 3],
         "wave": 4,
         "address": 0x100,

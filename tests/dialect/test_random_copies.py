@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from rocforge.devices.choice import Chooser, Request
+from rocforge.gpu.code_object import CodeObject
 from rocforge.kernels.compile import KernelTools, compile_kernel
 from rocforge.kernels.launch import Launch, guarded_memref
 from rocforge.kernels.run import run
@@ -224,7 +225,7 @@ def test_random_transfers_match_numpy(forge, toolchain, dialect, write, first_se
     source = write("cases.mlir", f"gpu.module @cases {{{''.join(map(kernel, cases))}\n}}")
     tools = KernelTools(dialect / "bin/tdm-opt", toolchain.tool("llvm-objdump"), toolchain.toolkit)
     with forge.step("Compile the cases") as step:
-        code_object = compile_kernel(step, source, tools, "gfx1250")
+        code_object = CodeObject(compile_kernel(step, source, tools, "gfx1250"))
 
     devices = Chooser(
         forge.settings, forge.reporter, Request("emulator"), lambda: beside(forge, tools)

@@ -152,3 +152,13 @@ def test_arrays_that_overlap_share_one_allocation(compile_opencl, stand_in, mach
     whole = np.zeros(4, np.int32)
     first, second = rocforge.launch(code, "two", 1, 1, [whole[:3], whole[1:]], device="hip")
     assert (first.tolist(), second.tolist()) == ([7, 0, 9], [0, 9, 0])
+
+
+def test_a_cluster_size_reaches_hip(compile_opencl, stand_in, machine):
+    machine(GFX1250)
+    code = compile_opencl(
+        "kernel void mark(global int *out) { out[__builtin_amdgcn_cluster_workgroup_id_y()] = 7; }"
+    )
+    (out,) = rocforge.launch(code, "mark", (1, 2), 1, [np.zeros(3, np.int32)], cluster=(1, 2))
+    assert out.tolist() == [7, 7, 0]
+    assert "hipDrvLaunchKernelEx" in stand_in()

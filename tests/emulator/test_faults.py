@@ -35,11 +35,18 @@ LDS_BARRIER = """volatile SHARED long *word = (SHARED long *)(tile + 62);
   *word = ({} - 1) * 0x100000001; BARRIER;
   g1[0] |= 1 << 18, g1[1] |= (int)(unsigned long)word >> 3"""
 POLL = "while (!(*word >> 29 & 1)) __builtin_amdgcn_s_sleep(1)"
-ASYNC = """if (THREAD < 32)
+ASYNC = """if (THREAD < 32) {
     __builtin_amdgcn_global_load_async_to_lds_b32(data + THREAD, tile + THREAD, 0, 0);
+    __asm__ volatile("s_wait_xcnt 0" ::: "memory");
+  }
   g0[0] = 0"""
 # The buffer's second row lies beyond a 4 GiB boundary.
 SECOND_ROW_ON = "tile[THREAD % 8] = THREAD % 8, g0[1] += 32, g1[4] = 3, g0[2] += 32, g0[3] += {}"
+KEEP = "data[THREAD - 32] = 2 * tile[THREAD - 32 + (tile[40] > 1)]"
+ROOT = r'__asm__ volatile("v_sqrt_f32 v9, v0\n{}v_mov_b32 v9, v9" ::: "v9")'
+SLEEP = '__asm__ volatile("s_monitor_sleep {}")'
+ATOMIC = "__sync_fetch_and_add((SHARED int *)((SHARED char *)(tile + 40) + {}), 1)"
+MOVE = '__asm__ volatile("v_mov_b32 v{}, 0" ::: "v9")'
 LOOP = "for (volatile unsigned i = 0; i != {}; i += {})"
 
 # The kind, the part that differs, its wrong and its right form, and what both have in common.
@@ -47,7 +54,13 @@ TWINS = {
     "no carry": ("address-carry", "SETUP", SECOND_ROW_ON.format(0), SECOND_ROW_ON.format(1), {}),
     "a pass too many": ("iterate-overrun", "SETUP", ITERATE.format(5), ITERATE.format(4), {}),
     "a row too many": ("out-of-bounds", "SETUP", "g1[4] = 5, g1[2] = 5 << 16", "g1[4] = 5", {}),
-    "a store past the end": ("out-of-bounds", "SETUP", "data[32] = 31", "data[31] = 31", {}),
+    "a store past the end": (
+        "out-of-bounds",
+        "SETUP",
+        "data[32] = 31",
+        "data[31] = 31; BARRIER",
+        {},
+    ),
     "a tile past LDS": ("lds-out-of-bounds", "SETUP", "g1[4] = 9", "g1[4] = 8", {}),
     "no type": ("bad-descriptor", "SETUP", "g0[3] = address >> 32", "", {}),
     "no wait": ("missing-wait", "WAIT", "", DEFAULTS["WAIT"], {}),
@@ -76,6 +89,12 @@ TWINS = {
         "while (*(volatile GLOBAL int *)data)",
         {},
     ),
+    "a shared word": ("race", "SETUP", "tile[40] = THREAD / 32", "tile[40] = 1", {"FINISH": KEEP}),
+    "an early use": ("hazard", "SETUP", ROOT.format(""), ROOT.format(r"v_nop\n"), {}),
+    "an endless sleep": ("erratum", "SETUP", SLEEP.format(0x8000), SLEEP.format(1), {}),
+    "a row too few": ("undefined-value", "SETUP", "g1[4] = 3", "g1[4] = 4", {}),
+    "an odd address": ("misaligned", "SETUP", ATOMIC.format(2), ATOMIC.format(4), {}),
+    "a register too many": ("bad-kernel-descriptor", "SETUP", MOVE.format(200), MOVE.format(9), {}),
     "a trap": ("trap", "SETUP", "if (!*data) __builtin_trap()", "if (*data) __builtin_trap()", {}),
     "an unknown word": (
         *("unsupported-instruction", "SETUP"),

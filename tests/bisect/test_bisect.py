@@ -15,6 +15,8 @@ project(LLVM C CXX)
 add_executable(mlir-opt ../mlir/main.cpp ../mlir/answer.cpp)
 add_executable(opt opt.cpp)
 install(TARGETS mlir-opt opt)
+file(WRITE ${CMAKE_BINARY_DIR}/LLVMConfig.cmake "")
+install(FILES ${CMAKE_BINARY_DIR}/LLVMConfig.cmake DESTINATION lib/cmake/llvm)
 """
 # Without the recipe's patch, every commit would be bad.
 MAIN = "int answer();\nint main() {\n  return 1;\n}\n"

@@ -95,10 +95,10 @@ def bench(context: Context, only: Sequence[str] | None = None, json: bool = Fals
     if json:
         print(to_json([dataclasses.asdict(result) for result in results]))
         return
-    rows = [["", "CPU (s)", "wall (s)", "peak (MB)", "figure", "goal"]]
+    rows = [["", "CPU (s)", "wall (s)", "peak (MB)", "figure"]]
     for r in results:
         taken = ((r.cpu_seconds, ".1f"), (r.wall_seconds, ".2f"), (r.peak_bytes / 1e6, ".0f"))
         usage = [format(value, style) if value else "" for value, style in taken]
-        rows.append([r.name, *usage, r.figure, r.goal])
+        rows.append([r.name, *usage, r.figure])
     print(table(rows))
     print(f"On {host.cores()} cores. Peak memory is that of the largest single process.")

@@ -18,7 +18,7 @@ def measure(forge: Forge) -> list[Measurement]:
     with forge.store.scratch() as scratch:
 
         def run(name: str, *arguments: str | Path) -> Measurement:
-            return measuring.run(forge, name, "", scratch, *arguments)[0]
+            return measuring.run(forge, name, scratch, *arguments)[0]
 
         cold = cold_build(forge, scratch)
         dialect = run("cold build-dialect", "build-dialect")
@@ -37,7 +37,7 @@ def measure(forge: Forge) -> list[Measurement]:
 
 
 def cold_build(forge: Forge, empty_home: Path) -> Measurement:
-    return measuring.run(forge, COLD, "", empty_home, "build-llvm")[0]
+    return measuring.run(forge, COLD, empty_home, "build-llvm")[0]
 
 
 def _first_release(forge: Forge, cold: Measurement) -> list[Measurement]:
@@ -51,6 +51,6 @@ def _first_release(forge: Forge, cold: Measurement) -> list[Measurement]:
                 return []
         (home := scratch / "home").mkdir()
         name, env = f"{COLD} of {_FIRST_RELEASE}", {"PYTHONPATH": str(scratch / "src")}
-        then, _ = measuring.run(forge, name, "", home, "build-llvm", env=env)
+        then, _ = measuring.run(forge, name, home, "build-llvm", env=env)
     figure = f"today's takes {cold.cpu_seconds / then.cpu_seconds:.2f} times as much"
     return [dataclasses.replace(then, figure=figure)]

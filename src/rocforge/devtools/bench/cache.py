@@ -27,7 +27,6 @@ def measure(forge: Forge) -> list[Measurement]:
         push, _ = measuring.run(
             forge,
             "push toolchain and dialect",
-            "",
             forge.settings.home,
             *("cache.push", "--only", "toolchains", "--only", "dialects"),
             env={"ROCFORGE_CACHE": str(cache), "ROCFORGE_OFFLINE": "0"},
@@ -36,7 +35,6 @@ def measure(forge: Forge) -> list[Measurement]:
             smoke, _ = measuring.run(
                 forge,
                 "smoke from a warm cache",
-                "60 s, no C++",
                 home,
                 *("smoke", "--device", "emulator"),
                 env={"ROCFORGE_CACHE": address, "ROCFORGE_OFFLINE": "0", "no_proxy": "127.0.0.1"},

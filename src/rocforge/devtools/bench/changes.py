@@ -57,14 +57,14 @@ def measure(forge: Forge, home: Path) -> list[Measurement]:
     results = []
     with forge.store.scratch() as scratch:
         cache = {"ROCFORGE_CACHE": str(scratch / "cache")}
-        measuring.run(forge, "the push", "", home, "cache.push", env=cache)
+        measuring.run(forge, "the push", home, "cache.push", env=cache)
         for change in (IN_MLIR, IN_THE_BACK_END):
             (other := scratch / change.place).mkdir()
             command = ["build-llvm", "--recipe", str(change.write_recipe(other))]
-            here, _ = measuring.run(forge, f"a line of {change.place}", "", home, *command)
-            measuring.run(forge, "the pull", "", other, "build-llvm", env=cache)
+            here, _ = measuring.run(forge, f"a line of {change.place}", home, *command)
+            measuring.run(forge, "the pull", other, "build-llvm", env=cache)
             name = f"{here.name}, first after a pull"
-            there, _ = measuring.run(forge, name, "", other, *command, env=cache)
+            there, _ = measuring.run(forge, name, other, *command, env=cache)
             alone = _compile_alone(forge, home, change.file)
             for each in (here, there):
                 figure = f"{each.cpu_seconds / alone:.1f} times the file's {alone:.1f} s"

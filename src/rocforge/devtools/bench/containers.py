@@ -19,7 +19,7 @@ def measure(forge: Forge) -> list[Measurement]:
     def smoke(runtime: str) -> Measurement:
         arguments = ["smoke", "--device", "emulator", "--runtime", runtime]
         name = f"warm smoke, runtime {runtime}"
-        return measuring.run(forge, name, "", forge.settings.home, *arguments)[0]
+        return measuring.run(forge, name, forge.settings.home, *arguments)[0]
 
     # In turns, so that a change in the machine's load meets both. The first pair builds.
     _, *pairs = [(smoke("host"), smoke("container")) for _ in range(1 + _RUNS)]
@@ -27,4 +27,4 @@ def measure(forge: Forge) -> list[Measurement]:
         sorted(runs, key=lambda m: m.wall_seconds)[_RUNS // 2] for runs in zip(*pairs, strict=True)
     )
     added = f"{contained.wall_seconds - on_host.wall_seconds:+.1f} s"
-    return [on_host, dataclasses.replace(contained, figure=added, goal="at most 3 s more")]
+    return [on_host, dataclasses.replace(contained, figure=added)]

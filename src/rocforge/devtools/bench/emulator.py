@@ -82,24 +82,23 @@ class _Bench:
         ours = self._time(job, job.grid)
         rivals = {}
         if self._released:
-            rivals[f"commit {_RELEASED}"] = 100, self._time(job, job.sample, self._released)
+            rivals[f"commit {_RELEASED}"] = self._time(job, job.sample, self._released)
         if job.is_triton and importlib.util.find_spec("torch"):
-            rivals["Triton's interpreter"] = 25, self._time(job, 4 * job.sample, interprets=True)
+            rivals["Triton's interpreter"] = self._time(job, 4 * job.sample, interprets=True)
         return [
             Measurement(
                 f"{job.name}, against {name}",
                 ours.cpu * job.grid,
-                goal=f"{goal} times",
                 figure=f"{theirs.cpu / ours.cpu:.0f} times as fast",
             )
-            for name, (goal, theirs) in rivals.items()
+            for name, theirs in rivals.items()
         ] or [Measurement(job.name, ours.cpu * job.grid)]
 
     def two_cores(self, job: _Job) -> Measurement:
         one, two = (self._time(job, job.grid, cores=cores) for cores in (1, 2))
         figure = f"{one.wall / two.wall:.2f} times as fast as one"
         seconds = two.cpu * job.grid, two.wall * job.grid
-        return Measurement(f"{job.name} on two cores", *seconds, goal="1.7 times", figure=figure)
+        return Measurement(f"{job.name} on two cores", *seconds, figure=figure)
 
     def further_launch(self, count: int = 200) -> Measurement:
         session = Session(self._tools)
@@ -112,19 +111,19 @@ class _Bench:
             session.launch(*launch)
         seconds = time.process_time() - start
         figure = f"{1000 * seconds / count:.2f} ms each"
-        return Measurement("further launches of a module", seconds, goal="1 ms", figure=figure)
+        return Measurement("further launches of a module", seconds, figure=figure)
 
     def growth(self) -> Measurement:
         small, large = (self._time(job, job.grid) for job in (_mix(800), _mix(8000)))
         figure = f"{10 * large.cpu / small.cpu:.1f} times as long"
         name = "instruction mix, at ten times the size"
-        return Measurement(name, large.cpu * 8000, goal="10 times", figure=figure)
+        return Measurement(name, large.cpu * 8000, figure=figure)
 
     def memory(self, job: _Job) -> Measurement:
         """The buffers are there twice, as `rocforge.launch` works on copies."""
         timing, size = self._time(job, job.grid), sum(np.asarray(arg).nbytes for arg in job.args)
-        name, goal = f"{job.name} of {size >> 21} MiB", f"{4 * size / 1e6 + 200:.0f} MB"
-        return Measurement(name, timing.cpu * job.grid, 0, timing.peak_bytes, goal)
+        name = f"{job.name} of {size >> 21} MiB"
+        return Measurement(name, timing.cpu * job.grid, 0, timing.peak_bytes)
 
     def _time(
         self,

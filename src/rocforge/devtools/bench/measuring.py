@@ -14,14 +14,12 @@ class Measurement:
     cpu_seconds: float
     wall_seconds: float = 0.0  # 0 where it was not taken
     peak_bytes: int = 0
-    goal: str = ""
     figure: str = ""  # what follows from the command's own report
 
 
 def run(
     forge: Forge,
     name: str,
-    goal: str,
     home: Path,
     *arguments: str | Path,
     env: dict[str, str] | None = None,
@@ -35,4 +33,4 @@ def run(
         # Away from the working directory, whose own recipes would hide the bundled ones.
         result = step.run([sys.executable, "-m", "rocforge", *arguments], cwd=home, env=settings)
         wall = time.monotonic() - start
-    return Measurement(name, result.cpu_seconds, wall, result.peak_bytes, goal), result.stdout
+    return Measurement(name, result.cpu_seconds, wall, result.peak_bytes), result.stdout

@@ -67,13 +67,11 @@ def measure(forge: Forge, cold_overlay: Measurement) -> list[Measurement]:
         Measurement(
             "source build (estimate)",
             estimate,
-            goal="1/2.5",
             figure=f"{sum(our_files.values())} files, 1/{baseline / estimate:.1f} of plain",
         ),
         Measurement(
             "overlay",
             cold_overlay.cpu_seconds,
-            goal="1/40",
             figure=f"1/{baseline / cold_overlay.cpu_seconds:.0f} of plain",
         ),
     ]

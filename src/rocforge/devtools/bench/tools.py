@@ -62,4 +62,4 @@ def _race(
     ]
     ours, debians = map(min, zip(*rounds, strict=True))
     figure = f"{ours / debians:.2f} times Debian's"
-    return Measurement(f"{tool} from source", ours, goal="1.10", figure=figure)
+    return Measurement(f"{tool} from source", ours, figure=figure)

@@ -88,16 +88,16 @@ def test_a_search_skips_what_does_not_build_and_resumes(recipe, history, rocforg
 
 
 def test_the_ends_are_checked_and_skipped_commits_stay_suspects(recipe, history, new_forge):
-    def search(good, bad, *command):
+    def between(good, bad, *command):
         request = search.Request(recipes.load(str(recipe)), history[good], history[bad], command)
         return search.search(new_forge(ccache=False), request, print)
 
     with pytest.raises(BuildError, match="given as good, but the command exited with 3"):
-        search(4, 5, "mlir-opt")
+        between(4, 5, "mlir-opt")
     with pytest.raises(BuildError, match="given as bad, but it does not build"):
-        search(1, 2, "mlir-opt")
+        between(1, 2, "mlir-opt")
     crash = '[ "$ROCFORGE_BISECT_COMMIT" = "$0" ] || kill -ABRT $$'
-    suspects = search(1, 3, "sh", "-c", crash, history[1])
+    suspects = between(1, 3, "sh", "-c", crash, history[1])
     assert sorted(line.partition(" ")[2] for line in suspects) == ["Commit 2", "Commit 3"]
 
 

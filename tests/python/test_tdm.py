@@ -121,11 +121,11 @@ def test_a_negative_constant_delta_is_refused():
         kernel.compile()
 
 
-def dump(lds, out, count):
-    """Copies LDS as it lies, by ordinary loads."""
+def dump(source, target, count):
+    """Copies memory as it lies, by ordinary loads."""
     tdm.gpu.barrier()
     for n in tdm.scf.for_(0, count, 1):
-        tdm.memref.store(tdm.memref.load(lds, [n]), out, [n])
+        tdm.memref.store(tdm.memref.load(source, [n]), target, [n])
         tdm.scf.yield_([])
 
 
@@ -133,6 +133,8 @@ def dump(lds, out, count):
 def test_an_atom_pads_and_zero_fills_a_tile_that_four_waves_share(options):
     @tdm.kernel("memref<?x?xi16>", "index", "memref<192xi16>", lds=["memref<192xi16>"])
     def load_tile(matrix, top, out, lds):
+        dump(out, lds, 192)  # so that the padding has a value
+        tdm.gpu.barrier()
         padded = tdm.make_layout((8, 16), (24, 1))
         atom, coords = tdm.make_tiled_tdm_atom("load", matrix, padded, (8, 16), 4, **options)
         tile = tdm.tile_at(coords, (top, 8), (8, 16))
@@ -142,7 +144,8 @@ def test_an_atom_pads_and_zero_fills_a_tile_that_four_waves_share(options):
         dump(lds, out, 192)
 
     matrix = random(10, 20, dtype=np.int16)
-    _, out = launch(load_tile, [matrix, 5, np.zeros(192, np.int16)], block=128)
+    _, out = launch(load_tile, [matrix, 5, np.full(192, -1, np.int16)], block=128)
+    np.testing.assert_array_equal(out.reshape(8, 24)[:, 16:], -1)
     np.testing.assert_array_equal(
         out.reshape(8, 24)[:, :16], np.pad(matrix[5:, 8:], [(0, 3), (0, 4)])
     )

@@ -3,15 +3,13 @@
 import dataclasses
 from pathlib import Path
 
-from rocforge.core import bundled, process
-from rocforge.devtools.bench import changes, measuring
+from rocforge.devtools.bench import changes, measuring, released
 from rocforge.devtools.bench.measuring import Measurement
 from rocforge.store.forge import Forge
 
 COLD = "cold build-llvm"
 
 _IDLE_RUNS = 5
-_FIRST_RELEASE = "35437af"  # whose overlay reached MLIR alone, and had no fixes for gfx1250
 
 
 def measure(forge: Forge) -> list[Measurement]:
@@ -41,16 +39,12 @@ def cold_build(forge: Forge, empty_home: Path) -> Measurement:
 
 
 def _first_release(forge: Forge, cold: Measurement) -> list[Measurement]:
-    """Its cold build, if this is a clone that has it."""
+    """Its overlay reached MLIR alone, and had no fixes for gfx1250."""
     with forge.store.scratch() as scratch:
-        for command in (
-            ["git", "clone", "--quiet", "--shared", "--no-checkout", str(bundled.ROOT), "."],
-            ["git", "checkout", "--quiet", _FIRST_RELEASE],
-        ):
-            if process.run(command, cwd=scratch, check=False).exit_code:
-                return []
+        if not (tree := released.unpack(forge, scratch)):
+            return []
         (home := scratch / "home").mkdir()
-        name, env = f"{COLD} of {_FIRST_RELEASE}", {"PYTHONPATH": str(scratch / "src")}
+        name, env = f"{COLD} of {released.NAME}", {"PYTHONPATH": str(tree / "src")}
         then, _ = measuring.run(forge, name, home, "build-llvm", env=env)
     figure = f"today's takes {cold.cpu_seconds / then.cpu_seconds:.2f} times as much"
     return [dataclasses.replace(then, figure=figure)]

@@ -6,7 +6,6 @@ A ratio is of the CPU time that one more workgroup takes, and so leaves out deco
 import importlib.util
 import json
 import sys
-import tarfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from rocforge.core import bundled, process
+from rocforge.core import process
 from rocforge.core.errors import BuildError
+from rocforge.devtools.bench import released
 from rocforge.devtools.bench.measuring import Measurement
 from rocforge.emulator.options import Options
 from rocforge.emulator.session import Session
@@ -28,7 +28,6 @@ from rocforge.toolchain.build import build
 from rocforge.workflows.tools import for_emulating
 
 _HERE = Path(__file__).parent
-_RELEASED = "35437af"
 
 
 @dataclass
@@ -76,13 +75,13 @@ class _Bench:
     def __init__(self, forge: Forge, folder: Path) -> None:
         self._forge, self._folder = forge, folder
         self._tools = for_emulating(forge, recipes.load_bundled())
-        self._released = self._unpack_released()
+        self._released = released.unpack(forge, folder)
 
     def compare(self, job: _Job) -> list[Measurement]:
         ours = self._time(job, job.grid)
         rivals = {}
         if self._released:
-            rivals[f"commit {_RELEASED}"] = self._time(job, job.sample, self._released)
+            rivals[released.NAME] = self._time(job, job.sample, self._released)
         if job.is_triton and importlib.util.find_spec("torch"):
             rivals["Triton's interpreter"] = self._time(job, 4 * job.sample, interprets=True)
         return [
@@ -169,16 +168,6 @@ class _Bench:
                 job.saved["lds"] = int(compiled.stdout)
         file.write_text(json.dumps(job.saved | more))
         return file
-
-    def _unpack_released(self) -> Path | None:
-        archive, tree = self._folder / "released.tar", self._folder / "released"
-        command = ["git", "-C", str(bundled.CHECKOUT), "archive", "-o", str(archive), _RELEASED]
-        if not bundled.CHECKOUT or process.run(command, check=False).exit_code:
-            self._forge.reporter.note(f"No git history has commit {_RELEASED}, so it is left out")
-            return None
-        with tarfile.open(archive) as files:
-            files.extractall(tree, filter="data")
-        return tree
 
 
 def _mix(grid: int) -> _Job:

@@ -10,7 +10,7 @@ from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.patches import worktree
 from rocforge.toolchain.build import build
-from rocforge.toolchain.overlay import debugging
+from rocforge.toolchain.overlay import debugging, layouts
 from rocforge.toolchain.overlay.comparing import compared
 from rocforge.toolchain.overlay.compiler import Compiler
 from rocforge.toolchain.overlay.debug_request import DebugRequest
@@ -121,6 +121,17 @@ def test_such_a_file_loses_its_assertions_if_it_is_only_being_edited(forge, tool
         [name] = debugging.prepare(both.new, compiler, request).named
         code = compiler.compile("Compile", [name])[name].read_bytes()
     assert (b".debug_line" in code, b"__assert_fail" in code) == (True, False)
+
+
+def test_a_type_that_is_only_a_templates_argument_is_not_used_by_the_code():
+    printed = [
+        '  LLVMType:%"struct.std::_Vector_base<mlir::Pass::Statistic *, A<int>>::_Vector_impl" ',
+        '  LLVMType:%"class.llvm::SmallVector.12" ',
+        '  LLVMType:%"class.(anonymous namespace)::Pairing" ',
+        "  LLVMType:%struct.Plain ",
+    ]
+    used = layouts.used_by_code("\n".join(printed))
+    assert used == {"_Vector_impl", "SmallVector", "Pairing", "Plain"}
 
 
 def test_debug_must_name_something_that_is_compiled(forge, toolchain, tmp_path):

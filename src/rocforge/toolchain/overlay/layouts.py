@@ -17,7 +17,7 @@ LIST_USED = ["-Xclang", "-fdump-record-layouts-simple"]
 
 _LAYOUT = re.compile(r"^Type: (?:class |struct |union )?(.*)\n\nLayout: (.*\n(?:  .*\n)*)", re.M)
 _LAID_OUT = re.compile(r"^Type: (?:class |struct |union )?(.*)", re.M)
-_IN_CODE = re.compile(r'^  LLVMType:%"?\w+\.([^".\s]+)', re.M)
+_IN_CODE = re.compile(r'^  LLVMType:%"?\w+\.(.+?)(?:\.\d+)?"? *$', re.M)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?!line)(?:.*\\\n)*.*\n", re.M)
 _CLASS_OR_VIRTUAL = re.compile(
     r"^(?:class|struct) (?:__attribute__\S+ )?(\w+)[^;]*?\{|^ +virtual .*", re.M
@@ -28,7 +28,7 @@ _FRAGMENT = re.compile(r'include.*\.(?:inc|def)"')
 def difference(tree: Tree, compiler: Compiler, name: str) -> str:
     """Says which type that a compiled object uses differs in the base's objects, if one does."""
     printed = compiler.output_of(name)
-    in_code = {_last_name(each) for each in _IN_CODE.findall(printed)}
+    in_code = used_by_code(printed)
     # A virtual call needs no more than a pointer, so for those every type counts.
     classes = {_last_name(each) for each in _LAID_OUT.findall(printed)}
     fields, virtuals = _differing(tree, compiler, name)
@@ -37,6 +37,11 @@ def difference(tree: Tree, compiler: Compiler, name: str) -> str:
     if clashing := sorted(classes.intersection(virtuals)):
         return f"the virtual functions of {clashing[0]} depend on NDEBUG"
     return ""
+
+
+def used_by_code(printed: str) -> set[str]:
+    """The types that clang generated code with, by their last names."""
+    return {_last_name(each) for each in _IN_CODE.findall(printed)}
 
 
 def _last_name(type_name: str) -> str:

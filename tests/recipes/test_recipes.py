@@ -39,6 +39,26 @@ def test_paths_start_at_the_file_that_holds_them(load, write, tmp_path):
     assert spec.patches == [str(tmp_path / "team/fix.patch")]
 
 
+def test_a_prefix_needs_neither_a_version_nor_a_source(load, tmp_path):
+    spec = load("base: {path: ../llvm}", "team/mine.yaml").spec
+    assert (spec.base.path, spec.llvm, spec.source) == (str(tmp_path / "llvm"), "", [])
+    assert load(f"base: {{url: 'http://a/b', sha256: {'A' * 64}}}").spec.base.sha256 == "a" * 64
+
+
+@pytest.mark.parametrize(
+    ("named", "settled"), [("", "22.1.8"), ("22", "22"), ("22.1.8-rc1", "22.1.8-rc1")]
+)
+def test_a_version_that_agrees(load, named, settled):
+    recipe = load(f"base: {{path: llvm}}\nllvm: '{named}'")
+    assert recipe.of_release("22.1.8", "the base").spec.llvm == settled
+
+
+@pytest.mark.parametrize("named", ["2", "23", "22.10", "22.1.7"])
+def test_a_version_that_disagrees(load, named):
+    with pytest.raises(UsageError, match=f"says llvm: {named}, but the base is LLVM 22.1.8"):
+        load(f"base: {{path: llvm}}\nllvm: {named}").of_release("22.1.8", "the base")
+
+
 def test_scalars_keep_their_spelling(load):
     spec = load("llvm: 22.10\nsource: [{git: ../r, ref: 0123456}]\ncmake: {A: ON, B: 1.0}\n").spec
     assert (spec.llvm, spec.source[0].ref) == ("22.10", "0123456")
@@ -89,6 +109,9 @@ BOMB = "extends: llvm-22\nsource: [&a {path: a}" + ", *a" * 30_000 + "]"
         ("llvm: 22\nsource:\n- url: http://a/b\n  sha256: 12", r":3: source\[0\].*sha256", ""),
         ("source: [{git: a, path: b}]", "exactly one of", ""),
         ("source: [{git: a}]", "git and ref go together", ""),
+        ("base: {path: a, recipe: b}", "exactly one of", ""),
+        ("base: {url: 'http://a/b'}", "base: expected a sha256", ""),
+        ("base: {path: a}\npatches: [fix.patch]", "source is missing, and patches", "built from"),
         ("llvm: [22]", "llvm cannot be a list", ""),
         ("schema:\xa01\nllvm: 22", "mine.yaml:2: not valid YAML", "no-break space"),
         ("- llvm", "the file cannot be a list", ""),
@@ -112,7 +135,7 @@ def test_a_bad_recipe_names_its_fault(load, text, message, hint):
 
 def test_own_recipes_come_first_and_foreign_files_are_left_alone(write, tmp_path, monkeypatch):
     own = write("recipes/llvm-22.yaml", "extends: llvm-22\npatches: []\n")
-    write("recipes/meta.yaml", "{% set name = 'conda' %}\npackage: {name: x}\n")
+    write("recipes/meta.yaml", "{% set name = 'conda' %}\npackage: {name: x}\nsource: {}\n")
     monkeypatch.chdir(tmp_path)
     assert recipes.available()["llvm-22"] == own
     assert all(name.startswith("llvm-") for name in recipes.available())

@@ -120,5 +120,10 @@ def _recipes_in(folder: Path, name: str = "") -> Iterator[Path]:
     """Other tools keep files in `recipes/` too. A broken recipe still counts, to get its error."""
     for path in sorted(folder.glob("*")):
         is_candidate = path.suffix in RECIPE_SUFFIXES and name in ("", path.stem) and path.is_file()
-        if is_candidate and documents.top_level_keys(path) & {"llvm", "extends"}:
+        if is_candidate and _is_recipe(documents.top_level_keys(path)):
             yield path.resolve()
+
+
+def _is_recipe(keys: set[str]) -> bool:
+    is_for_conda = keys & {"package", "outputs"}  # whose recipes have a source too
+    return bool(keys & {"llvm", "extends", "base"} or ("source" in keys and not is_for_conda))

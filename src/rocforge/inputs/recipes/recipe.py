@@ -65,6 +65,21 @@ class Recipe:
         spec = msgspec.structs.replace(self.spec, base=None)
         return dataclasses.replace(self, spec=spec, ignores_base=True)
 
+    def of_release(self, found: str, where: str) -> "Recipe":
+        """The same, with the version that its source or base has. Refuses one that names another.
+
+        `22` and `22.1` agree with 22.1.8, and a suffix such as `git` or `-rc1` does not count.
+        """
+        if not self.spec.llvm:
+            return dataclasses.replace(self, spec=msgspec.structs.replace(self.spec, llvm=found))
+        named = _numbers(self.spec.llvm)
+        if named != _numbers(found)[: len(named)]:
+            raise UsageError(
+                f"{self.path} says llvm: {self.spec.llvm}, but {where} is LLVM {found}",
+                "correct `llvm`, or leave it out",
+            )
+        return self
+
 
 def available(project: Project | None = None) -> dict[str, Path]:
     """Recipe files by name."""
@@ -81,11 +96,10 @@ def load(
         project = Project.around(path.parent) or project
     data, base_file, files = _resolve(path, project, extended_by=[])
     spec = msgspec.convert(data, RecipeSpec, strict=False)
-    for key in ("llvm", "source"):
-        if not getattr(spec, key):
-            raise UsageError(f"{path}: {key} is missing", f"add it, or add `extends: {DEFAULT}`")
     recipe = Recipe(path, spec, base_file.with_suffix(".lock"), project, tuple(files))
-    return recipe.from_source() if from_source else recipe
+    recipe = recipe.from_source() if from_source else recipe
+    _require_source(recipe)
+    return recipe
 
 
 def load_bundled() -> Recipe:
@@ -96,6 +110,30 @@ def load_bundled() -> Recipe:
 def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
     """Whether a reference to a recipe or a patch is a path rather than a name."""
     return "/" in reference or reference.endswith(suffixes)
+
+
+def _numbers(version: str) -> list[str]:
+    return re.split(r"[^\d.]", version)[0].strip(".").split(".")
+
+
+def _require_source(recipe: Recipe) -> None:
+    """Only a prefix that is used as it is can do without."""
+    spec = recipe.spec
+    is_on_prefix = spec.base and spec.base.is_prefix
+    if not (spec.llvm or is_on_prefix):
+        raise UsageError(f"{recipe.path}: llvm is missing", f"add it, or add `extends: {DEFAULT}`")
+    if spec.source:
+        return
+    if not is_on_prefix:
+        raise UsageError(
+            f"{recipe.path}: source is missing", f"add it, or add `extends: {DEFAULT}`"
+        )
+    if spec.patches or spec.debug:
+        raise UsageError(
+            f"{recipe.path}: source is missing, and {'patches' if spec.patches else 'debug'} "
+            "cannot do without it",
+            "add the source that the base was built from",
+        )
 
 
 def _find_default(project: Project) -> Path:
@@ -161,7 +199,7 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
 
     if "/" in data.get("compiler", ""):  # not resolved: clang++ is a link to clang
         data["compiler"] = str(folder / Path(data["compiler"]).expanduser())
-    for source in data.get("source", []):
+    for source in [*data.get("source", []), data.get("base") or {}]:
         if "path" in source:
             source["path"] = anchor(source["path"])
         if "git" in source and ":" not in source["git"]:

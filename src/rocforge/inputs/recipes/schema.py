@@ -46,16 +46,30 @@ class SourceSpec(Struct, omit_defaults=True):
 
 
 class BaseSpec(Struct, omit_defaults=True):
-    """Prebuilt binaries of the same source: Debian's, or those that another recipe builds."""
+    """Prebuilt binaries of the same source: Debian's, another recipe's, or anybody's prefix."""
 
     apt: str = ""
     recipe: str = ""
+    path: str = ""  # an install prefix
+    url: str = ""  # an archive of one
+    sha256: str = ""
 
     def __post_init__(self) -> None:
-        if bool(self.apt) == bool(self.recipe):
-            raise ValueError("a base has exactly one of apt and recipe")
+        self.sha256 = self.sha256.lower()
+        if sum(map(bool, (self.apt, self.recipe, self.path, self.url))) != 1:
+            raise ValueError("a base has exactly one of apt, recipe, path and url")
         if self.apt:
             _require(r"llvm-toolchain-\d+", self.apt, "a name such as llvm-toolchain-22")
+        if self.url:
+            _require(r"https?://\S+", self.url, "an http or https address")
+            _require(r"[0-9a-f]{64}", self.sha256, "a sha256 of 64 hexadecimal digits")
+        elif self.sha256:
+            raise ValueError("sha256 goes with url")
+
+    @property
+    def is_prefix(self) -> bool:
+        """Whether somebody else built it, so that only its own files say what it is."""
+        return bool(self.path or self.url)
 
 
 class RocmSpec(Struct):
@@ -72,7 +86,7 @@ class RecipeSpec(Struct):
 
     schema: int = FORMAT
     extends: str | None = None
-    llvm: str = ""
+    llvm: str = ""  # if left out, `Recipe.of_release` fills it in
     source: list[SourceSpec] = []
     base: BaseSpec | None = None
     projects: list[str] = field(default_factory=lambda: ["mlir", "lld"])

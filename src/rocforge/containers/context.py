@@ -15,7 +15,10 @@ from rocforge.store.keys import file_digest, key_of, tree_digest
 DOCKER = bundled.ROOT / "docker"
 LOCK = bundled.ROOT / "requirements.txt"
 
-_ONLY_FOR_BUILDS = {"cmake", "docker", "ninja", "packaging", "patchelf", "ruamel-yaml"}
+_ONLY_FOR_BUILDS = {
+    *("cmake", "docker", "ninja", "packaging", "patchelf", "ruamel-yaml"),
+    *("boto3", "cryptography"),  # for the shared cache
+}
 
 
 def add_text(tar: tarfile.TarFile, name: str, text: str) -> None:

@@ -1,10 +1,12 @@
 import functools
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import threading
-from http.server import ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 
@@ -18,6 +20,9 @@ from rocforge.toolchain.build import build
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect as dialects
 from rocforge.workflows.tools import compiled_core
+
+# No test asks Debian's real snapshot service. Commands and containers inherit this.
+os.environ["ROCFORGE_DEBIAN_SNAPSHOT"] = "none"
 
 
 def pytest_collection_modifyitems(items):
@@ -137,6 +142,41 @@ def serve(monkeypatch):
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def snapshot_stand_in(serve):
+    """Starts a test double for Debian's snapshot service, and returns its address.
+
+    It is given each locked package's file, has that only at its date, and redirects as the real
+    service does.
+    """
+
+    def start(files):
+        by_hash = {f"/file/{package.sha256}": file for package, file in files.items()}
+        by_path = {"/archive/" + p.path.replace("/", f"/{p.date}/", 1): p.sha256 for p in files}
+
+        class Snapshots(BaseHTTPRequestHandler):
+            def do_GET(self):
+                if sha256 := by_path.get(unquote(self.path)):
+                    self.send_response(302)
+                    self.send_header("Location", f"/file/{sha256}")
+                    self.end_headers()
+                elif file := by_hash.get(self.path):
+                    self.send_response(200)
+                    self.send_header("Content-Length", file.stat().st_size)
+                    self.end_headers()
+                    with file.open("rb") as content:
+                        shutil.copyfileobj(content, self.wfile)
+                else:
+                    self.send_error(404)
+
+            def log_message(self, *_):
+                pass
+
+        return serve(Snapshots)
+
+    return start
 
 
 @pytest.fixture(scope="session")

@@ -66,7 +66,7 @@ def _online(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Jo
     settings = _settings(forge.settings)
     if not runtime.has_packages(forge, recipe):  # asking apt can take a second
         with contextlib.suppress(UnavailableError):
-            settings["ROCFORGE_DEBIAN_MIRROR"] = mirror.find(forge.settings).archive
+            settings |= mirror.find(forge.settings).variables()
     mounts = Mounts()
     mounts.read(*_files_of(recipe))
     mounts.write(forge.store.folder())

@@ -18,11 +18,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+from rocforge.bases.debian import programs
 from rocforge.core import process, stopping
 from rocforge.core.errors import RocforgeError, UnavailableError, UsageError
 from rocforge.core.settings import Settings
-from rocforge.inputs.sources import mirror
-from rocforge.inputs.sources.apt import first_problem, private_apt
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
@@ -47,9 +46,7 @@ def require_possible() -> None:
 def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
     """Yields the value for DOCKER_HOST. Raises `UnavailableError` where no engine can start."""
     require_possible()
-    programs = forge.store.ensure(
-        Kind.ENGINES, key_of(mirror.host_suite(), _PACKAGES), lambda root: _unpack(forge, root)
-    )
+    docker = programs.ensure(forge, "Docker", _PACKAGES)
     data = data or forge.settings.home / "private-engine"
     with (
         forge.store.lock(Kind.ENGINES, key_of(data)),
@@ -58,7 +55,7 @@ def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
         ThreadPoolExecutor(1) as background,
     ):
         state = Path(name)  # short, as a socket's path must be
-        argv, environment = _command(programs, data, state)
+        argv, environment = _command(docker, data, state)
         daemon = background.submit(step.run, argv, env=environment, check=False)
         try:
             deadline = time.monotonic() + _START_SECONDS
@@ -77,35 +74,21 @@ def started(forge: Forge, data: Path | None = None) -> Iterator[str]:
             step.run(["umount", "--quiet", state / "exec/netns/default"], check=False)
 
 
-def _unpack(forge: Forge, root: Path) -> None:
-    suite = mirror.host_suite()
-    if forge.settings.offline:
-        raise UnavailableError("Debian's Docker is not in the store, and ROCFORGE_OFFLINE is set")
-    with (
-        forge.step("Download Debian's Docker") as step,
-        private_apt(forge, step, "deb", [suite]) as apt,
-    ):
-        if (result := apt.run("apt-get", "download", *_PACKAGES)).exit_code:
-            raise UnavailableError(f"cannot download Debian's Docker: {first_problem(result)}")
-        for file in apt.downloads.glob("*.deb"):
-            step.run(["dpkg-deb", "--extract", file, root])
-
-
-def _command(programs: Path, data: Path, state: Path) -> tuple[process.Argv, dict[str, str]]:
+def _command(docker: Path, data: Path, state: Path) -> tuple[process.Argv, dict[str, str]]:
     """Containers get the host's network or none, so the daemon need not touch the firewall."""
     settings = {
         "hosts": [f"unix://{state}/socket"],
         "data-root": str(data),
         "exec-root": str(state / "exec"),
         "pidfile": str(state / "pid"),
-        "init-path": str(programs / "usr/bin/tini-static"),
+        "init-path": str(docker / "usr/bin/tini-static"),
         "bridge": "none",
         **dict.fromkeys(["iptables", "ip-forward", "ip-masq", "userland-proxy"], False),
     }
     (state / "daemon.json").write_text(json.dumps(settings))
 
     def search_path(*folders: str) -> str:
-        return os.pathsep.join(str(programs / top / f) for top in ("usr", "") for f in folders)
+        return os.pathsep.join(str(docker / top / f) for top in ("usr", "") for f in folders)
 
     return ["dockerd", "--config-file", state / "daemon.json"], {
         "PATH": search_path("bin", "sbin") + os.pathsep + "/usr/sbin:/usr/bin:/sbin:/bin",

@@ -34,6 +34,10 @@ class UnavailableError(UsageError):
     """Something could not be fetched from one place. Another place may still have it."""
 
 
+class RefusedError(UnavailableError):
+    """A server answered, but not with the file. It may still have others."""
+
+
 @contextlib.contextmanager
 def explaining_memory() -> Iterator[None]:
     """Turns a lack of memory into an error with a way out."""

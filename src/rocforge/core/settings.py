@@ -8,6 +8,9 @@ from pathlib import Path
 from rocforge.core import host
 from rocforge.core.errors import UsageError
 
+OFF = "none"  # in place of an address
+
+_SNAPSHOTS = "https://snapshot.debian.org"
 _YES = ("1", "true", "yes", "on")
 _NO = ("0", "false", "no", "off")
 
@@ -17,6 +20,8 @@ class Settings:
     home: Path
     offline: bool = False
     debian_mirror: str = ""
+    debian_security_mirror: str = ""
+    debian_snapshot: str = OFF  # only `load` turns to the public service
     rocm_path: Path | None = None
     hip_platform: str = ""
     toolchain: Path | None = None  # an unpacked package, used in place of building one
@@ -46,6 +51,8 @@ class Settings:
             home=Path(get("home") or Path(cache, "rocforge")).expanduser().resolve(),
             offline=switch("offline", default=False),
             debian_mirror=get("debian_mirror"),
+            debian_security_mirror=get("debian_security_mirror"),
+            debian_snapshot=get("debian_snapshot") or _SNAPSHOTS,
             rocm_path=Path(rocm_path).expanduser().absolute() if rocm_path else None,
             hip_platform=get("hip_platform", prefix=""),
             toolchain=Path(get("toolchain")).expanduser().resolve() if get("toolchain") else None,

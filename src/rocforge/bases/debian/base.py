@@ -1,12 +1,11 @@
 """Debian's prebuilt LLVM, unpacked into a prefix that works from any folder."""
 
-import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocforge.bases.base import Facts, Origin
-from rocforge.bases.debian import facts, packages, relocate, supplement
+from rocforge.bases.debian import deb, facts, packages, relocate, supplement
 from rocforge.bases.manifest import DebianSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host, process
@@ -27,11 +26,12 @@ class DebianBase:
     llvm: str
     major: str
     packages: Sequence[Package]  # with HIP, which is not part of the prefix
+    recipe: Recipe = field(compare=False)  # whose lock also has the supplement
 
     @classmethod
     def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "DebianBase":
         selected = packages.select(forge, recipe, may_fetch=may_fetch)
-        return cls(recipe.spec.llvm, recipe.spec.major, selected)
+        return cls(recipe.spec.llvm, recipe.spec.major, selected, recipe)
 
     @property
     def entry(self) -> Entry:
@@ -42,10 +42,10 @@ class DebianBase:
         return facts.of(self.major)
 
     def fetch(self, forge: Forge) -> None:
-        supplement.ensure(forge, self.major, self.packages)
+        supplement.ensure(forge, self.recipe, self.packages)
 
     def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
-        folder = supplement.ensure(forge, self.major, self.packages)
+        folder = supplement.ensure(forge, self.recipe, self.packages)
         return Origin(
             distributed=supplement.changes(forge, folder, pristine),
             supplement=folder,
@@ -60,8 +60,9 @@ class DebianBase:
 
         def make(prefix: Path) -> None:
             host.require_disk(prefix, _DISK_BYTES)
-            _install(forge, "the base", self.major, selected, prefix)
-            relocate.adapt_for_building(prefix)
+            with forge.store.scratch() as root:
+                _install(forge, "the base", self.major, selected, root, prefix)
+                relocate.adapt_for_building(prefix)
             Toolchain(prefix).record(llvm=self.llvm, base=DebianSection(self.entry.key, selected))
             trees.seal(prefix)
 
@@ -72,9 +73,13 @@ def emulator_tools(forge: Forge, recipe: Recipe) -> Toolchain:
     """Just llvm-objdump, clang and lld: about 90 MB of the base's 260."""
     major = recipe.spec.major
     needed = {name + major for name in ("libllvm", "llvm-", "clang-", "libclang-cpp", "lld-")}
-    unneeded = {*packages.HIP, *packages.llvm_names(major)} - needed
+    unneeded = {*packages.HIP, *packages.llvm_names(major)}.union(*packages.GCC.values()) - needed
     selected = packages.select(forge, recipe, without=unneeded)
-    make = functools.partial(_install, forge, "the emulator's tools", major, selected)
+
+    def make(prefix: Path) -> None:
+        with forge.store.scratch() as root:
+            _install(forge, "the emulator's tools", major, selected, root, prefix)
+
     return Toolchain(forge.store.ensure(*_entry(selected), make))
 
 
@@ -83,19 +88,18 @@ def unpack(forge: Forge, title: str, selected: Sequence[Package], root: Path) ->
     with forge.step(title, total=len(files)) as step:
 
         def extract(file: Path) -> None:
-            step.run(["dpkg-deb", "--extract", file, root])
+            deb.extract(step, file, root)
             step.advance()
 
         process.in_parallel(extract, files, forge.settings.jobs)
 
 
 def _install(
-    forge: Forge, what: str, major: str, selected: Sequence[Package], prefix: Path
+    forge: Forge, what: str, major: str, selected: Sequence[Package], root: Path, prefix: Path
 ) -> None:
-    with forge.store.scratch() as root:
-        unpack(forge, f"Unpack {what}", selected, root)
-        with forge.step(f"Make {what} relocatable") as step:
-            relocate.into_prefix(step, root, major, prefix)
+    unpack(forge, f"Unpack {what}", selected, root)
+    with forge.step(f"Make {what} relocatable") as step:
+        relocate.into_prefix(step, root, major, prefix)
 
 
 def _entry(selected: Sequence[Package]) -> Entry:
@@ -103,4 +107,5 @@ def _entry(selected: Sequence[Package]) -> Entry:
 
 
 def _without_hip(selected: Sequence[Package]) -> list[Package]:
-    return [package for package in selected if package.name not in packages.HIP]
+    outside = set(packages.HIP).union(*packages.GCC.values())
+    return [package for package in selected if package.name not in outside]

@@ -1,13 +1,19 @@
-"""Works out a lock from what the mirror lists today."""
+"""Works out a lock from what the mirror lists today.
+
+`python -m rocforge.bases.debian.locking SUITE NAME...` prints a plain list of packages.
+"""
 
 import re
+import sys
+from collections.abc import Sequence
 
-from rocforge.bases.debian import packages
-from rocforge.core.errors import UsageError
+from rocforge.bases.debian import packages, supplement
+from rocforge.core.errors import RocforgeError, UsageError
+from rocforge.core.settings import Settings
 from rocforge.inputs.recipes import lock
 from rocforge.inputs.recipes.lock import Lock, Package
 from rocforge.inputs.recipes.recipe import Recipe
-from rocforge.inputs.sources import downloads, mirror
+from rocforge.inputs.sources import debian_tarball, downloads, mirror
 from rocforge.inputs.sources.apt import Apt, Stanza, private_apt
 from rocforge.store.forge import Forge
 
@@ -18,28 +24,55 @@ _LEFT_TO_THE_HOST = re.compile(
 
 
 def update(forge: Forge, recipe: Recipe) -> None:
-    if not (recipe.spec.base and recipe.spec.base.apt):
-        raise UsageError(f"the recipe {recipe.name} has no base from Debian, so nothing to lock")
+    spec = recipe.spec
+    base = spec.base.apt if spec.base else ""
+    tarballs = [source for source in spec.source if source.apt]
+    if not (base or tarballs):
+        raise UsageError(f"the recipe {recipe.name} takes nothing from Debian, so nothing to lock")
     downloads.require_online(forge, "a new lock")
-    base, release = recipe.spec.base.apt, recipe.spec.llvm
-    suites, tarballs = {}, set[str]()
+    new = _of_base(forge, recipe, base) if base else Lock(lock.FORMAT, "", spec.llvm, "", {})
+    for source in tarballs:
+        if all(file.sha256 != source.sha256 for file in new.sources):
+            # A tarball never changes, so what an earlier lock says of it holds for good.
+            if not (file := lock.find_source(source.sha256, [])):
+                with forge.step(f"Look for {source}") as step:
+                    file = next(debian_tarball.listed(forge, step, source))
+            new.sources.append(file)
+    lock.save(recipe, new)
+
+
+def listed(forge: Forge, suite: str, names: Sequence[str]) -> list[Package]:
+    """These packages as one suite has them, without what they depend on."""
+    with (
+        forge.step(f"Read the package lists of {suite}") as step,
+        private_apt(forge, step, "deb", [suite]) as apt,
+    ):
+        return [apt.file_of(apt.steadiest(name)) for name in names]
+
+
+def _of_base(forge: Forge, recipe: Recipe, base: str) -> Lock:
+    release = recipe.spec.llvm
+    new, tarballs = Lock(lock.FORMAT, base, release, "", {}), []
     for suite in mirror.SUITES:
-        both = [suite, f"{suite}-security"]
-        with forge.step(f"Read the package lists of {suite}") as step:
-            with private_apt(forge, step, "deb", both) as apt:
-                if found := _packages(apt, recipe):
-                    suites[suite] = found
-            with private_apt(forge, step, "deb-src", both) as apt:
-                listed = apt.tarballs(base)
-                tarballs |= {sha for v, sha in listed if packages.release_of(v) == release}
-    if not suites or len(tarballs) != 1:
+        with (
+            forge.step(f"Read the package lists of {suite}") as step,
+            private_apt(forge, step, "deb deb-src", [suite, f"{suite}-security"]) as apt,
+        ):
+            if apt.warning:
+                forge.reporter.warn(apt.warning)
+            if found := _packages(apt, recipe, suite):
+                new.suites[suite] = found
+                new.supplements[suite] = supplement.listed(apt, recipe.spec.major, found)
+            tarballs += [f for f in apt.tarballs(base) if packages.release_of(f.version) == release]
+    if not new.suites or len({file.sha256 for file in tarballs}) != 1:
         raise UsageError(
             f"Debian has no build of {base} at LLVM {release}", "check the recipe's llvm and base"
         )
-    lock.save(recipe, Lock(lock.FORMAT, base, release, tarballs.pop(), suites))
+    new.source_sha256, new.sources = tarballs[0].sha256, tarballs[:1]
+    return new
 
 
-def _packages(apt: Apt, recipe: Recipe) -> list[Package]:
+def _packages(apt: Apt, recipe: Recipe, suite: str) -> list[Package]:
     """LLVM's packages and the libraries that they load; nothing if the suite lacks any."""
     names = packages.llvm_names(recipe.spec.major)
     builds = [
@@ -49,9 +82,9 @@ def _packages(apt: Apt, recipe: Recipe) -> list[Package]:
     if len(chosen) != len(names):
         return []
     while needed := {name for s in chosen.values() for name in _libraries(s)} - chosen.keys():
-        chosen |= {name: _steadiest(apt, name) for name in needed}
-    chosen |= {name: _steadiest(apt, name) for name in packages.HIP}
-    return [packages.package_of(chosen[name]) for name in sorted(chosen)]
+        chosen |= {name: apt.steadiest(name) for name in needed}
+    chosen |= {name: apt.steadiest(name) for name in (*packages.HIP, *packages.GCC[suite])}
+    return [apt.file_of(chosen[name]) for name in sorted(chosen)]
 
 
 def _libraries(stanza: Stanza) -> list[str]:
@@ -59,6 +92,10 @@ def _libraries(stanza: Stanza) -> list[str]:
     return [name for name in names if not _LEFT_TO_THE_HOST.fullmatch(name)]
 
 
-def _steadiest(apt: Apt, name: str) -> Stanza:
-    """The suite's own copy where there is one: security updates replace each other too often."""
-    return min(apt.packages([name]), key=lambda stanza: "/updates/" in stanza["Filename"])
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    try:
+        sys.stdout.write(lock.spell(listed(Forge(Settings.load()), sys.argv[1], sys.argv[2:])))
+    except RocforgeError as error:
+        sys.exit(error.with_hint())

@@ -1,4 +1,4 @@
-"""Turns a recipe's lock into packages, allowing for a mirror that has moved on."""
+"""Turns a recipe's lock into packages in the store."""
 
 import platform
 import re
@@ -9,22 +9,28 @@ from typing import TypeVar
 from rocforge.bases.debian import substitutes
 from rocforge.core import host
 from rocforge.core.errors import UnavailableError, UsageError
+from rocforge.core.steps import Step
 from rocforge.inputs.recipes import lock
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.sources import downloads, mirror
-from rocforge.inputs.sources.apt import Apt, Stanza, private_apt
+from rocforge.inputs.sources.apt import private_apt
+from rocforge.inputs.sources.debian_files import Downloader
 from rocforge.store.forge import Forge
-from rocforge.store.keys import file_digest
 from rocforge.store.kinds import Kind
 
 T = TypeVar("T")
 
 HIP = ("libamdhip64-dev", "libamdhip64-5")  # for the ROCm runner, where there is no ROCm
+# Of the GCC that each suite's LLVM was built with: the licence, start files and C++ headers.
+GCC = {
+    "bookworm": ("gcc-12-base", "libgcc-12-dev", "libstdc++-12-dev"),
+    "trixie": ("gcc-14-base", "libgcc-14-dev", "libstdc++-14-dev"),
+}
 
 
 class WithdrawnError(UnavailableError):
-    """The mirror no longer has a package that was chosen earlier. The choice is now forgotten."""
+    """A package that was chosen earlier can no longer be had. The choice is now forgotten."""
 
 
 def llvm_names(major: str) -> list[str]:
@@ -36,13 +42,14 @@ def llvm_names(major: str) -> list[str]:
     return templates.format(major).split()
 
 
-def package_of(stanza: Stanza) -> Package:
-    return Package(stanza["Package"], stanza["Version"], stanza["SHA256"])
-
-
 def release_of(version: str) -> str:
     """`1:22.1.8-1~deb12u1` is a revision of the release 22.1.8."""
     return re.sub(r"^\d+:|-[^-]*$", "", version)
+
+
+def suite_of(selected: Sequence[Package]) -> str:
+    """The suite of a whole base."""
+    return next(suite for suite in GCC if any(p.name in GCC[suite] for p in selected))
 
 
 def select(
@@ -52,36 +59,25 @@ def select(
     only: Collection[str] = (),
     may_fetch: bool = True,
 ) -> list[Package]:
-    """The locked packages, or what the mirror has in their place.
+    """The locked packages or, if they can be had nowhere, what the mirror has in their place.
 
-    Only a download shows what a mirror really serves. But where the store or the shared cache
-    remembers the choice, nothing is downloaded until `files` is called.
+    Only a download shows what can be had. But where the store or the shared cache remembers the
+    choice, nothing is downloaded until `files` is called.
     """
     _require_suitable_host()
-    suite = mirror.host_suite()
-    pinned = [p for p in lock.load(recipe).suites.get(suite, []) if p.name not in without]
-    pinned = [p for p in pinned if p.name in only or not only]
-    if not pinned:
-        raise UsageError(
-            f"the lock of {recipe.name} has no packages for Debian {suite}",
-            "run `rocforge fetch --update-lock`",
-        )
-
-    def known() -> list[Package]:
-        if _are_stored(forge, pinned):
-            return pinned
-        choice = substitutes.recall(forge, pinned, may_fetch)
-        is_allowed = set(choice) == set(pinned) or not forge.settings.locked
-        return choice if is_allowed and _can_stand_in(choice, pinned, recipe) else []
-
-    if not (selected := known()):
+    candidates = {
+        suite: [p for p in pinned if p.name not in without and (p.name in only or not only)]
+        for suite, pinned in _locked(recipe).items()
+    }
+    for pinned in candidates.values():
+        if selected := _known(forge, recipe, pinned, may_fetch):
+            break
+    else:
         downloads.require_online(forge, f"the base of {recipe.name}", may_fetch)
-        with forge.store.lock(Kind.SUBSTITUTES, substitutes.key(pinned)):
-            selected = known() or _download(forge, recipe, suite, pinned)
-            substitutes.remember(forge, pinned, selected)
+        pinned, selected = _download_either(forge, recipe, candidates)
     if may_fetch:
         substitutes.remember(forge, pinned, selected)
-        if others := [f"{p.name} {p.version}" for p in selected if p not in pinned]:
+        if others := [str(p) for p in selected if p.sha256 not in _hashes(pinned)]:
             forge.reporter.warn(f"the mirror lacks locked packages; using {', '.join(others)}")
     return selected
 
@@ -92,19 +88,11 @@ def files(forge: Forge, selected: Sequence[Package]) -> list[Path]:
         downloads.require_online(forge, f"the package {missing[0].name}")
         for package in missing:
             downloads.discard(forge, package.sha256)
-        suite = mirror.host_suite()
-        with (
-            forge.step("Download the base") as step,
-            private_apt(forge, step, "deb", [suite, f"{suite}-security"]) as apt,
-        ):
-            listed = [package_of(s) for s in apt.packages([p.name for p in missing])]
-            _fetch(forge, apt, [package for package in missing if package in listed])
-        if withdrawn := next((p for p in missing if not _are_stored(forge, [p])), None):
-            substitutes.forget(forge, withdrawn)
-            raise WithdrawnError(
-                f"the mirror no longer has {withdrawn.name} {withdrawn.version}",
-                "run the command again, to take what it has now",
-            )
+        with forge.step("Download Debian's packages") as step:
+            if problems := Downloader(forge, step).store(missing):
+                package, problem = next(iter(problems.items()))
+                was_chosen = substitutes.forget(forge, package)
+                raise WithdrawnError(str(problem), problem.hint) if was_chosen else problem
     return [downloads.path_of(forge, package.sha256) for package in selected]
 
 
@@ -113,8 +101,42 @@ def retry_if_withdrawn(forge: Forge, work: Callable[[], T]) -> T:
     try:
         return work()
     except WithdrawnError as error:
-        forge.reporter.warn(f"{error}; choosing again")
+        forge.reporter.warn(f"{error}\nChoosing the packages again")
         return work()
+
+
+def _locked(recipe: Recipe) -> dict[str, list[Package]]:
+    """By suite, those that run here. The oldest comes first, so that all hosts take the same."""
+    suites = lock.load(recipe).suites
+    usable = mirror.SUITES[: mirror.SUITES.index(mirror.host_suite()) + 1]
+    if found := {suite: _completed(suite, suites[suite]) for suite in usable if suites.get(suite)}:
+        return found
+    raise UsageError(
+        f"the lock of {recipe.name} has no packages for Debian {usable[-1]}",
+        "run `rocforge fetch --update-lock`",
+    )
+
+
+def _completed(suite: str, pinned: list[Package]) -> list[Package]:
+    """A lock of format 1 has no paths, dates or C++ library. The bundled locks lend theirs."""
+    if all(package.path for package in pinned):
+        return pinned
+    bundled = [p for each in lock.bundled_locks() for p in each.suites.get(suite, [])]
+    by_hash = {package.sha256: package for package in bundled}
+    by_name = {package.name: package for package in bundled if package.name in GCC[suite]}
+    by_name |= {package.name: by_hash.get(package.sha256, package) for package in pinned}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _known(forge: Forge, recipe: Recipe, pinned: list[Package], may_fetch: bool) -> list[Package]:
+    if _are_stored(forge, pinned):
+        return pinned
+    choice = substitutes.recall(forge, pinned, may_fetch)
+    is_allowed = _hashes(choice) == _hashes(pinned) or not forge.settings.locked
+    if not (is_allowed and _can_stand_in(choice, pinned, recipe)):
+        return []
+    located = {package.sha256: package for package in pinned if package.path}
+    return [located.get(package.sha256, package) for package in choice]
 
 
 def _can_stand_in(choice: Sequence[Package], pinned: Sequence[Package], recipe: Recipe) -> bool:
@@ -133,57 +155,87 @@ def _require_suitable_host() -> None:
         raise UsageError(problem, "use --runtime container")
 
 
+def _hashes(selected: Sequence[Package]) -> set[str]:
+    return {package.sha256 for package in selected}
+
+
 def _are_stored(forge: Forge, selected: Sequence[Package]) -> bool:
     return all(downloads.is_stored(forge, package.sha256) for package in selected)
 
 
-def _download(forge: Forge, recipe: Recipe, suite: str, pinned: list[Package]) -> list[Package]:
-    with (
-        forge.step("Download the base", total=len(pinned)) as step,
-        private_apt(forge, step, "deb", [suite, f"{suite}-security"]) as apt,
-    ):
-        listed = [package_of(s) for s in apt.packages([package.name for package in pinned])]
-        _fetch(forge, apt, [package for package in pinned if package in listed])
-        llvm = [p for p in pinned if p.name in llvm_names(recipe.spec.major)]
-        selected = []
-        # LLVM's packages come from one build or not at all.
-        for group in (llvm, *([p] for p in pinned if p not in llvm)):
-            if not _are_stored(forge, group):
-                same_release = recipe.spec.llvm if group is llvm else None
-                group = _substitute(forge, apt, group, listed, same_release)
-            selected += group
-            step.advance(len(group))
+def _download_either(
+    forge: Forge, recipe: Recipe, candidates: dict[str, list[Package]]
+) -> tuple[list[Package], list[Package]]:
+    """The pins of the first suite that can be had, and what was taken for them.
+
+    A mirror may carry no other suite than the host's own.
+    """
+    problems = []
+    for suite, pinned in candidates.items():
+        try:
+            with forge.store.lock(Kind.SUBSTITUTES, substitutes.key(pinned)):
+                if not (selected := _known(forge, recipe, pinned, may_fetch=False)):
+                    with forge.step("Download the base") as step:
+                        selected = _download(forge, step, recipe, suite, pinned)
+                    substitutes.remember(forge, pinned, selected)
+        except UnavailableError as problem:
+            problems.append(problem)
+        else:
+            if problems:
+                forge.reporter.warn(f"{problems[0]}\nUsing the packages of Debian {suite}")
+            return pinned, selected
+    raise problems[-1]
+
+
+def _download(
+    forge: Forge, step: Step, recipe: Recipe, suite: str, pinned: list[Package]
+) -> list[Package]:
+    downloader = Downloader(forge, step)
+    if not (problems := downloader.store(pinned)):
+        return pinned
+    problem = next(iter(problems.values()))
+    try:
+        with private_apt(forge, step, "deb", [suite, f"{suite}-security"]) as apt:
+            listed = list(map(apt.file_of, apt.packages([package.name for package in pinned])))
+    except UnavailableError as unreadable:
+        step.log(f"{unreadable}\n")
+        raise problem from None
+
+    llvm = [package for package in pinned if package.name in llvm_names(recipe.spec.major)]
+    selected = []
+    # LLVM's packages come from one build or not at all.
+    for group in (llvm, *([package] for package in pinned if package not in llvm)):
+        if lacking := [package for package in group if package in problems]:
+            offers = _offers(group, listed, recipe.spec.llvm if group is llvm else None)
+            if forge.settings.locked:
+                offers = [offer for offer in offers if _hashes(offer) == _hashes(group)]
+            group = next((offer for offer in offers if not downloader.store(offer)), [])
+            if not group:
+                raise _without_substitute(forge, problems[lacking[0]], apt.warning)
+        selected += group
     return sorted(selected, key=lambda package: package.name)
 
 
-def _substitute(
-    forge: Forge, apt: Apt, group: list[Package], listed: list[Package], release: str | None
-) -> list[Package]:
-    lacking = next(package for package in group if not _are_stored(forge, [package]))
-    problem = f"the mirror does not have {lacking.name} {lacking.version} as it was locked"
-    if forge.settings.locked:
-        raise UnavailableError(problem, "drop --locked, or run `rocforge fetch --update-lock`")
+def _offers(
+    group: list[Package], listed: list[Package], release: str | None
+) -> list[list[Package]]:
+    """The listed revisions of a group of packages: the locked one first, and then the newest."""
     names = {package.name for package in group}
-    for version in (p.version for p in listed if p.name == lacking.name):
-        other = list(
-            {p.name: p for p in listed if p.name in names and p.version == version}.values()
+    revisions: dict[str, dict[str, Package]] = {}
+    for package in listed:
+        if package.name in names and release in (None, release_of(package.version)):
+            revisions.setdefault(package.version, {})[package.name] = package
+    whole = [list(found.values()) for found in revisions.values() if found.keys() == names]
+    # The locked revision with another hash is a damaged file, and no revision.
+    whole = [o for o in whole if o[0].version != group[0].version or _hashes(o) == _hashes(group)]
+    return sorted(whole, key=lambda offer: _hashes(offer) != _hashes(group))
+
+
+def _without_substitute(forge: Forge, problem: UnavailableError, warning: str) -> UnavailableError:
+    if forge.settings.locked:
+        return UnavailableError(
+            f"{problem}\n  --locked takes it only as it was locked",
+            f"{problem.hint}; or drop --locked, or run `rocforge fetch --update-lock`",
         )
-        is_revision = version != lacking.version and release in (None, release_of(version))
-        if is_revision and len(other) == len(group):
-            _fetch(forge, apt, other)
-            if _are_stored(forge, other):
-                return other
-    raise UnavailableError(
-        f"{problem}, nor another revision of it",
-        "set ROCFORGE_DEBIAN_MIRROR to a mirror that does, such as a snapshot of the archive",
-    )
-
-
-def _fetch(forge: Forge, apt: Apt, wanted: Sequence[Package]) -> None:
-    """Store those of these packages that the mirror really serves."""
-    missing = {p.sha256: p for p in wanted if not _are_stored(forge, [p])}
-    if missing:
-        apt.run("apt-get", "download", *(f"{p.name}={p.version}" for p in missing.values()))
-    for file in apt.downloads.glob("*.deb"):
-        if (sha256 := file_digest(file)) in missing:
-            downloads.ensure(forge, sha256, file.name, file.absolute)
+    reason = f"the mirror has no other revision of it{f' ({warning})' if warning else ''}"
+    return UnavailableError(f"{problem}\n  {reason}", problem.hint)

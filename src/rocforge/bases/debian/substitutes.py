@@ -36,11 +36,16 @@ def remember(forge: Forge, pinned: Sequence[Package], selected: Sequence[Package
             trees.write_whole(record, content)
 
 
-def forget(forge: Forge, withdrawn: Package) -> None:
-    """The records stay, empty, so that the cache's are not taken in their place."""
-    for record in entries.listed(forge.store, [Kind.SUBSTITUTES]):
-        if withdrawn in _decode(record.read_bytes()):
-            trees.write_whole(record, b"[]")
+def forget(forge: Forge, withdrawn: Package) -> bool:
+    """Drops every choice that has this package, and tells whether there was one.
+
+    The records stay, empty, so that the cache's are not taken in their place.
+    """
+    records = entries.listed(forge.store, [Kind.SUBSTITUTES])
+    chosen = [record for record in records if withdrawn in _decode(record.read_bytes())]
+    for record in chosen:
+        trees.write_whole(record, b"[]")
+    return bool(chosen)
 
 
 def within(forge: Forge, used: Sequence[Package]) -> dict[str, bytes]:

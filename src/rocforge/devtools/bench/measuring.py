@@ -25,7 +25,12 @@ def run(
     env: dict[str, str] | None = None,
 ) -> tuple[Measurement, str]:
     """Measures one command, and returns its output too."""
-    settings = {"ROCFORGE_HOME": str(home), "ROCFORGE_DEBIAN_MIRROR": forge.settings.debian_mirror}
+    settings = {
+        "ROCFORGE_HOME": str(home),
+        "ROCFORGE_DEBIAN_MIRROR": forge.settings.debian_mirror,
+        "ROCFORGE_DEBIAN_SECURITY_MIRROR": forge.settings.debian_security_mirror,
+        "ROCFORGE_DEBIAN_SNAPSHOT": forge.settings.debian_snapshot,
+    }
     # A cold build must not come ready-made.
     settings |= {"ROCFORGE_CACHE": "", "ROCFORGE_TOOLCHAIN": ""} | (env or {})
     with forge.step(f"Measure {name}") as step:

@@ -23,7 +23,7 @@ PATCH_SUFFIXES = (".patch", ".diff")
 class Recipe:
     path: Path
     spec: RecipeSpec
-    lock_path: Path  # beside the file that names the base
+    lock_path: Path  # beside the file that names the base, or else the source
     project: Project  # in which the names of its patches are looked up
     files: tuple[Path, ...] = ()  # its own, and those that it extends
     ignores_base: bool = False  # as --from-source asks
@@ -96,6 +96,8 @@ def load(
         project = Project.around(path.parent) or project
     data, base_file, files = _resolve(path, project, extended_by=[])
     spec = msgspec.convert(data, RecipeSpec, strict=False)
+    for source in spec.source:
+        source.locks.extend(file.with_suffix(".lock") for file in files)
     recipe = Recipe(path, spec, base_file.with_suffix(".lock"), project, tuple(files))
     recipe = recipe.from_source() if from_source else recipe
     _require_source(recipe)
@@ -188,7 +190,8 @@ def _resolve(
     inherited, base_file, files = _resolve(parent_path, project, [*extended_by, path])
     if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
         inherited.pop("base", None)  # a base is named whole, and belongs to its source
-    return _merge(inherited, data), path if "base" in data else base_file, files
+        base_file = path
+    return _merge(inherited, data), base_file, files
 
 
 def _anchor_paths(data: dict[str, Any], folder: Path) -> None:

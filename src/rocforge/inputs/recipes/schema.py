@@ -1,6 +1,8 @@
 """What a recipe file may hold."""
 
+import functools
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -14,7 +16,7 @@ _DEBIAN_NAME = r"[a-z0-9][a-z0-9+.-]+"
 CMakeValue = Annotated[str, Meta(extra={"joined_by": ";"})]  # may be written as a list
 
 
-class SourceSpec(Struct, omit_defaults=True):
+class SourceSpec(Struct, omit_defaults=True, dict=True):
     """One place that has the source."""
 
     apt: str = ""
@@ -38,6 +40,11 @@ class SourceSpec(Struct, omit_defaults=True):
             _require(r"https?://\S+", self.url, "an http or https address")
         if bool(self.git) != bool(self.ref):
             raise ValueError("git and ref go together")
+
+    @functools.cached_property
+    def locks(self) -> list[Path]:
+        """Its recipe's lock files, which may say where Debian keeps it. This is not a key."""
+        return []
 
     def __str__(self) -> str:
         if self.git:

@@ -1,10 +1,15 @@
 """The upstream tarball of a Debian source package."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocforge.core.errors import UnavailableError
 from rocforge.core.steps import Step
-from rocforge.inputs.sources.apt import first_problem, private_apt
+from rocforge.inputs.recipes import lock
+from rocforge.inputs.recipes.lock import Package
+from rocforge.inputs.recipes.schema import SourceSpec
+from rocforge.inputs.sources.apt import private_apt
+from rocforge.inputs.sources.debian_files import Downloader
 from rocforge.inputs.sources.mirror import SUITES
 from rocforge.store.forge import Forge
 
@@ -12,24 +17,43 @@ from rocforge.store.forge import Forge
 _SUITE_GROUPS = [*([suite, f"{suite}-security"] for suite in reversed(SUITES)), ["sid"]]
 
 
-def download(forge: Forge, step: Step, package: str, sha256: str, target: Path) -> Path:
-    unreadable: list[UnavailableError] = []
-    problem = f"no Debian suite lists a tarball of {package} with the sha256 {sha256}"
+def download(forge: Forge, step: Step, spec: SourceSpec) -> Path:
+    """From where a lock says that it is, or else from where the mirror lists it today."""
+    downloader, problems = Downloader(forge, step), []
+    if locked := lock.find_source(spec.sha256, spec.locks):
+        try:
+            return downloader.download(locked)
+        except UnavailableError as problem:
+            problems.append(problem)
+    try:
+        for file in listed(forge, step, spec):
+            try:
+                return downloader.download(file)
+            except UnavailableError as problem:
+                problems.append(problem)
+    except UnavailableError as problem:
+        problems.append(problem)
+    raise problems[0]
+
+
+def listed(forge: Forge, step: Step, spec: SourceSpec) -> Iterator[Package]:
+    """The places at which the mirror lists the tarball. There is one, or else this raises."""
+    unreadable, is_listed = [], False
     for suites in _SUITE_GROUPS:
         try:
             with private_apt(forge, step, "deb-src", suites) as apt:
-                for version in (v for v, listed in apt.tarballs(package) if listed == sha256):
-                    result = apt.run(
-                        "apt-get", "source", "--download-only", "--tar-only", f"{package}={version}"
-                    )
-                    for tarball in apt.downloads.glob("*.orig.tar.*"):
-                        if not result.exit_code and tarball.suffix != ".asc":
-                            return tarball.replace(target)
-                    problem = (
-                        f"the mirror lists but does not serve {package}: {first_problem(result)}"
-                    )
-        except UnavailableError as error:
-            unreadable.append(error)
+                found = [file for file in apt.tarballs(spec.apt) if file.sha256 == spec.sha256]
+        except UnavailableError as problem:
+            unreadable.append(problem)
+        else:
+            is_listed |= bool(found)
+            yield from found
     if len(unreadable) == len(_SUITE_GROUPS):
-        raise unreadable[0]
-    raise UnavailableError(problem, "check the recipe's source, or add a url for the same file")
+        raise UnavailableError(
+            f"no lock says where Debian keeps {spec.apt}, and {unreadable[0]}", unreadable[0].hint
+        )
+    if not is_listed:
+        raise UnavailableError(
+            f"no Debian suite lists a tarball of {spec.apt} with the sha256 {spec.sha256}",
+            "check the recipe's source, or add a url for the same file",
+        )

@@ -57,7 +57,7 @@ def _download(forge: Forge, spec: SourceSpec) -> Path:
     partial = forge.store.folder(Kind.PARTIAL) / spec.sha256
     with forge.step("Download the source") as step:
         if spec.apt:
-            return debian_tarball.download(forge, step, spec.apt, spec.sha256, partial)
+            return debian_tarball.download(forge, step, spec)
         from rocforge.inputs.sources import url
 
         return url.download(step, spec.url, spec.sha256, partial)

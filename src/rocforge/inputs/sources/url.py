@@ -7,7 +7,7 @@ import requests
 import urllib3
 
 from rocforge.core import http
-from rocforge.core.errors import UnavailableError
+from rocforge.core.errors import RefusedError, UnavailableError
 from rocforge.core.steps import Step
 from rocforge.store.keys import file_digest
 
@@ -20,11 +20,11 @@ class _TryAgain(Exception):
     pass
 
 
-def download(step: Step, url: str, sha256: str, partial: Path) -> Path:
+def download(step: Step, url: str, sha256: str, partial: Path, counts_bytes: bool = True) -> Path:
     """Fill `partial`. The caller checks the hash: here it only tells whether to try again."""
     for pause in (*PAUSES, None):
         try:
-            resumed, has_length = _attempt(step, url, partial)
+            resumed, has_length = _attempt(step if counts_bytes else None, url, partial)
             if (has_length and not resumed) or pause is None or file_digest(partial) == sha256:
                 return partial
             if has_length:
@@ -53,7 +53,7 @@ def _first_cause(error: BaseException) -> str:
     return str(error) if is_plain else f"the transfer failed ({type(error).__name__})"
 
 
-def _attempt(step: Step, url: str, partial: Path) -> tuple[bool, bool]:
+def _attempt(counter: Step | None, url: str, partial: Path) -> tuple[bool, bool]:
     """Returns whether it added to an earlier part, and whether the server gave a length."""
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
@@ -68,7 +68,7 @@ def _attempt(step: Step, url: str, partial: Path) -> tuple[bool, bool]:
         if status in _WORTH_RETRYING:
             raise _TryAgain(f"the server answered {status}")
         if not response.ok:
-            raise UnavailableError(f"{url} answered {status}", "check the address in the recipe")
+            raise RefusedError(f"{url} answered {status}", "check the address in the recipe")
 
         length = response.headers.get("Content-Length", "")
         with partial.open("ab" if resumed else "wb") as file:
@@ -76,5 +76,6 @@ def _attempt(step: Step, url: str, partial: Path) -> tuple[bool, bool]:
             # Undecoded, as some servers label a .tar.gz with Content-Encoding: gzip.
             for block in response.raw.stream(1 << 16, decode_content=False):
                 file.write(block)
-                step.set_count(file.tell() // 10**6, megabytes)
+                if counter:
+                    counter.set_count(file.tell() // 10**6, megabytes)
     return resumed, length.isdecimal()

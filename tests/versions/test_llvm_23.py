@@ -86,6 +86,11 @@ def include_options(work):
     return [f"-I{f}" for f in (*folders, *(work.build / f for f in GENERATED.values()))]
 
 
+def test_every_fix_for_gfx1250_fits_or_has_landed(forge, plan):
+    fixes = plan.binaries.stack.apply(forge).errata
+    assert {fix.state.status for fix in fixes} == {"applies", "upstream"}
+
+
 def test_the_files_that_the_patches_touch_compile(forge, plan, work, compiler):
     touched = {
         n

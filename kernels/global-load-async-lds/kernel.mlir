@@ -14,8 +14,7 @@ gpu.module @kernels {
     %lane32 = arith.index_castui %lane : index to i32
     %last = arith.constant 31 : i32
     %row = arith.subi %last, %lane32 : i32
-    %start = llvm.getelementptr %source[%lane32] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, i128
-    %from = llvm.inline_asm "", "=v,0" %start : (!llvm.ptr<1>) -> !llvm.ptr<1>
+    %from = llvm.getelementptr %source[%lane32] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, i128
     %lds = llvm.mlir.addressof @lds : !llvm.ptr<3>
     %to0 = llvm.getelementptr %lds[0, %row] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, !page
     %to1 = llvm.getelementptr %lds[1, %row] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, !page
@@ -31,10 +30,6 @@ gpu.module @kernels {
     rocdl.global.load.async.to.lds.b32 %from, %to0, 4, 0 : !llvm.ptr<1>, !llvm.ptr<3>
     rocdl.global.load.async.to.lds.b64 %from, %to1, 8, 0 : !llvm.ptr<1>, !llvm.ptr<3>
     rocdl.global.load.async.to.lds.b128 %from, %to2, 0, 0 : !llvm.ptr<1>, !llvm.ptr<3>
-    // A load may be replayed until xcnt covers it. LLVM does not keep the
-    // addresses of these until then, so the assembly holds them in registers.
-    llvm.inline_asm has_side_effects "s_wait_xcnt 0", "v,v,v,v" %from, %to0, %to1, %to2
-        : (!llvm.ptr<1>, !llvm.ptr<3>, !llvm.ptr<3>, !llvm.ptr<3>) -> ()
     rocdl.s.wait.asynccnt 0
     gpu.barrier
 

@@ -42,17 +42,17 @@ def test_which_recipes_get_them(write, text, has_them):
     assert [fix.name for fix in fixes] == (errata.names() if has_them else [])
 
 
-def test_each_of_the_18_has_a_probe():
+def test_each_of_the_19_has_a_probe():
     fixes = errata.load(recipes.load(), [])
     numbers = {int(re.match(r"e(\d+)-", p.name)[1]) for fix in fixes for p in fix.probes.iterdir()}
-    assert numbers == set(range(1, 19))
+    assert numbers == set(range(1, 20))
 
 
 def test_every_probe_fails_on_the_base_and_passes_with_the_fixes(forge, base, toolchain):
     fixes = resolve(forge, recipes.load()).binaries.stack.apply(forge).errata
     assert {fix.state.status for fix in fixes} == {"applies"}
     before, after = probes.run(forge, base, fixes), probes.run(forge, toolchain, fixes)
-    assert len(after.passed) == 24
+    assert len(after.passed) == 25
     assert (list(before.failed), after.failed) == (after.passed, {})
     assert [each.name for each in toolchain.manifest().errata if each.remains] == []
 

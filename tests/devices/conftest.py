@@ -3,10 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from rocforge.bases.debian import base, packages
 from rocforge.core import hip, process
 from rocforge.devices import topology
-from rocforge.inputs import recipes
+from rocforge.toolchain.layers import runner
 
 STAND_IN = Path(__file__).with_name("stand_in")
 
@@ -32,11 +31,7 @@ def machine(write, tmp_path, monkeypatch):
 def stand_in_rocm(forge, toolchain, tmp_path_factory):
     """A ROCm folder whose libamdhip64 is the stand-in, built to match the toolchain's runner."""
     root = tmp_path_factory.mktemp("stand-in")
-    real = hip.find(forge.settings)
-    if not real:
-        debs = [p for p in packages.select(forge, recipes.load()) if p.name in packages.HIP]
-        base.unpack(forge, "Unpack HIP", debs, root / "debian")
-        real = hip.under(root / "debian/usr")
+    real = hip.find(forge.settings) or runner.debians_hip(forge)
     dynamic = process.run([toolchain.tool("llvm-readelf"), "-d", real.library]).stdout
     soname = dynamic.partition("Library soname: [")[2].partition("]")[0]
     (root / "lib").mkdir()

@@ -38,9 +38,7 @@ def plan(forge, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def work(forge, plan):
-    with plan.binaries.start.configured(
-        forge, plan.binaries.stack.apply(forge).tree, plan.rocm
-    ) as work:
+    with plan.binaries.start.configured(forge, plan.binaries.stack.apply(forge).tree) as work:
         work.make(["mlir-tblgen"])
         yield work
 

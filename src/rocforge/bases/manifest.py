@@ -59,6 +59,7 @@ class RocmSection(Struct):
     # The user's HIP, or "NAME VERSION SHA256" for each of Debian's packages. None with no runner.
     hip: UsersHip | list[str] | None = None
     device_libraries: dict[str, str] = {}
+    device_libraries_package: Package | None = None  # unless they are the user's
 
 
 class PythonSection(Struct):

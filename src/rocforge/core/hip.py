@@ -7,6 +7,7 @@ from pathlib import Path
 from rocforge.core.settings import Settings
 
 TOOLKIT_MARK = ".rocforge-toolkit"
+VIEW_ORIGIN = ".rocforge-view-of"  # in a view of the user's ROCm, a link to that ROCm
 
 _USUAL_ROOTS = (Path("/opt/rocm"), Path("/usr"))
 _LIBRARY_FOLDERS = ("lib", "lib64", "lib/x86_64-linux-gnu")
@@ -14,6 +15,7 @@ _BITCODE_FOLDERS = (
     "amdgcn/bitcode",
     "lib/llvm/amdgcn/bitcode",
     "lib/llvm/lib/clang/*/lib/amdgcn/bitcode",
+    "lib/llvm-*/lib/clang/*/amdgcn/bitcode",  # Debian and Ubuntu
 )
 
 
@@ -24,10 +26,12 @@ class Hip:
 
 
 def users_rocm_path(settings: Settings) -> Path | None:
-    """ROCM_PATH, unless it is the toolkit folder that `rocforge env` put there."""
+    """ROCM_PATH as the user set it, before `rocforge env` put a toolkit or a view there."""
     path = settings.rocm_path
     if not path:
         return None
+    if (path / VIEW_ORIGIN).is_symlink():
+        return (path / VIEW_ORIGIN).readlink()
     is_ours = (path / TOOLKIT_MARK).exists() or path.is_relative_to(settings.home)
     return None if is_ours else path
 

@@ -37,6 +37,7 @@ class Kind(str, enum.Enum):
     PREPARED = "prepared"
     READS = "reads"
     REJECTED = "rejected"
+    ROCM_VIEWS = "rocm"
     SOURCES = "sources"
     STAGING = "staging"
     SUBSTITUTES = "substitutes"
@@ -87,6 +88,7 @@ UNCOLLECTED = (
     Kind.INVENTORIES,
     Kind.READS,
     Kind.REJECTED,
+    Kind.ROCM_VIEWS,
     Kind.SUBSTITUTES,
 )
 # What `clean` removes.

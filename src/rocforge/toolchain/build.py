@@ -59,14 +59,15 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
     def make(prefix: Path) -> None:
         if plan.python:
             plan.python.prepare(forge)
-        trees.clone(_ensure_binaries(forge, plan.binaries, plan.rocm, source), prefix)
+        runner = plan.rocm.prepare(forge, source())
+        trees.clone(_ensure_binaries(forge, plan.binaries, source), prefix)
         toolchain = Toolchain(prefix)
         if any(each.state.status != "not-applicable" for each in source().errata):
             _mend_own_clang(forge, plan, prefix)
         c_api.add_to(toolchain)
         if plan.python:
             plan.python.add_to(forge, toolchain, source().tree, plan.binaries.settings)
-        plan.rocm.add_to(forge, toolchain, source())
+        plan.rocm.add_to(forge, toolchain, runner)
         passed, errata = probes.check(forge, toolchain, source().applied, source().errata)
         toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=passed, errata=errata)
         trees.seal(prefix)
@@ -77,16 +78,14 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
     return prefix
 
 
-def _ensure_binaries(
-    forge: Forge, binaries: Binaries, layer: rocm.RocmLayer, source: Source
-) -> Path:
+def _ensure_binaries(forge: Forge, binaries: Binaries, source: Source) -> Path:
     """The binaries, without the layers that depend on the host's ROCm and Python."""
 
     def make(prefix: Path) -> None:
         start = binaries.start
         if isinstance(start, SourceBuild):
             start.require_disk(forge)
-            start.build(forge, source().tree, layer, prefix)
+            start.build(forge, source().tree, prefix)
         else:
             from rocforge.toolchain.overlay import building
 
@@ -116,7 +115,7 @@ def _mend_own_clang(forge: Forge, plan: BuildPlan, prefix: Path) -> None:
     spec = msgspec.structs.replace(provider.spec, patches=[], debug=[])
     binaries = resolve_binaries(forge, dataclasses.replace(provider, spec=spec))
     source = functools.cache(lambda: binaries.stack.apply(forge))
-    mended = _ensure_binaries(forge, binaries, plan.rocm, source)
+    mended = _ensure_binaries(forge, binaries, source)
     for library in libraries:
         trees.share(mended / "lib" / library.name, trees.vacate(library))
 

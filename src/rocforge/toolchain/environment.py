@@ -8,7 +8,7 @@ from rocforge.core import hip
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain import current, links
-from rocforge.toolchain.layers import bindings, rocm
+from rocforge.toolchain.layers import bindings, rocm, rocm_view
 
 
 def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
@@ -27,8 +27,15 @@ def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
         "LLVM_DIR": str(toolchain.prefix / "lib/cmake/llvm"),
         "ROCFORGE_TOOLKIT": str(toolchain.toolkit),
     }
-    if not hip.users_rocm_path(forge.settings):
-        exports["ROCM_PATH"] = str(toolchain.toolkit)
+    users, rocm_path = hip.users_rocm_path(forge.settings), rocm_view.rocm_path(forge, toolchain)
+    is_left = rocm_path == users == forge.settings.rocm_path
+    if not is_left:
+        exports["ROCM_PATH"] = str(rocm_path)
+    if users and rocm_path != users:
+        forge.reporter.note(
+            f"This LLVM cannot compile kernels with {users}. ROCM_PATH is now a view of that "
+            "folder, with the toolchain's linker and device libraries."
+        )
     return exports
 
 

@@ -108,7 +108,7 @@ class BuildPlan:
     @property
     def packages(self) -> list[Package]:
         """All that the build takes from Debian."""
-        return list(dict.fromkeys([*self.binaries.start.packages, *self.rocm.debians_hip]))
+        return list(dict.fromkeys([*self.binaries.start.packages, *self.rocm.packages]))
 
     def project(
         self,
@@ -156,7 +156,7 @@ def resolve(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> BuildPlan:
     """
     python = PythonLayer.resolve(recipe)
     binaries = resolve_binaries(forge, recipe, may_fetch)
-    rocm = RocmLayer.resolve(forge, recipe, binaries.start.packages, may_fetch)
+    rocm = RocmLayer.resolve(forge, recipe, may_fetch)
     return BuildPlan(recipe, binaries, rocm, python)
 
 

@@ -92,10 +92,4 @@ def shell_variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
     """What makes the recipe's tools work in a shell. Builds nothing."""
     if not forge.settings.toolchain and (problem := host.glibc_problem()):
         raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
-    exports = environment.variables(forge, recipe)
-    if "ROCM_PATH" not in exports:
-        forge.reporter.note(
-            "Your ROCM_PATH is left as it is. If that ROCm predates your chip, pass "
-            '--gpu-module-to-binary="toolkit=$ROCFORGE_TOOLKIT".'
-        )
-    return exports
+    return environment.variables(forge, recipe)

@@ -144,9 +144,7 @@ def test_the_overlay_selects_what_ninja_would_rebuild(
         stale = overlay.stale_objects(both.old.graph, graph, both.new.reached)
         todo = overlay.make(known, both.old.graph, graph, stale)
         selected = {graph.compiles[each].source.removeprefix("src/") for each in todo.compile}
-    with plan.binaries.start.configured(
-        forge, plan.binaries.stack.apply(forge).tree, plan.rocm
-    ) as work:
+    with plan.binaries.start.configured(forge, plan.binaries.stack.apply(forge).tree) as work:
         named = files_by_ninjas_records(work, changed)
     print(f"{td}: Ninja names {len(named)} files, and the overlay selects {len(selected)}")
     assert len(named) >= at_least

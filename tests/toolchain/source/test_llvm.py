@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -22,9 +21,7 @@ from rocforge.toolchain.plan import resolve
 def configured(forge, recipe, folder):
     """In a folder of the test's, so that a user's own source build is left alone."""
     plan = resolve(forge, recipe)
-    return plan.binaries.start.configure(
-        forge, folder, plan.binaries.stack.apply(forge).tree, plan.rocm
-    )
+    return plan.binaries.start.configure(forge, folder, plan.binaries.stack.apply(forge).tree)
 
 
 def assert_split_file_works(work, tmp_path):
@@ -44,17 +41,14 @@ def broken_rocm(write, monkeypatch):
     monkeypatch.setenv("PATH", f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}")
 
 
-def test_llvm_configures_and_builds_a_tool_and_the_rocm_runner(forge, broken_rocm, tmp_path):
+def test_llvm_configures_and_builds_a_tool_whatever_rocm_there_is(forge, broken_rocm, tmp_path):
     (tmp_path / "work").mkdir()
     work = configured(forge, recipes.load("llvm-22-asserts"), tmp_path / "work")
     cache = (work.build / "CMakeCache.txt").read_text()
-    assert "MLIR_ENABLE_ROCM_RUNNER:BOOL=ON" in cache
+    assert "MLIR_ENABLE_ROCM_RUNNER:BOOL=OFF" in cache
     assert "LLVM_ENABLE_ASSERTIONS:BOOL=ON" in cache
-    assert re.search(r"^ROCM_TEST_CHIPSET:\w+=gfx1250$", cache, re.MULTILINE)
     assert sum(1 for _ in work.plan.units()) < len(work.plan.digests) / 3
 
-    runner = "tools/mlir/lib/ExecutionEngine/CMakeFiles/mlir_rocm_runtime.dir"
-    assert f"{runner}/RocmRuntimeWrappers.cpp.o" in (work.build / "build.ninja").read_text()
     work.make(["split-file"])
     assert_split_file_works(work, tmp_path)
     members = process.run(

@@ -26,7 +26,7 @@ def test_a_recipe_chooses_the_options(recipe):
         "LLVM_ENABLE_RTTI": "OFF",
         "LLVM_LINK_LLVM_DYLIB": "OFF",
         "LLVM_TARGETS_TO_BUILD": "AMDGPU",
-        "MLIR_ENABLE_ROCM_RUNNER": "ON",
+        "MLIR_ENABLE_ROCM_RUNNER": "OFF",
     }
     assert options.of(recipe(text).spec).items() >= expected.items()
     assert options.of(recipes.load("llvm-22-asserts").spec)["LLVM_ENABLE_ASSERTIONS"] == "ON"

@@ -38,7 +38,7 @@ def measure(forge: Forge, cold_overlay: Measurement) -> list[Measurement]:
     spent: dict[str, float] = defaultdict(float)
     with forge.store.scratch() as folder:
         with _cpu_time(spent, "tuned"):
-            work = build.configure(forge, folder, tree, plan.rocm)
+            work = build.configure(forge, folder, tree)
             work.make(["build.ninja"])
         with forge.step("Configure a plain build") as step:
             with _cpu_time(spent, "plain"):

@@ -76,8 +76,8 @@ def of(spec: RecipeSpec) -> dict[str, str]:
         "LLVM_BUILD_LLVM_DYLIB": spec.libraries == "shared",
         "LLVM_LINK_LLVM_DYLIB": spec.libraries == "shared",
         "LLVM_TARGETS_TO_BUILD": ";".join(spec.targets),
-        "MLIR_ENABLE_ROCM_RUNNER": spec.rocm.runner,
         **spec.cmake,
+        "MLIR_ENABLE_ROCM_RUNNER": False,  # left to the ROCm layer, so that no build depends on HIP
     }
     return {name: cmake.spell(value) for name, value in options.items()}
 

@@ -9,6 +9,7 @@ from rocforge.bases.manifest import Manifest, RocmSection, UsersHip
 from rocforge.core.version import __version__
 
 _LLVM_LICENCE = "Apache-2.0 WITH LLVM-exception"
+_DEVICE_LIBRARIES_LICENCE = "NCSA AND SunPro"
 
 
 def document(name: str, sha256: str, manifest: Manifest) -> dict[str, object]:
@@ -31,11 +32,12 @@ def document(name: str, sha256: str, manifest: Manifest) -> dict[str, object]:
         )
         return identifier
 
-    def add_debian(name: str, version: str, sha256: str) -> str:
+    def add_debian(name: str, version: str, sha256: str, **more: object) -> str:
         purl = f"pkg:deb/debian/{quote(name)}@{quote(version, safe=':')}?arch=amd64"
         reference = {"referenceCategory": "PACKAGE-MANAGER", "referenceType": "purl"}
         references = [reference | {"referenceLocator": purl}]
-        return add(name, version, sha256, supplier="Organization: Debian", externalRefs=references)
+        supplier = "Organization: Debian"
+        return add(name, version, sha256, supplier=supplier, externalRefs=references, **more)
 
     def relate(one: str, relation: str, other: str) -> None:
         relationships.append(
@@ -62,8 +64,12 @@ def document(name: str, sha256: str, manifest: Manifest) -> dict[str, object]:
     else:
         for line in rocm.hip or ():
             relate(add_debian(*line.split()), "BUILD_DEPENDENCY_OF", toolchain)
-    for library, digest in rocm.device_libraries.items():
-        relate(toolchain, "CONTAINS", add(library, "", digest))
+    if debians := rocm.device_libraries_package:
+        named = debians.name, debians.version, debians.sha256
+        relate(toolchain, "CONTAINS", add_debian(*named, licenseDeclared=_DEVICE_LIBRARIES_LICENCE))
+    else:
+        for library, digest in rocm.device_libraries.items():
+            relate(toolchain, "CONTAINS", add(library, "", digest))
     return {
         "spdxVersion": "SPDX-2.3",
         "dataLicense": "CC0-1.0",

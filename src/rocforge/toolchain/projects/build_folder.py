@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rocforge.bases.manifest import RocmSection
 from rocforge.bases.prefix import Toolchain
-from rocforge.core import cmake, hip, host
+from rocforge.core import cmake, host
 from rocforge.core.errors import UsageError, suggest
 from rocforge.core.process import CleanEnvironment
 from rocforge.core.steps import Step
@@ -18,7 +18,7 @@ from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 from rocforge.toolchain import rpath
 from rocforge.toolchain.incremental.folder import KeptFolder
-from rocforge.toolchain.layers import bindings
+from rocforge.toolchain.layers import bindings, rocm_view
 from rocforge.toolchain.projects import abi, installing, trace
 from rocforge.toolchain.projects.inputs import Extra, ProjectInputs
 from rocforge.toolchain.projects.lookup import LOGIC_VERSION
@@ -95,7 +95,7 @@ class BuildFolder:
         values = {
             "PATH": os.getenv("PATH", cmake.SEARCH_PATH),
             "PYTHONPATH": os.pathsep.join(filter(None, [ours, os.getenv("PYTHONPATH")])),
-            "ROCM_PATH": str(hip.users_rocm_path(self.forge.settings) or self.toolchain.toolkit),
+            "ROCM_PATH": str(rocm_view.rocm_path(self.forge, self.toolchain)),
         }
         return self._environment.plus(values, _FOR_TESTS)
 

@@ -11,7 +11,7 @@ from rocforge.bases.debian import relocate
 from rocforge.bases.debian.packages import HIP
 from rocforge.bases.manifest import SourceBuildSection
 from rocforge.bases.prefix import Toolchain
-from rocforge.core import cmake, host
+from rocforge.core import host
 from rocforge.core.errors import BuildError
 from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.lock import Package
@@ -23,7 +23,6 @@ from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of
 from rocforge.store.kinds import Kind
 from rocforge.toolchain.incremental.graph import is_file
-from rocforge.toolchain.layers.rocm import RocmLayer
 from rocforge.toolchain.source import tuning
 from rocforge.toolchain.source.compiler import ChosenCompiler
 from rocforge.toolchain.source.workspace import Workspace
@@ -78,21 +77,20 @@ class SourceBuild:
         host.require_disk(forge.store.folder(Kind.WORK), needed - trees.size(work))
 
     @contextlib.contextmanager
-    def configured(self, forge: Forge, tree: Path, rocm: RocmLayer) -> Iterator[Workspace]:
+    def configured(self, forge: Forge, tree: Path) -> Iterator[Workspace]:
         """The kept build folder, locked, with `tree` as its source."""
         key = self._work_key(forge)
         with forge.store.lock(Kind.WORK, key):
-            yield self.configure(forge, forge.store.folder(Kind.WORK, key), tree, rocm)
+            yield self.configure(forge, forge.store.folder(Kind.WORK, key), tree)
 
-    def configure(self, forge: Forge, root: Path, tree: Path, rocm: RocmLayer) -> Workspace:
+    def configure(self, forge: Forge, root: Path, tree: Path) -> Workspace:
         work = Workspace(forge, root, self.compiler.materialise(forge))
         work.check_out(tree)
-        wanted: cmake.Options = {**rocm.cmake_options(forge), **options.of(self.spec)}
-        work.configure(wanted, in_batches=self.spec.unity)
+        work.configure(options.of(self.spec), in_batches=self.spec.unity)
         return work
 
-    def build(self, forge: Forge, tree: Path, rocm: RocmLayer, prefix: Path) -> None:
-        with self.configured(forge, tree, rocm) as work:
+    def build(self, forge: Forge, tree: Path, prefix: Path) -> None:
+        with self.configured(forge, tree) as work:
             work.make()
             work.install(prefix)
             batches = tuning.batches(work.plan, work.source)

@@ -19,7 +19,7 @@ from rocforge.toolchain.incremental.folder import Inputs, KeptFolder
 from rocforge.toolchain.source import launcher, model, repair, tuning
 from rocforge.toolchain.source.compiler import Compiler
 
-_OWN_FILES = ("hooks.cmake", "hip-config.cmake")
+_HOOKS = Path(__file__).with_name("hooks.cmake")
 _IN_EVERY_PREFIX = ("bin", "lib/cmake/llvm/LLVMConfig.cmake")
 # Each repair costs a configure, so Ninja goes on for a while to collect more.
 _FAILURES_TO_COLLECT = 12
@@ -36,7 +36,7 @@ class Workspace:
         self.plan = tuning.Plan()
         self._forge = forge
         self._compiler = compiler
-        fixed = [forge.store.root / kind for kind in (Kind.BASES, Kind.HIP)]
+        fixed = [forge.store.root / Kind.BASES]
         self._kept = KeptFolder(self.build, Inputs(self.source), fixed)
         self._launcher = launcher.prepare(forge, root)
 
@@ -47,8 +47,7 @@ class Workspace:
             launcher.list_headers(self.root, self.source)
 
     def configure(self, wanted: cmake.Options, in_batches: bool = True) -> None:
-        for name in _OWN_FILES:
-            trees.update(self.tuning / name, Path(__file__).with_name(name).read_text())
+        trees.update(self.tuning / _HOOKS.name, _HOOKS.read_text())
         record = self.tuning / "plan.json"
         has_plan = record.exists()
         if has_plan:
@@ -127,5 +126,4 @@ class Workspace:
             "LLVM_PARALLEL_LINK_JOBS": str(max(1, host.memory() // link_bytes)),
             # These would bring precompiled headers along. c_api.py takes them from the archives.
             "MLIR_INSTALL_AGGREGATE_OBJECTS": False,
-            "hip_DIR": self.tuning,
         }

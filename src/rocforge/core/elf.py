@@ -21,6 +21,17 @@ def is_linked(path: Path) -> bool:
     )
 
 
+def dependencies(path: Path) -> tuple[list[str], str]:
+    """The libraries that a binary loads, and the search path that it names for them."""
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        segments = ELFFile(file).iter_segments("PT_DYNAMIC")
+        tags = [tag for each in segments for tag in each.iter_tags()]  # type: ignore[attr-defined]
+    paths = (getattr(tag, name, "") for name in ("runpath", "rpath") for tag in tags)
+    return [tag.needed for tag in tags if hasattr(tag, "needed")], next(filter(None, paths), "")
+
+
 def runpath_to_rpath(path: Path) -> None:
     """Turns an ELF file's RUNPATH, if it has one, into an RPATH.
 

@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
 _LIBRARIES = {"GLIBC": "glibc", "GLIBCXX": "libstdc++", "CXXABI": "libstdc++"}
+_CXX_LIBRARY = "libstdc++.so.6"  # which a prefix may bring along
 _SYSTEM_FOLDERS = (f"/usr/lib/{platform.machine()}-linux-gnu", "/usr/lib64", "/usr/lib")
 
 
@@ -21,7 +22,8 @@ def needs(root: Path, names: Iterable[str]) -> dict[str, str]:
         for elf in opened(root, names)
         for section in elf.iter_sections("SHT_GNU_verneed")
         if isinstance(section, GNUVerNeedSection)
-        for _library, needs in section.iter_versions()
+        for library, needs in section.iter_versions()
+        if library.name != _CXX_LIBRARY or not (root / "lib" / _CXX_LIBRARY).exists()
         for need in needs
     ]
     return {"machine": platform.machine(), **_newest(asked)}
@@ -53,7 +55,7 @@ def opened(root: Path, names: Iterable[str]) -> Iterator[ELFFile]:
 
 def _of_host() -> dict[str, str]:
     folders = [*os.environ.get("LD_LIBRARY_PATH", "").split(":"), *_SYSTEM_FOLDERS]
-    candidates = (Path(folder, "libstdc++.so.6") for folder in folders if folder)
+    candidates = (Path(folder, _CXX_LIBRARY) for folder in folders if folder)
     found = [path.resolve() for path in candidates if path.is_file()][:1]
     defined = [
         next(names).name

@@ -13,7 +13,12 @@ _LOGIC_VERSION = 2
 
 def survey(root: Path) -> dict[str, object]:
     """A digest of each file. A link that leaves the folder counts as what it leads to."""
-    return {name: describe(path) for name, path in _walk(root.resolve(), "", ())}
+    return {name: describe(path) for name, path in walk(root)}
+
+
+def walk(root: Path) -> Iterator[tuple[str, Path]]:
+    """The name of each file and link, and where to read it."""
+    return _walk(root.resolve(), "", ())
 
 
 def identity(files: Mapping[str, object]) -> str:

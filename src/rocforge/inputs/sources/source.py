@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocforge.core.errors import UnavailableError
+from rocforge.core.errors import UnavailableError, UsageError
 from rocforge.inputs.recipes.schema import SourceSpec
 from rocforge.inputs.sources import debian_tarball, downloads, folder, git
 from rocforge.store.forge import Forge
@@ -19,11 +19,15 @@ class Source:
     files: Mapping[str, object] = field(default_factory=dict, repr=False)  # of a folder
 
 
-def fetch(forge: Forge, specs: Sequence[SourceSpec], may_fetch: bool = True) -> Source:
+def fetch(
+    forge: Forge, specs: Sequence[SourceSpec], may_fetch: bool = True, what: str = "the source"
+) -> Source:
+    if not specs:
+        raise UsageError("the recipe has no source", "add the one that its base was built from")
     problems = []
     for spec in specs:
         try:
-            return _fetch_one(forge, spec, may_fetch)
+            return _fetch_one(forge, spec, may_fetch, what)
         except UnavailableError as problem:
             problems.append(problem)
             if may_fetch and len(problems) < len(specs):
@@ -37,7 +41,7 @@ def pinned_identity(specs: Sequence[SourceSpec]) -> str:
     return " ".join(dict.fromkeys(spec.sha256 for spec in specs)) if is_pinned else ""
 
 
-def _fetch_one(forge: Forge, spec: SourceSpec, may_fetch: bool) -> Source:
+def _fetch_one(forge: Forge, spec: SourceSpec, may_fetch: bool, what: str) -> Source:
     if spec.git:
         repository, commit = git.fetch(forge, spec.git, spec.ref, may_fetch)
         return Source(spec, commit, repository)
@@ -49,13 +53,13 @@ def _fetch_one(forge: Forge, spec: SourceSpec, may_fetch: bool) -> Source:
         return Source(spec, folder.identity(files), root, files)
     if not downloads.is_stored(forge, spec.sha256):
         downloads.require_online(forge, str(spec), may_fetch)
-    tarball = downloads.ensure(forge, spec.sha256, str(spec), lambda: _download(forge, spec))
+    tarball = downloads.ensure(forge, spec.sha256, str(spec), lambda: _download(forge, spec, what))
     return Source(spec, spec.sha256, tarball)
 
 
-def _download(forge: Forge, spec: SourceSpec) -> Path:
+def _download(forge: Forge, spec: SourceSpec, what: str) -> Path:
     partial = forge.store.folder(Kind.PARTIAL) / spec.sha256
-    with forge.step("Download the source") as step:
+    with forge.step(f"Download {what}") as step:
         if spec.apt:
             return debian_tarball.download(forge, step, spec)
         from rocforge.inputs.sources import url

@@ -1,3 +1,4 @@
+import os
 import random
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
@@ -6,13 +7,26 @@ from types import SimpleNamespace
 import pytest
 
 from rocforge.core.redaction import TOKEN_VARIABLE
+from rocforge.store.cache import signatures
 from rocforge.store.forge import Forge
 
 
+@pytest.fixture(autouse=True)
+def _no_credentials_of_the_users(monkeypatch, tmp_path):
+    """Nor does boto3 then ask a cloud's metadata service for a role."""
+    for name in [name for name in os.environ if name.startswith(("AWS_", TOKEN_VARIABLE))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "NETRC"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+
+
 @pytest.fixture
-def server(serve, monkeypatch):
-    """A cache server. `ways` says how it misbehaves on the next requests."""
-    monkeypatch.delenv(TOKEN_VARIABLE, raising=False)
+def server(serve):
+    """A cache server. `ways` says how it misbehaves on the next requests.
+
+    A pair is a redirect: its status, and where it leads.
+    """
     state = SimpleNamespace(files={}, ways=[], requests=[], before_put=lambda: None)
 
     class Handler(BaseHTTPRequestHandler):
@@ -31,6 +45,9 @@ def server(serve, monkeypatch):
             way = self.way()
             if way == "hang-up":
                 return
+            if isinstance(way, tuple):
+                self.answer(way[0], [("Location", way[1])])
+                return
             if isinstance(way, int) or self.name not in state.files:
                 self.answer(way or 404)
                 return
@@ -44,7 +61,8 @@ def server(serve, monkeypatch):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             if not way:
                 state.files[self.name] = body
-            self.answer(way or 201, [("Location", self.path)])
+            status, location = way if isinstance(way, tuple) else (way or 201, self.path)
+            self.answer(status, [("Location", location)])
 
         def log_message(self, *_):
             pass
@@ -62,6 +80,17 @@ def machine(new_forge, server, tmp_path):
         return Forge(replace(forge.settings, home=tmp_path / name), forge.reporter)
 
     return machine
+
+
+@pytest.fixture
+def new_key(tmp_path):
+    """Makes a key, and returns the settings of one who signs with it and of one who trusts it."""
+
+    def new_key(name="key"):
+        file, public = signatures.generate(str(tmp_path / "keys" / name))
+        return {"cache_signing_key": str(file)}, {"cache_trusted_keys": public}
+
+    return new_key
 
 
 @pytest.fixture

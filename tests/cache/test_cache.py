@@ -239,7 +239,13 @@ def test_credentials_reach_the_server_and_nothing_else(machine, server, thing, m
 
 
 @pytest.mark.parametrize(
-    "address", [f"s3://me:{SECRET}@bucket", f"https://me:{SECRET}/x@host", "http://"]
+    "address",
+    [
+        f"s3://me:{SECRET}@bucket",
+        f"ftp://me:{SECRET}@host",
+        f"https://me:{SECRET}/x@host",
+        "http://",
+    ],
 )
 def test_a_bad_address_is_refused_without_being_shown(new_forge, address):
     with pytest.raises(UsageError, match="ROCFORGE_CACHE") as failure:

@@ -1,12 +1,14 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
-from rocforge.containers import commands, jobs, mounts
+from rocforge.containers import cache_access, commands, jobs, mounts
 from rocforge.containers.mounts import Mounts
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
+from rocforge.store.cache import signatures
 from rocforge.tasks.flags import spell
 
 MIRROR = "http://mirror.invalid/debian"
@@ -32,6 +34,51 @@ def test_a_build_gets_the_settings_and_the_folders_that_they_name(new_forge, tmp
     assert "ROCM_PATH" not in job.environment
     rights = [access(job.mounts, path) for path in (forge.store.root, cache, package, Path.cwd())]
     assert rights == ["write", "write", "read", "read"]
+
+
+@pytest.mark.parametrize("is_a_file", [True, False])
+def test_only_a_push_gets_the_private_key(new_forge, tmp_path, monkeypatch, is_a_file):
+    file, public = signatures.generate(str(tmp_path / "key"))
+    key = str(file) if is_a_file else file.read_text()
+    monkeypatch.setenv(signatures.SIGNING_VARIABLE, key)
+    forge = new_forge(cache=str(tmp_path / "cache"), cache_signing_key=key, debian_mirror=MIRROR)
+    for kind in (jobs.kernels, jobs.shell, jobs.building):
+        job = kind(forge, "image", [], recipes.load())
+        assert key not in job.environment.values()
+        assert access(job.mounts, file) is None
+    assert job.environment[signatures.TRUSTED_VARIABLE] == public
+
+    push = cache_access.with_signing_key(job, forge.settings)
+    assert push.environment[signatures.SIGNING_VARIABLE] == key
+    assert access(push.mounts, file) == ("read" if is_a_file else None)
+
+
+def test_a_build_gets_what_an_aws_profile_comes_to(new_forge, write, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    bundle, endpoint = write("ca.pem", ""), "https://127.0.0.1:1"
+    profile = f"[profile team]\nregion=mars\nendpoint_url={endpoint}\nca_bundle={bundle}\n"
+    profile += "aws_access_key_id=id\naws_secret_access_key=secret\n"
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(write("aws", profile)))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+
+    def build_with(name):
+        monkeypatch.setenv("AWS_PROFILE", name)
+        forge = new_forge(cache="s3://ours", debian_mirror=MIRROR)
+        return jobs.building(forge, "image", [], recipes.load())
+
+    job = build_with("team")
+    assert {name: text for name, text in job.environment.items() if "AWS" in name} == {
+        "AWS_ACCESS_KEY_ID": "id",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+        "AWS_DEFAULT_REGION": "mars",
+        "AWS_ENDPOINT_URL_S3": endpoint,
+        "AWS_CA_BUNDLE": str(bundle),
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    assert access(job.mounts, bundle) == "read"
+    assert build_with("absent").environment["ROCFORGE_CACHE"] == ""
 
 
 def test_kernels_get_no_network_no_token_and_write_only_logs(new_forge, monkeypatch):

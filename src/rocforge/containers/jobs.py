@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from rocforge.containers import context, network, runtime
+from rocforge.containers import cache_access, context, network, runtime
 from rocforge.containers.container import Job
 from rocforge.containers.mounts import Mounts
 from rocforge.core import host
@@ -16,12 +16,13 @@ from rocforge.core.settings import Settings
 from rocforge.inputs.project import Default, Project
 from rocforge.inputs.recipes.recipe import Recipe, load
 from rocforge.inputs.sources import mirror
+from rocforge.store.cache.signatures import SIGNING_VARIABLE
 from rocforge.store.forge import Forge
 from rocforge.store.kinds import Kind
 
 _BUILD_SECONDS = 24 * 3600  # a build from source takes hours
-# These describe the host's own files, or the container.
-_NOT_PASSED = {"ROCFORGE_BASE_IMAGE", "ROCFORGE_TOOLKIT", "ROCFORGE_VENV"}
+# These describe the host's own files, or the container, or go only where they are needed.
+_NOT_PASSED = {"ROCFORGE_BASE_IMAGE", "ROCFORGE_TOOLKIT", "ROCFORGE_VENV", SIGNING_VARIABLE}
 
 
 def building(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Job:
@@ -78,7 +79,7 @@ def _online(forge: Forge, image: str, argv: Sequence[str], recipe: Recipe) -> Jo
         elif name != "ROCFORGE_HOME" and value.startswith(("/", "file:")):
             mounts.read(*filter(None, [_local_folder(value)]))
     files, variables = network.settings()
-    environment = settings | variables | network.proxies()
+    environment = settings | variables | network.proxies() | cache_access.variables(forge, mounts)
     return Job(
         image, argv, environment, mounts, files, network=True, memory=host.memory() * 9 // 10
     )

@@ -4,7 +4,10 @@ import os
 import re
 
 TOKEN_VARIABLE = "ROCFORGE_CACHE_TOKEN"
+PRIVATE_KEY_PREFIX = "rocforge-private-"
 
+_SECRET_VARIABLES = (TOKEN_VARIABLE, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_PRIVATE_KEY = re.compile(rf"(?i)(?<={PRIVATE_KEY_PREFIX})[0-9a-f]{{16,}}")
 _CREDENTIALS = re.compile(
     r"""(?<=://)[^/\s'"]*:(?!\d+/)\S*@"""  # a password as people type it, with a / or a ? in it
     r"|(?:(?<=http://)|(?<=https://))[^/\s]+@"  # a token in place of a name
@@ -20,9 +23,11 @@ def token() -> str:
 
 
 def redact(text: str) -> str:
-    """Hides the cache's token, and the credentials and every query value of any address."""
-    if len(secret := token()) >= _SHORTEST_TOKEN:
-        text = text.replace(secret, "***")
+    """Hides the cache's secrets, and the credentials and every query value of any address."""
+    for variable in _SECRET_VARIABLES:
+        if len(secret := os.environ.get(variable, "").strip()) >= _SHORTEST_TOKEN:
+            text = text.replace(secret, "***")
+    text = _PRIVATE_KEY.sub("***", text)
     text = _SIGNED_QUERY.sub(r"\1***", _CREDENTIALS.sub("***@", text))
     return _QUERY.sub(_hide_values, text)
 

@@ -26,6 +26,8 @@ class Settings:
     hip_platform: str = ""
     toolchain: Path | None = None  # an unpacked package, used in place of building one
     cache: str = ""
+    cache_trusted_keys: str = ""
+    cache_signing_key: str = field(default="", repr=False)  # the key, or its file
     base_image: str = ""
     workers: str = ""  # as DISTCC_HOSTS has them
     ccache: bool = True
@@ -45,6 +47,13 @@ class Settings:
                 raise UsageError(f"ROCFORGE_{name.upper()} is {value!r}", "set it to 1 or 0")
             return value in _YES if value else default
 
+        def key(name: str) -> str:
+            """Not every way to run rocforge reads the configuration, and each must check keys."""
+            variable = f"ROCFORGE_{name.upper()}"
+            if name in (configured or {}):
+                raise UsageError(f"{name} cannot be in Invoke's configuration", f"set {variable}")
+            return os.environ.get(variable, "")
+
         cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
         rocm_path = get("rocm_path", prefix="")
         return cls(
@@ -57,6 +66,8 @@ class Settings:
             hip_platform=get("hip_platform", prefix=""),
             toolchain=Path(get("toolchain")).expanduser().resolve() if get("toolchain") else None,
             cache=get("cache"),
+            cache_trusted_keys=key("cache_trusted_keys"),
+            cache_signing_key=key("cache_signing_key"),
             base_image=get("base_image"),
             workers=get("workers"),
             ccache=switch("ccache", default=True),

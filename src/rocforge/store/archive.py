@@ -1,12 +1,15 @@
 """The .tar.zst of a package or a cache entry: one folder, which starts with a list of its files.
 
 Its bytes depend on the files' names, contents and executable bits, and on the version of zstd.
+The list has every file's hash, so a signature of the list covers the whole archive. The signature
+is a comment at the start of the tar file, which a reader that knows nothing of it passes over.
 """
 
+import contextlib
 import hashlib
 import io
 import tarfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -29,9 +32,19 @@ _TIME = 946_684_800  # tar warns about a time of 0
 _BLOCK = 1 << 20
 _MODES = {"file": 0o444, "program": 0o555, "link": 0o777}
 
+Sign = Callable[[bytes], str]  # gives the signature of a list, or an empty text for none
+Verify = Callable[[bytes, str], None]  # raises unless a list with this signature may be used
+
 
 def pack(
-    step: Step, store: Store, entry: Entry, root: Path, top: str, out: IO[bytes], jobs: int
+    step: Step,
+    store: Store,
+    entry: Entry,
+    root: Path,
+    top: str,
+    out: IO[bytes],
+    jobs: int,
+    sign: Sign | None = None,
 ) -> Contents:
     """Writes `root` to `out`, as the folder `top`.
 
@@ -41,13 +54,21 @@ def pack(
         raise BuildError(f"{root} is damaged: {damage}", "run the command again to replace it")
     contents = listing.describe(root, *entry, store.inventories)
     try:
-        write(step, root, contents, top, out, jobs)
+        write(step, root, contents, top, out, jobs, sign)
     except ArchiveError as error:
         raise BuildError(f"cannot pack {root}: {error}", "make the link relative") from None
     return contents
 
 
-def write(step: Step, root: Path, contents: Contents, top: str, out: IO[bytes], jobs: int) -> None:
+def write(
+    step: Step,
+    root: Path,
+    contents: Contents,
+    top: str,
+    out: IO[bytes],
+    jobs: int,
+    sign: Sign | None = None,
+) -> None:
     _require_links_inside(root, contents)
     # With one worker or more, zstd cuts the input into the same pieces.
     compressor = zstandard.ZstdCompressor(_LEVEL, write_checksum=True, threads=max(jobs, 1))
@@ -67,6 +88,8 @@ def write(step: Step, root: Path, contents: Contents, top: str, out: IO[bytes], 
             stream.write(bytes(-size % tarfile.BLOCKSIZE))
 
         index = msgspec.json.encode(contents)
+        if sign and (signature := sign(index)):
+            stream.write(tarfile.TarInfo.create_pax_global_header({"comment": signature}))
         add_file(listing.NAME, _MODES["file"], len(index), io.BytesIO(index))
         for folder in sorted(folders - {"."}):
             add(folder, 0o755, kind=tarfile.DIRTYPE)
@@ -81,23 +104,18 @@ def write(step: Step, root: Path, contents: Contents, top: str, out: IO[bytes], 
         stream.write(bytes(2 * tarfile.BLOCKSIZE))
 
 
-def read(step: Step, source: IO[bytes], kind: Kind, key: str, root: Path) -> inventory.Files:
+def read(
+    step: Step, source: IO[bytes], kind: Kind, key: str, root: Path, verify: Verify
+) -> inventory.Files:
     """Unpacks into an empty folder, checking each file as it comes, and returns the inventory."""
-    stream = zstandard.ZstdDecompressor().stream_reader(source, _BLOCK, closefd=False)
-    try:
-        with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as tar:
-            first = tar.next()
-            if not (first and first.name.endswith(listing.NAME) and first.size < listing.MAX_BYTES):
-                raise ArchiveError("it does not start with a list of its contents")
-            contents = listing.decode(stream.read(first.size))
-            if (contents.kind, contents.key) != (kind, key):
-                raise ArchiveError(f"it holds {contents.kind}/{contents.key} instead")
-            contents.require_fit_host()
-            host.require_disk(root, contents.size)
-            _read_files(tar, stream, contents, root, _counter(step, contents))
+    with _opened(source) as (tar, stream):
+        contents = _read_list(tar, stream, verify)
+        if (contents.kind, contents.key) != (kind, key):
+            raise ArchiveError(f"it holds {contents.kind}/{contents.key} instead")
+        contents.require_fit_host()
+        host.require_disk(root, contents.size)
+        _read_files(tar, stream, contents, root, _counter(step, contents))
         stream.read(_BLOCK)  # up to zstd's checksum, which covers the list too
-    except (zstandard.ZstdError, tarfile.TarError) as error:
-        raise ArchiveError(f"it is corrupt or cut short ({error})") from None
     # Links come last, so that nothing can be written through one.
     for name, file in contents.files.items():
         if file.mode == "link":
@@ -105,6 +123,31 @@ def read(step: Step, source: IO[bytes], kind: Kind, key: str, root: Path) -> inv
         file.time = (root / name).lstat().st_mtime_ns
     _require_links_inside(root, contents)
     return contents.files
+
+
+def read_list(source: IO[bytes], verify: Verify) -> Contents:
+    """Reads no further than the list of contents."""
+    with _opened(source) as (tar, stream):
+        return _read_list(tar, stream, verify)
+
+
+@contextlib.contextmanager
+def _opened(source: IO[bytes]) -> Iterator[tuple[tarfile.TarFile, IO[bytes]]]:
+    stream = zstandard.ZstdDecompressor().stream_reader(source, _BLOCK, closefd=False)
+    try:
+        with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as tar:
+            yield tar, stream
+    except (zstandard.ZstdError, tarfile.TarError) as error:
+        raise ArchiveError(f"it is corrupt or cut short ({error})") from None
+
+
+def _read_list(tar: tarfile.TarFile, stream: IO[bytes], verify: Verify) -> Contents:
+    first = tar.next()
+    if not (first and first.name.endswith(listing.NAME) and 0 < first.size < listing.MAX_BYTES):
+        raise ArchiveError("it does not start with a list of its contents")
+    index = stream.read(first.size)
+    verify(index, first.pax_headers.get("comment", ""))
+    return listing.decode(index)
 
 
 def _read_files(

@@ -30,6 +30,7 @@ namespace = Collection(
         sharing.push,
         sharing.pull,
         sharing.key,
+        sharing.keygen,
         sharing.why,
         sharing.gc,
         list=sharing.list_entries,

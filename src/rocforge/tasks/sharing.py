@@ -14,6 +14,7 @@ from rocforge.tasks.flags import (
 )
 
 _KINDS = "bases, builds, overlays, toolchains or dialects. May be repeated."
+_KEY_FILE = "~/.config/rocforge/signing-key"
 _PATH_HELP = "The MLIR project that counts as the dialect. Default: the TDM dialect."
 
 
@@ -103,9 +104,19 @@ def key(
     print(to_json(keys) if json else keys[Kind.TOOLCHAINS])
 
 
-@task(
-    "cache.why",
-)
+@task("cache.keygen", out=f"The new file for the private key. Default: {_KEY_FILE}.")
+def keygen(context: Context, out: str = _KEY_FILE) -> None:
+    """Make a key that signs what you push, and print its public half."""
+    from rocforge.store.cache import signatures
+
+    reporter = make_forge(context).reporter
+    file, public_key = signatures.generate(out)
+    reporter.note(f"To sign, set {signatures.SIGNING_VARIABLE} to {file}")
+    reporter.note(f"To accept only what it signs, set {signatures.TRUSTED_VARIABLE} to:")
+    print(public_key)
+
+
+@task("cache.why")
 def why(
     context: Context,
     recipe: str = "",

@@ -111,7 +111,9 @@ def _require_cache(forge: Forge, only: Collection[str]) -> Cache:
         hint = suggest(unknown[0], map(str, kinds.SHARED))
         raise UsageError(f"the cache has no kind {unknown[0]}", hint)
     if not forge.settings.cache:
-        raise UsageError("no cache is named", "set ROCFORGE_CACHE to a folder or an HTTP address")
+        raise UsageError(
+            "no cache is named", "set ROCFORGE_CACHE to a folder, a server or a bucket"
+        )
     if not forge.cache:
         raise UsageError("ROCFORGE_OFFLINE is set, so the cache is not used", "unset it")
     return forge.cache

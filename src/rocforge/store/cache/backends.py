@@ -1,15 +1,22 @@
 """What a shared cache must offer, and the one that is a folder."""
 
 import contextlib
+import io
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Protocol
+
+TIMEOUTS = (10.0, 60.0)  # seconds for a server to connect, and of silence after that
 
 
 class CacheError(Exception):
     """The cache did not do what was asked. The text holds no credentials."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
 
 
 class AbsentError(CacheError):
@@ -31,6 +38,20 @@ class UnreachableError(CacheError):
 class Backend(Protocol):
     def get(self, name: str) -> contextlib.AbstractContextManager[IO[bytes]]: ...
     def put(self, name: str, file: IO[bytes]) -> None: ...
+
+
+class Download(io.RawIOBase):
+    """Tells a failure of the network from one of the disk that the body is unpacked to."""
+
+    def __init__(self, read: Callable[[int | None], bytes], *failures: type[Exception]) -> None:
+        self._read = read
+        self._failures: tuple[type[Exception], ...] = (OSError, *failures)
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._read(None if size < 0 else size)
+        except self._failures:
+            raise CutError("the transfer was cut") from None
 
 
 class Folder:

@@ -127,3 +127,54 @@ def test_each_file_is_unpacked_and_stored_once(new_forge, repository, write, tmp
 def test_an_unknown_ref_is_named(new_forge, repository):
     with pytest.raises(UnavailableError, match="cannot fetch v2"):
         sources.fetch(new_forge(), [repository[0]("v2")])
+
+
+@pytest.fixture
+def served(repository, tmp_path):
+    """The repository behind git's own protocol. Returns a source for a ref, and both hashes."""
+    folder = tmp_path / "a repo"
+    process.run(["git", "config", "uploadpack.allowFilter", "true"], cwd=folder)
+    return lambda ref: SourceSpec(git=folder.as_uri(), ref=ref), repository[1]
+
+
+def commits_in(repository):
+    objects = ["git", "cat-file", "--batch-all-objects", "--batch-check"]
+    lines = process.run(objects, cwd=repository).stdout.splitlines()
+    return [line.split()[0] for line in lines if " commit " in line]
+
+
+@pytest.mark.parametrize("can_filter", [True, False])
+def test_a_short_hash_is_announced_and_only_its_commit_is_kept(
+    new_forge, served, tmp_path, can_filter
+):
+    (spec, (_, second)), forge = served, new_forge()
+    process.run(
+        ["git", "config", "uploadpack.allowFilter", str(can_filter)], cwd=tmp_path / "a repo"
+    )
+    source = sources.fetch(forge, [spec(second[:7])])
+    assert commits_in(source.location) == [source.identity] == [second]
+    assert "All 40 digits would spare that" in forge.reporter.warnings[0]
+    assert ("every file's history" in forge.reporter.warnings[-1]) != can_filter
+    assert forge.reporter.notes == [f"{second[:7]} is {second}"]
+
+    again = new_forge()
+    assert sources.fetch(again, [spec(second[:7])]).identity == second
+    assert not again.reporter.steps
+
+
+@pytest.mark.parametrize("ref", ["0123abc", "0123abcd" * 5])
+def test_a_mistyped_hash_leaves_no_history(new_forge, served, ref):
+    forge = new_forge()
+    with pytest.raises(UnavailableError, match=f"cannot fetch {ref}"):
+        sources.fetch(forge, [served[0](ref)])
+    assert [commits_in(folder) for folder in forge.store.root.glob("git/*")] == [[]]
+
+
+def test_a_server_that_takes_only_names_costs_the_history_and_says_so(
+    new_forge, served, write, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(write("gitconfig", "[protocol]\nversion = 0\n")))
+    process.run(["git", "tag", "--delete", "v1"], cwd=tmp_path / "a repo")
+    (spec, (first, _)), forge = served, new_forge()
+    assert sources.fetch(forge, [spec(first)]).identity == first
+    assert "all of its history is fetched" in forge.reporter.warnings[0]

@@ -22,6 +22,11 @@ IDENTITY = {
     for field, value in (("NAME", "rocforge"), ("EMAIL", "rocforge@localhost"))
 }
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_FETCHING = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}  # so that git says what follows
+_NO_SUCH_NAME = "couldn't find remote ref"
+_ONLY_BY_NAME = "does not allow request for unadvertised object"
+_NO_FILTER = "filtering not recognized by server"
+_SIZE_OF_HISTORY = "gigabytes for llvm-project"
 
 
 def fetch(forge: Forge, url: str, ref: str, may_fetch: bool = True) -> tuple[Path, str]:
@@ -43,11 +48,18 @@ def fetch(forge: Forge, url: str, ref: str, may_fetch: bool = True) -> tuple[Pat
         for stale in repository.rglob("*.lock"):  # from a git that was killed
             stale.unlink()
         git_fetch = functools.partial(_fetch, step, repository, url)
-        result = git_fetch("--depth=1", f"+{ref}:{local_ref}")
+        result, wanted = git_fetch("--depth=1", f"+{ref}:{local_ref}"), ref
+        if is_hash and _NO_SUCH_NAME in result.stderr:
+            wanted = _whole_hash(forge, step, url, ref)
+            result = git_fetch("--depth=1", f"+{wanted}:{local_ref}")
         commit = "" if result.exit_code else _commit(repository, local_ref)
-        if not commit and is_hash:  # a server cannot be asked for a short hash
+        if _ONLY_BY_NAME in result.stderr:
+            forge.reporter.warn(
+                f"{url} serves no commit by its hash, so all of its history is fetched: "
+                f"{_SIZE_OF_HISTORY}. A tag or a branch would spare that"
+            )
             git_fetch(f"--depth={2**31 - 1}", *_EVERYTHING)
-            if commit := _commit(repository, ref):
+            if commit := _commit(repository, wanted):
                 step.run(_git(repository, "update-ref", local_ref, commit))
         if not commit:
             reason = result.stderr.strip().partition("\n")[0]
@@ -60,6 +72,8 @@ def fetch(forge: Forge, url: str, ref: str, may_fetch: bool = True) -> tuple[Pat
 def history(forge: Forge, url: str, refs: Sequence[str]) -> tuple[Path, list[str]]:
     """A copy with all commits, and those that `refs` name. `fetch` keeps a shallow one."""
     key = _history_key(url)
+    if not (forge.settings.offline or forge.store.has(Kind.GIT, key)):
+        forge.reporter.note(f"All history of {url} is fetched, once: {_SIZE_OF_HISTORY}")
     repository = forge.store.ensure(Kind.GIT, key, _create)
     problem = "ROCFORGE_OFFLINE is set"
     if not forge.settings.offline:
@@ -100,9 +114,39 @@ def unpack(
         tarball.unlink()
 
 
+def _whole_hash(forge: Forge, step: Step, url: str, short: str) -> str:
+    """A server cannot be asked for a short hash, so it is looked up among all of its commits."""
+    for at_hand in (Path(url, ".git"), Path(url), forge.store.path(Kind.GIT, _history_key(url))):
+        if os.path.isdir(at_hand) and (commit := _commit(at_hand, short)):  # noqa: PTH112
+            return commit
+
+    def watch(line: str) -> None:
+        if _NO_FILTER in line:
+            forge.reporter.warn(f"the server sends every file's history too: {_SIZE_OF_HISTORY}")
+
+    forge.reporter.warn(
+        f"{short} is a short hash, so the list of all commits of {url} is fetched to find it. "
+        "All 40 digits would spare that"
+    )
+    with forge.store.scratch() as commits:
+        clone = ["git", "clone", "--bare", "--filter=tree:0", "--", url, str(commits)]
+        if (result := step.run(clone, env=_FETCHING, on_line=watch, check=False)).exit_code:
+            reason = result.stderr.strip().rpartition("\n")[2]
+            raise UnavailableError(f"cannot fetch {url}: {reason}", "check the recipe's git")
+        commit = _commit(commits, short)
+    if not commit:
+        raise UnavailableError(
+            f"cannot fetch {short} from {url}: no commit of its branches and tags starts so, "
+            "or several do",
+            "give all 40 digits",
+        )
+    forge.reporter.note(f"{short} is {commit}")
+    return commit
+
+
 def _fetch(step: Step, repository: Path, url: str, option: str, *refspecs: str) -> process.Result:
     command = _git(repository, "fetch", option, "--", url, *refspecs)
-    return step.run(command, env={"GIT_TERMINAL_PROMPT": "0"}, check=False)
+    return step.run(command, env=_FETCHING, check=False)
 
 
 def _history_key(url: str) -> str:

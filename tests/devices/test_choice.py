@@ -1,9 +1,10 @@
 import os
+import struct
 
 import pytest
 
 from rocforge.core.errors import UsageError
-from rocforge.devices import topology
+from rocforge.devices import topology, visibility
 from rocforge.devices.choice import Chooser, Request
 from rocforge.devices.interface import Skipped, UnusableDeviceError
 from rocforge.emulator.options import Options
@@ -103,3 +104,97 @@ def test_a_container_gets_one_gpu_for_each_chip_in_use(machine):
     [gpu] = Request().gpus_for(launches)
     assert list(map(str, gpu.device_files)) == ["/dev/kfd", "/dev/dri/renderD129"]
     assert not Request("emulator").gpus_for(launches)
+
+
+@pytest.mark.parametrize(
+    ("settings", "numbers"),
+    [
+        ("", range(12)),
+        ("HIP=2,0", [2, 0]),
+        ("HIP=10", [10]),
+        ("HIP=", []),
+        ("HIP=-1", []),
+        ("HIP=1,1,2,12,3", [1, 2]),
+        ("HIP=1, 2", [1]),
+        ('HIP="1,2"', [1, 2]),
+        ("HIP=GPU-0000ab0300000000,1", [3, 1]),
+        ("HIP=GPU-0000ab0", [0]),
+        ("ROCR=3, 1", [3, 1]),
+        ("ROCR=", []),
+        ("ROCR=1,1,2", [1]),
+        ("ROCR=0,gpu-0000AB05,x,2", [0, 5]),
+        ("ROCR=GPU-0000ab0", []),
+        ("ROCR=4,6;HIP=1", [6]),
+        ("ROCR=4;HIP=4", []),
+        ("ROCR=4;HIP=GPU-0000ab03", []),
+        ("CUDA=5", [5]),
+        ("HIP=1;CUDA=5", [1]),
+        ("HIP=;CUDA=5", []),
+        ("ROCR=4,6;CUDA=0", [4]),
+        ("ORDINAL=7", [7]),
+        ("ROCR=7;ORDINAL=7", [7]),
+    ],
+)
+def test_the_variables_are_read_as_rocr_and_hip_read_them(machine, monkeypatch, settings, numbers):
+    machine(*[GFX1250] * 12)
+    for name, value in (setting.split("=") for setting in settings.split(";") if setting):
+        [variable] = [variable for variable in visibility.VARIABLES if name in variable]
+        monkeypatch.setenv(variable, value)
+    found = [gpu.render_node.name for gpu in visibility.allowed()]
+    assert found == [f"renderD{128 + number}" for number in numbers]
+
+
+def test_a_gpu_that_cannot_be_opened_has_no_number(machine, choose, tmp_path, monkeypatch):
+    machine(GFX1250, GFX1250, GFX1250)
+    (tmp_path / "dev/dri/renderD128").unlink()
+    monkeypatch.setenv("ROCR_VISIBLE_DEVICES", "1")
+    assert choose()[0].buses == ["0000:05:00.0"]
+
+
+def test_a_hidden_gpu_is_left_alone_and_the_variable_is_named(machine, choose, monkeypatch):
+    machine(GFX1250, GFX942)
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "1")
+    assert choose()[1] == ['Using the emulator: HIP_VISIBLE_DEVICES="1" allows no gfx1250']
+    assert not Request().gpus_for([Launch("k", (1, 1, 1), (1, 1, 1), [])])
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "")
+    with pytest.raises(UsageError, match='HIP_VISIBLE_DEVICES="" allows no AMD GPU'):
+        Request("hip")
+
+
+def test_a_container_numbers_the_allowed_gpus_anew(machine, monkeypatch):
+    machine(*[GFX1250] * 4)
+    monkeypatch.setenv("HSA_XNACK", "1")
+    assert "HIP_VISIBLE_DEVICES" not in visibility.in_container(visibility.allowed())
+    monkeypatch.setenv("ROCR_VISIBLE_DEVICES", "3,1")
+    [gpu] = Request().gpus_for([Launch("k", (1, 1, 1), (1, 1, 1), [])])
+    assert gpu.render_node.name == "renderD131"
+    for passed, numbers in [([gpu], "0"), (visibility.allowed(), "1,0"), ([], "-1")]:
+        variables = visibility.in_container(passed)
+        assert (variables["HIP_VISIBLE_DEVICES"], variables["HSA_XNACK"]) == (numbers, "1")
+        assert "ROCR_VISIBLE_DEVICES" not in variables
+
+
+@pytest.mark.parametrize(
+    ("mode", "group", "acl_user", "takes_a_group"),
+    [
+        (0o660, 4321, None, True),
+        (0o666, 4321, None, False),
+        (0o660, 0, None, False),
+        (0o660, 4321, 0, False),
+        (0o660, 4321, 99, True),
+    ],
+)
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_which_files_open_only_through_a_group(machine, mode, group, acl_user, takes_a_group):
+    machine(GFX1250)
+    [gpu] = topology.gpus()
+    os.chown(gpu.render_node, 1234, group)
+    gpu.render_node.chmod(mode)
+    if acl_user is not None:  # as `setfacl -m u:USER:rw` writes it
+        entries = [(1, 6, -1), (2, 6, acl_user), (4, 6, -1), (16, 6, -1), (32, 0, -1)]
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+        try:
+            os.setxattr(gpu.render_node, "system.posix_acl_access", acl)
+        except OSError as error:
+            pytest.skip(f"this file system has no ACLs: {error}")
+    assert gpu.files_that_take_a_group == [gpu.render_node] * takes_a_group

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocforge.bases.prefix import Toolchain
-from rocforge.containers import container, context, inside, jobs, mounts
+from rocforge.containers import cache_access, container, context, inside, jobs, mounts
 from rocforge.containers.engine import Engine
 from rocforge.containers.images import Images
 from rocforge.containers.runtime import Needs
@@ -35,6 +35,8 @@ class Commands(contextlib.ExitStack):
         self, arguments: Sequence[str], reads: Sequence[Path] = (), writes: Sequence[Path] = ()
     ) -> None:
         job = self._building(["rocforge", *arguments])
+        if arguments[0] == "cache.push":
+            job = cache_access.with_signing_key(job, self._forge.settings)
         job.mounts.read(*(path for path in reads if mounts.is_mountable(path)))
         for folder in writes:
             folder.mkdir(parents=True, exist_ok=True)
@@ -77,6 +79,8 @@ class Commands(contextlib.ExitStack):
         """Why the image's HIP cannot drive these GPUs, found by trying. Empty if it can."""
         for gpu in gpus:
             gpu.require_access()
+            if obstacle := self._engine.access_problem(gpu):
+                return f"{obstacle}; see `rocforge doctor`"
             job = self._kernels([_INSIDE, "probe-gpu", f"--bus={gpu.bus}"], [gpu])
             if problem := container.output_of(self._forge, self._engine, job).strip():
                 return f"the image's HIP cannot drive the {gpu.chip} ({problem})"
@@ -102,8 +106,11 @@ class Commands(contextlib.ExitStack):
 
 
 def _with_gpus(job: container.Job, gpus: Sequence["Gpu"]) -> container.Job:
+    from rocforge.devices import visibility  # it imports numpy, which a build does without
+
     devices = {inside: file for gpu in gpus for inside, file in gpu.device_files.items()}
-    return dataclasses.replace(job, devices=devices)
+    environment = {**job.environment, **visibility.in_container(gpus)}
+    return dataclasses.replace(job, devices=devices, environment=environment)
 
 
 def prepared_tools(

@@ -1,18 +1,22 @@
-"""The container engine that DOCKER_HOST names: Docker, rootless Docker or Podman."""
+"""The container engine that the user has chosen: Docker, rootless Docker or Podman."""
 
 import contextlib
 import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import docker
 import requests
 import urllib3
 from docker.utils import kwargs_from_env
 
+from rocforge.containers import endpoint
 from rocforge.core.errors import BuildError, UsageError
+
+if TYPE_CHECKING:
+    from rocforge.devices.topology import Gpu
 
 LOST = (requests.RequestException, urllib3.exceptions.HTTPError, ConnectionError)
 
@@ -26,16 +30,21 @@ class NoEngineError(UsageError):
 
 class Engine:
     def __init__(self) -> None:
-        self.address = os.environ.get("DOCKER_HOST") or "the default socket"
+        self.endpoint = endpoint.find()
+        self.address = self.endpoint.address
+        if self.address.startswith("ssh://"):
+            raise NoEngineError(
+                f"the container engine at {self.endpoint} could not mount this machine's files",
+                "choose one on this machine, with DOCKER_CONTEXT or DOCKER_HOST",
+            )
         try:
             if self.address.startswith("unix:///"):  # the SDK leaks a socket that leads nowhere
                 Path(self.address.removeprefix("unix://")).stat()
-            self.api = docker.APIClient(
-                version="auto", timeout=_ANSWER_SECONDS, **kwargs_from_env()
-            )
+            connection = kwargs_from_env({"DOCKER_HOST": self.address, **self.endpoint.tls})
+            self.api = docker.APIClient(version="auto", timeout=_ANSWER_SECONDS, **connection)
         except (docker.errors.DockerException, OSError, ValueError, *LOST) as error:
             raise NoEngineError(
-                f"no container engine answers at {self.address}: {_root_cause(error)}",
+                f"no container engine answers at {self.endpoint}: {_root_cause(error)}",
                 "start Docker or Podman and name its socket in DOCKER_HOST",
             ) from None
         self.api.timeout = _CALL_SECONDS
@@ -51,6 +60,17 @@ class Engine:
         """If so, root in a container is the caller, and the host's ids mean nothing there."""
         with self.calling("describe itself"):
             return "name=rootless" in (self.api.info().get("SecurityOptions") or [])
+
+    def access_problem(self, gpu: "Gpu") -> UsageError | None:
+        """Why a container could not open a GPU that the caller can."""
+        if not (self.is_rootless and (files := gpu.files_that_take_a_group)):
+            return None
+        return UsageError(
+            f"a rootless engine cannot pass on the group, number {files[0].stat().st_gid}, "
+            f"through which you open {files[0]}",
+            f"have root run `setfacl -m u:{os.getuid()}:rw {' '.join(map(str, files))}`, "
+            "or use --runtime host",
+        )
 
     def image(self, name: str) -> dict[str, Any] | None:
         """What the engine knows of an image, if it has it."""
@@ -86,7 +106,7 @@ def problem() -> str:
     try:
         with Engine():
             return ""
-    except NoEngineError as error:
+    except UsageError as error:
         return str(error)
 
 

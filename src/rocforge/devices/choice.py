@@ -9,7 +9,7 @@ from rocforge.core import hip as installed_hip
 from rocforge.core.errors import RocforgeError, UsageError, suggest
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
-from rocforge.devices import topology
+from rocforge.devices import topology, visibility
 from rocforge.devices.emulator import EmulatorDevice
 from rocforge.devices.hip import HipDevice
 from rocforge.devices.interface import Device, Skipped
@@ -43,10 +43,9 @@ class Request:
         if self.emulator.on_transfer and (self.name == "hip" or self.launcher_argv):
             raise UsageError("only the emulator can trace transfers", "use --device emulator")
         # A launcher brings a GPU that only its child can see.
-        if self.name == "hip" and not self.launcher_argv and not topology.gpus():
+        if self.name == "hip" and not self.launcher_argv and not visibility.allowed():
             raise UsageError(
-                "this machine has no AMD GPU: the kfd driver lists none",
-                "use --device emulator, or --launcher for AMD's emulator",
+                visibility.why_none(), "use --device emulator, or --launcher for AMD's emulator"
             )
 
     @property
@@ -58,7 +57,7 @@ class Request:
 
     def gpus_for(self, launches: Iterable[Launch]) -> list[topology.Gpu]:
         """Those that `Chooser` would use: one for each chip. Without a GPU, no launch is read."""
-        gpus = topology.gpus()
+        gpus = visibility.allowed()
         if not gpus or self.name == "emulator" or self.emulator.on_transfer or self.launcher_argv:
             return []
         chips = {launch.chip for launch in launches if not launch.expect_fault}
@@ -96,7 +95,7 @@ class Chooser:
         request = self._request
         if request.name == "emulator":
             return self._emulator
-        gpus = topology.gpus()
+        gpus = visibility.allowed()
         matching = [gpu for gpu in gpus if gpu.chip == launch.chip]
         if launch.expect_fault:
             return self._emulator_instead("a launch that expects a fault never goes to HIP")
@@ -105,12 +104,14 @@ class Chooser:
         if request.launcher_argv:
             return self._hip(buses=[])
         if not matching:
-            return self._emulator_instead(f"this machine has no {launch.chip}")
+            return self._emulator_instead(visibility.why_none(launch.chip))
 
         usable = [gpu for gpu in matching if gpu.is_accessible] or matching
         usable[0].require_access()
         self._say(f"Using the {launch.chip} through HIP")
-        return self._hip(buses=[] if matching == gpus else [gpu.bus for gpu in usable])
+        # Where not all will do, the GPU is named, so that HIP cannot count differently.
+        is_any_right = matching == topology.gpus()
+        return self._hip(buses=[] if is_any_right else [gpu.bus for gpu in usable])
 
     def _hip(self, buses: list[str]) -> Device:
         libraries = installed_hip.runtime_libraries(self._settings)

@@ -1,6 +1,9 @@
 """The AMD GPUs that the kernel's kfd driver knows."""
 
+import contextlib
 import os
+import stat
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +11,16 @@ from rocforge.devices.interface import UnusableDeviceError
 
 ROOT = Path("/")
 
+_READ_AND_WRITE = 0o6
+_ACL_USER, _ACL_OWNING_GROUP, _ACL_GROUP = 2, 4, 8  # tags of linux/posix_acl.h
+
 
 @dataclass(frozen=True)
 class Gpu:
     chip: str
     bus: str  # its PCI address, by which HIP knows it too
     render_node: Path
+    uuid: str = ""  # as rocminfo shows it, if the GPU has one
 
     @property
     def device_files(self) -> dict[Path, Path]:
@@ -36,10 +43,37 @@ class Gpu:
     def is_accessible(self) -> bool:
         return os.access(self.render_node, os.R_OK | os.W_OK)
 
+    @property
+    def files_that_take_a_group(self) -> list[Path]:
+        """Those that this user could not open without supplementary groups."""
+        return [f for f in self.device_files.values() if f.exists() and not _opens_by_own_ids(f)]
+
+
+def _opens_by_own_ids(file: Path) -> bool:
+    status = file.stat()
+    if status.st_uid == os.getuid():
+        return status.st_mode >> 6 & _READ_AND_WRITE == _READ_AND_WRITE
+    # With an ACL, the mode's bits for the group limit all of its entries.
+    limit = (status.st_mode & stat.S_IRWXG) >> 3
+    entries = [(_ACL_OWNING_GROUP, limit, 0)]
+    with contextlib.suppress(OSError):
+        entries = list(struct.iter_unpack("<HHI", os.getxattr(file, "system.posix_acl_access")[4:]))
+    as_user = [rights for tag, rights, who in entries if (tag, who) == (_ACL_USER, os.getuid())]
+    as_group = [
+        rights
+        for tag, rights, who in entries
+        if (tag, who) == (_ACL_GROUP, os.getgid())
+        or (tag, status.st_gid) == (_ACL_OWNING_GROUP, os.getgid())
+    ]
+    granted = [rights & limit for rights in as_user or as_group] or [status.st_mode]
+    return any(rights & _READ_AND_WRITE == _READ_AND_WRITE for rights in granted)
+
 
 def gpus() -> list[Gpu]:
+    """All of them, in the driver's order. `visibility.allowed` has those that may be used."""
     found = []
-    for file in sorted((ROOT / "sys/class/kfd/kfd/topology/nodes").glob("*/properties")):
+    files = (ROOT / "sys/class/kfd/kfd/topology/nodes").glob("[0-9]*/properties")
+    for file in sorted(files, key=lambda file: int(file.parent.name)):
         try:
             pairs = (line.split() for line in file.read_text().splitlines())
         except OSError:  # a container may not read about the GPUs that it was not given
@@ -52,6 +86,7 @@ def gpus() -> list[Gpu]:
                     chip=f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}",
                     bus=f"{node.get('domain', 0):04x}:{bus:02x}:{rest >> 3:02x}.{rest & 7}",
                     render_node=ROOT / f"dev/dri/renderD{node.get('drm_render_minor', 128)}",
+                    uuid=f"GPU-{node['unique_id']:016x}" if node.get("unique_id") else "",
                 )
             )
     return found

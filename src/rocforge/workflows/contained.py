@@ -72,9 +72,9 @@ def build_image(forge: Forge, recipe: Recipe, stage: str, fresh: bool) -> str:
 
 def shell(forge: Forge, recipe: Recipe, command: Sequence[str]) -> int:
     """Runs a command, or else a shell, in the dev image. Returns its exit code."""
-    from rocforge.devices import topology
+    from rocforge.devices import visibility
 
-    gpus = [gpu for gpu in topology.gpus() if gpu.is_accessible]
+    gpus = [gpu for gpu in visibility.allowed() if gpu.is_accessible]
     with connect(forge, recipe) as commands:
         return commands.shell(command, gpus)
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rocforge.containers import runtime
+from rocforge.containers.engine import Engine
 from rocforge.core import hip, host
 from rocforge.core.errors import RocforgeError
-from rocforge.devices import topology
+from rocforge.devices import visibility
 from rocforge.devices.choice import hip_problem
+from rocforge.devices.topology import Gpu
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import entries
 from rocforge.store.forge import Forge
@@ -21,12 +23,14 @@ from rocforge.workflows import preview
 
 _DISK_BYTES = 5_000_000_000
 
+Status = Literal["ok", "note", "problem"]
+
 
 @dataclass(frozen=True)
 class Finding:
     topic: str
     text: str
-    status: Literal["ok", "note", "problem"] = "ok"
+    status: Status = "ok"
     hint: str = ""
 
 
@@ -118,10 +122,15 @@ class _Examination:
     def engine(self) -> Iterator[Finding]:
         if self._engine_problem:
             yield Finding("engine", self._engine_problem, "note")
-        else:
-            yield Finding(
-                "engine", f"one answers at {os.environ.get('DOCKER_HOST', 'the default')}"
-            )
+            return
+        with Engine() as engine:
+            kind = "a rootless one" if engine.is_rootless else "one"
+            yield Finding("engine", f"{kind} answers at {engine.endpoint}")
+            gpu = self._gpu()
+            if gpu and gpu.is_accessible and (problem := engine.access_problem(gpu)):
+                # Where the host can do the work, `auto` keeps the GPU's kernels there.
+                status: Status = "problem" if self._obstacle else "note"
+                yield Finding("engine", str(problem), status, problem.hint)
 
     def runtime(self) -> Iterator[Finding]:
         chosen = runtime.decide("auto", self._obstacle, lambda: self._engine_problem)
@@ -135,16 +144,20 @@ class _Examination:
         yield Finding("build", text)
 
     def device(self) -> Iterator[Finding]:
-        chip, gpus = self._recipe.spec.rocm.chip, topology.gpus()
-        matching = [gpu for gpu in gpus if gpu.chip == chip]
-        if not matching:
-            others = f", only {', '.join(gpu.chip for gpu in gpus)}" if gpus else ""
-            yield Finding("device", f"the emulator, as this machine has no {chip}{others}")
+        chip = self._recipe.spec.rocm.chip
+        if not (gpu := self._gpu()):
+            chips = ", ".join(other.chip for other in visibility.allowed())
+            others = f", only {chips}" if chips else ""
+            yield Finding("device", f"the emulator, as {visibility.why_none(chip)}{others}")
             return
-        gpu = max(matching, key=lambda gpu: gpu.is_accessible)
         gpu.require_access()
         if problem := hip_problem(self._forge.settings, gpu.bus):
             hint = "set ROCM_PATH to a ROCm that knows it, or use --device emulator"
             yield Finding("device", f"HIP cannot use the {chip}: {problem}", "problem", hint)
         else:
             yield Finding("device", f"the {chip} at {gpu.bus}, through HIP")
+
+    def _gpu(self) -> Gpu | None:
+        """The one that the recipe's kernels would run on."""
+        matching = [gpu for gpu in visibility.allowed() if gpu.chip == self._recipe.spec.rocm.chip]
+        return max(matching, key=lambda gpu: gpu.is_accessible, default=None)

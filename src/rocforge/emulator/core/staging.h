@@ -19,41 +19,33 @@ struct Staged {
   }
 };
 
-template <u32 count>
-INLINE void to_rows(u32 *__restrict rows, const u8 *__restrict bytes,
-                    u32 lanes) {
+// Pairs each dword of the lanes' bytes with its place in the rows. Does
+// nothing, and says so, if a lane has less than a dword.
+template <class F>
+INLINE bool each_dword(u32 size, u32 lanes, F move) {
+  auto each = [&](auto count) __attribute__((always_inline)) {
 #pragma clang loop unroll(disable)
-  for (usize done = 0; done < lanes; done += 32)
+    for (usize done = 0; done < lanes; done += 32)
 #pragma clang loop vectorize(assume_safety)
-    for (usize lane = done; lane < done + 32; ++lane)
-      for (usize i = 0; i < count; ++i)
-        rows[i * lanes + lane] = load<u32>(bytes + 4 * (count * lane + i));
-}
-
-template <u32 count>
-INLINE void from_rows(u8 *__restrict bytes, const u32 *__restrict rows,
-                      u32 lanes) {
-#pragma clang loop unroll(disable)
-  for (usize done = 0; done < lanes; done += 32)
-#pragma clang loop vectorize(assume_safety)
-    for (usize lane = done; lane < done + 32; ++lane)
-      for (usize i = 0; i < count; ++i)
-        store(bytes + 4 * (count * lane + i), rows[i * lanes + lane]);
+      for (usize lane = done; lane < done + 32; ++lane)
+        for (usize i = 0; i < count; ++i)
+          move(4 * (count * lane + i), i * lanes + lane);
+    return true;
+  };
+  return size == 16   ? each(Fixed<4>())
+         : size == 4  ? each(Fixed<1>())
+         : size == 8  ? each(Fixed<2>())
+         : size == 12 ? each(Fixed<3>())
+                      : false;
 }
 
 // `old` is what the register held, for a load that keeps half of it.
 inline void spread(const Access &access, u32 *rows, const u8 *bytes,
                    const u32 *old, u32 lanes) {
-  switch (access.size) {
-  case 4:
-    return to_rows<1>(rows, bytes, lanes);
-  case 8:
-    return to_rows<2>(rows, bytes, lanes);
-  case 12:
-    return to_rows<3>(rows, bytes, lanes);
-  case 16:
-    return to_rows<4>(rows, bytes, lanes);
-  }
+  if (each_dword(access.size, lanes, [&](usize byte, usize place) {
+        rows[place] = load<u32>(bytes + byte);
+      }))
+    return;
   u32 field = access.field, keep = access.keep, shift = access.shift;
   u32 sign = access.is_signed ? 1 << (8 * access.size - 1) : 0;
   bool is_byte = access.size == 1;
@@ -66,23 +58,17 @@ inline void spread(const Access &access, u32 *rows, const u8 *bytes,
 
 inline void collect_rows(const Access &access, u8 *bytes, const u32 *rows,
                          u32 lanes) {
+  if (each_dword(access.size, lanes, [&](usize byte, usize place) {
+        store(bytes + byte, rows[place]);
+      }))
+    return;
   u32 shift = access.shift;
-  switch (access.size) {
-  case 4:
-    return from_rows<1>(bytes, rows, lanes);
-  case 8:
-    return from_rows<2>(bytes, rows, lanes);
-  case 12:
-    return from_rows<3>(bytes, rows, lanes);
-  case 16:
-    return from_rows<4>(bytes, rows, lanes);
-  case 2:
+  if (access.size == 2)
     for (u32 lane = 0; lane < lanes; ++lane)
       store<u16>(bytes + 2 * lane, rows[lane] >> shift);
-    return;
-  }
-  for (u32 lane = 0; lane < lanes; ++lane)
-    bytes[lane] = rows[lane] >> shift;
+  else
+    for (u32 lane = 0; lane < lanes; ++lane)
+      bytes[lane] = rows[lane] >> shift;
 }
 
 // What `order` says for the commonest transposing loads: 8 by 8, of 16 bits.

@@ -1,45 +1,13 @@
 """Whole kernels from Triton, on the emulator, against numpy. Each test is named for its kernel."""
 
-import importlib
+import functools
 import math
-import runpy
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rocforge
-from rocforge.core import process
-from rocforge.store.keys import key_of
-from rocforge.store.kinds import Kind
-
-TRITON = "triton==3.9.0"
-
-# numpy has no bfloat16, so uint16 carries it.
-TYPES = {
-    "f2": "fp16",
-    "f4": "fp32",
-    "i1": "i8",
-    "i2": "i16",
-    "i4": "i32",
-    "u8": "u64",
-    "u2": "bf16",
-}
-
-
-@pytest.fixture(scope="module")
-def triton(forge):
-    """It is kept in the store, as it is ten times the size of all else in the environment."""
-
-    def install(folder):
-        process.run([sys.executable, "-m", "pip", "install", "--no-deps", "-t", folder, TRITON])
-
-    key = key_of(TRITON, sys.implementation.cache_tag)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(forge.store.ensure(Kind.ENGINES, key, install))
-        yield importlib.import_module("triton")
 
 
 @pytest.fixture
@@ -48,27 +16,8 @@ def rng():
 
 
 @pytest.fixture
-def run(request, triton, toolchain, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TRITON_HOME", str(tmp_path_factory.getbasetemp()))
-    monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
-    kernels = runpy.run_path(str(Path(__file__).with_name("triton_kernels.py")))
-    kernel = kernels[request.node.originalname.removeprefix("test_")]
-
-    def run(grid, *args, **options):
-        types = ["i32" if isinstance(arg, int) else "*" + TYPES[arg.dtype.str[1:]] for arg in args]
-        aligned = {(n,): [["tt.divisibility", 16]] for n, name in enumerate(types) if "*" in name}
-        source = triton.compiler.ASTSource(
-            kernel, dict(zip(kernel.arg_names, types, strict=True)), attrs=aligned
-        )
-        compiled = triton.compile(
-            source, triton.backends.compiler.GPUTarget("hip", "gfx1250", 32), options
-        )
-        about = compiled.metadata
-        # Triton adds two pointers to scratch memory, which these kernels do not use.
-        launch = compiled.asm["hsaco"], about.name, grid, 32 * about.num_warps, [*args, 0, 0]
-        return rocforge.launch(*launch, dynamic_lds=about.shared, device="emulator")
-
-    return run
+def run(request, run_triton):
+    return functools.partial(run_triton, request.node.originalname.removeprefix("test_"))
 
 
 def normal(rng, shape, dtype=np.float32):
@@ -189,23 +138,39 @@ def test_tdm_rank4_permute(run, rng):
 PLACES = np.arange(128)
 
 
-def assert_twins(run, arrays, expected):
-    zeros = [np.zeros(size, np.int32) for size in arrays]
-    assert_array_equal(run(4, *zeros, 1)[-1], expected)
-    with pytest.raises(rocforge.Fault, match=r"^race: (.*\n)+after .*triton_kernels.py:\d+"):
-        run(4, *zeros, 0)
+def zeros(*sizes):
+    return [np.zeros(size, np.int32) for size in sizes]
+
+
+def assert_twins(run, grid, args, expected, kind="race", **options):
+    assert_array_equal(run(grid, *args, 1, **options)[-1], expected)
+    with pytest.raises(rocforge.Fault, match=rf"^{kind}: (.*\n)+after .*_kernels.py:\d+"):
+        run(grid, *args, 0, **options)
 
 
 def test_spin_lock(run):
-    assert_twins(run, [1, 128], 4 * PLACES + 6)
+    assert_twins(run, 4, zeros(1, 128), 4 * PLACES + 6)
 
 
 def test_stream_k(run):
-    assert_twins(run, [4, 512, 128], 6 * PLACES + 3)
+    assert_twins(run, 4, zeros(4, 512, 128), 6 * PLACES + 3)
 
 
 def test_look_back(run):
-    assert_twins(run, [4, 4], [1, 2, 4, 7])
+    assert_twins(run, 4, zeros(4, 4), [1, 2, 4, 7])
+
+
+def test_producer_and_consumer(run):
+    assert_twins(run, 1, [*zeros(128), 5], 10 * PLACES)
+
+
+def test_specialised_warps(run, rng):
+    data = whole(rng, (5, 128), np.int32)
+    assert_twins(run, 1, [data, *zeros(128), 5], data.sum(axis=0), "missing-wait")
+
+
+def test_trade_in_cluster(run):
+    assert_twins(run, 2, zeros(256, 256), 3 * np.arange(256)[::-1] + 1, num_ctas=2)
 
 
 def test_chatter(run, capsys):

@@ -28,6 +28,10 @@ WMMA = "v_wmma_f32_16x16x32_f16 v[24:31], v[8:15], v[8:15], v[16:23]"
 NOPS = 4 * "v_nop;"
 NULL_TENSOR = "tensor_load_to_lds s[0:3], s[4:11];"
 BARRIER = "s_barrier_signal -1; s_barrier_wait -1"
+EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2;"
+PERM = "v_perm_pk16_b4_u4 v[2:3], v8, v9, v[10:11]"
+# v_exp_f16 v2.l, v8.l; v_mov_b16 v3.l, v2.l; and the same from v2.h. clang assembles no halves.
+EXP_LOW, READS_LOW, READS_HIGH = ".long 0x7e04b108", ".long 0x7e063902", ".long 0x7e063982"
 
 # The kind, marked if it is only a warning. Then code with <the wrong part|the right part>.
 RULES = [
@@ -58,6 +62,23 @@ RULES = [
     ("hazard", "v_cmpx_eq_u32 0, v8; <|v_nop;> v_permlane16_swap_b32 v8, v9"),
     ("hazard", "v_nop; v_nop; s_setreg_imm32_b32 hwreg(1, 25, 1), 1; <|s_nop 0;> s_set_vgpr_msb 1"),
     ("hazard?", "s_mov_b32 s102, 0; <|s_wait_alu 0;> s_mov_b32 s22, src_flat_scratch_base_hi"),
+    ("hazard", f"{EXP_LOW}; <{READS_LOW}|{READS_HIGH}>"),
+    ("hazard?", "v_rcp_f64 v[2:3], v[8:9]; <|v_nop;> v_mov_b32 v4, v3"),
+    ("hazard?", f"{EXPERT} v_mov_b32 v2, 0; <|s_wait_alu depctr_va_vdst(0);> {STORE}"),
+    (
+        "hazard?",
+        f"{EXPERT} v_mov_b32 v2, 0; v_mov_b32 v3, 0; s_wait_alu depctr_va_vdst(<2|1>); {STORE}",
+    ),
+    ("hazard?", f"{EXPERT} v_mov_b32 v2, 0; s_branch 0; <|s_wait_alu depctr_va_vdst(0);> {STORE}"),
+    ("hazard?", f"{EXPERT} v_mov_b32 v3, v8; <|s_wait_alu 0;> ds_load_b32 v8, v40"),
+    ("hazard?", f"{EXPERT} ds_store_b32 v40, v8; <|s_wait_alu depctr_vm_vsrc(0);> v_mov_b32 v8, 1"),
+    ("hazard?", f"{EXPERT} ds_store_b32 v40, v8; s_wait_dscnt <1|0>; v_mov_b32 v8, 1"),
+    ("hazard?", f"s_setreg_imm32_b32 hwreg(26, 0, 2), <2|0>; v_mov_b32 v2, 0; {STORE}"),
+    ("misaligned", ".long <0x7e063b08|0x7e043b08>"),  # v_mov_b64 to v[3:4], and to v[2:3]
+    ("erratum?", "v_fma_mixlo_f16 v2, -1.0, v8, <0|neg(0)>"),
+    ("erratum?", "v_fma_mixlo_f16 v2, <-1.0|1.0>, v8, 0; v_fma_mixlo_f16 v2, 1.0, v45, 0"),
+    ("erratum?", f"{PERM}; <s_nop 0|v_nop>"),
+    ("erratum?", f"s_mov_b32 exec_lo, <0|1>; {PERM}; v_nop"),
     ("erratum", "v_pk_add_bf16 v2, 1.0, v8 <op_sel_hi:[0,1]|op_sel:[1,0]>"),
     ("erratum", "<s_add_pc_i64 0|s_branch 0>"),
     ("erratum", "v_dual_add_f64 v[2:3], 1.0, v[8:9] :: v_dual_mov_b32 v5, <v3|v11>"),
@@ -118,6 +139,17 @@ def test_the_mode_decides_which_denormals_are_kept(run, mode, result):
     code = f"s_denorm_mode {mode}; v_add_f32 v2, 1, 1; v_mul_f32 v3, 0x400000, 2.0;"
     _, data = run(code + "global_store_b64 v8, v[2:3], s[20:21]")
     assert data[:2].tolist() == result
+
+
+def test_code_must_be_followed_by_loaded_bytes(compile_c, run_kernel, toolchain, tmp_path):
+    code, warnings = compile_c('__attribute__((section("last"))) KERNEL test() {}'), []
+    run_kernel(code, on_warning=warnings.append)
+    assert warnings == []
+    (tmp_path / "script").write_text("SECTIONS { last 0x9000 : { *(last) } } INSERT AFTER .bss;")
+    link = [toolchain.tool("ld.lld"), "-shared", "-Tscript", "kernel.o", "-o", "cut"]
+    subprocess.run(link, cwd=tmp_path, check=True)
+    run_kernel((tmp_path / "cut").read_bytes(), on_warning=warnings.append)
+    assert [warning.kind.value for warning in warnings] == ["padding"]
 
 
 def test_the_user_sgprs_must_cover_the_inputs(run):

@@ -175,6 +175,32 @@ def test_twins(run, name):
     assert caught.value.other.instruction
 
 
+@pytest.mark.parametrize(
+    ("early", "late"),
+    [
+        ("out[64 * GROUP] = *work", "*work = -1"),
+        ("__scoped_atomic_fetch_add(work, 1, __ATOMIC_RELAXED, DEVICE)", "out[1] = *work"),
+    ],
+    ids=["loads, then a store", "atomics, then a load"],
+)
+def test_one_straggler_among_many_workgroups_is_named(run, early, late):
+    source = f"""TEST {{
+      if (THREAD) return;
+      if (GROUP == 99) {{
+        for (int peer = 0; peer < 99; ++peer)
+          while ((!WRONG || peer != 3) && !LOAD(flags + peer, __ATOMIC_ACQUIRE, DEVICE));
+        {late};
+      }} else {{
+        {early};
+        STORE(flags + GROUP, 1, __ATOMIC_RELEASE, DEVICE);
+      }}
+    }}"""
+    assert run(source, groups=100)[1] == (99 if "atomic" in early else 0)
+    with pytest.raises(Fault, match=r"^race") as caught:
+        run(source, groups=100, wrong=True)
+    assert caught.value.other.workgroup == (3, 0, 0)
+
+
 def test_a_race_names_both_lines_and_the_wait(run):
     source = """TEST {
       IN_LDS int shared[64];

@@ -101,8 +101,6 @@ def test_a_number_is_no_vector(launch):
         launch("pair", np.zeros(2, np.float32), 1.0)
 
 
-# A template's code has a section of its own, which is linked behind the compiler's padding.
-@pytest.mark.filterwarnings("ignore:padding:rocforge.KernelWarning")
 def test_the_name_of_a_hip_kernel_records_its_types(toolchain, write, tmp_path):
     device = ["--offload-arch=gfx1250", "--offload-device-only", "--no-gpu-bundle-output"]
     bare = ["-nogpulib", "-nogpuinc", "-O2", write("put.hip", HIP), "-o", tmp_path / "put.hsaco"]

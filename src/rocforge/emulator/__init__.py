@@ -1,1 +1,1 @@
-"""Executes gfx1250 machine code, with a wave's lanes as numpy vectors."""
+"""Runs gfx1250 and gfx950 machine code on the CPU, and checks it as it goes."""

@@ -66,6 +66,7 @@ class Execution:
         while True:
             dispatch.is_parallel = restarts > 0 and threads > 1 and not self.needs_one_thread
             dispatch.may_restart, dispatch.has_new_writer = restarts > 0, False
+            dispatch.keeps_all |= not restarts
             states = regions["state"]
             states[states == RegionState.READ_ONLY] = RegionState.FRESH
             if not restarts:

@@ -5,21 +5,22 @@ instructions before leave behind, and code is translated anew for each history t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa import dual
-from rocforge.emulator.isa.banks import BANKS
+from rocforge.emulator.isa.banks import BANKS, with_banks
 from rocforge.emulator.isa.emitter import Translation
 from rocforge.emulator.isa.hardware_registers import sets_mode
-from rocforge.emulator.isa.syntax import find_vgprs, register_name, split_signs
+from rocforge.emulator.isa.syntax import find_vgprs, register_name, split_half, split_signs
 from rocforge.emulator.native.interface import Slot
 from rocforge.gpu.faults import Fault, FaultKind
 
 _TRANSCENDENTAL = re.compile(r"v_(s_)?(exp|log|rcp|rsq|sqrt|sin|cos|tanh)_")
 VECTOR_MEMORY = ("global_", "flat_", "buffer_", "scratch_", "cluster_")
 SCALAR_MEMORY = ("s_load", "s_buffer_load")
+_ODD_VGPRS = re.compile(r"\bv\[\d*[13579]:\d+]")
 _ARRIVAL, _SOURCES_READ = "ds_atomic_async_barrier_arrive_b64", "depctr_vm_vsrc(0)"
 _SCRATCH_SGPRS, _WRITES_AFTER_SCRATCH_SGPRS = {102, 103}, 10
 _SCRATCH_BASE = {Slot.FLAT_SCRATCH_BASE, Slot.FLAT_SCRATCH_BASE + 1}
@@ -34,7 +35,10 @@ class Finding(NamedTuple):
 
 
 class _Running(NamedTuple):
-    """A WMMA or a transcendental, which goes on beside the next `distance` VALU instructions."""
+    """A WMMA or a transcendental, which goes on beside the next `distance` VALU instructions.
+
+    A WMMA's registers are slots, and a transcendental's are halves of slots.
+    """
 
     address: int
     name: str
@@ -60,15 +64,16 @@ def check(
     history: History, instruction: Instruction, translation: Translation, mode: int, vgprs: int
 ) -> tuple[list[Finding], History]:
     name = instruction.mnemonic
-    findings = list(_neighbours(history, instruction, translation, mode))
+    findings = [*_neighbours(history, instruction, translation, mode), *_alignment(instruction)]
     running, nops, sets_exec = history.running, 0, history.last_valu_set_exec
     if is_valu := name.startswith("v_"):
-        findings += _valu(history, instruction, translation)
+        findings += _valu(history, instruction, translation, mode)
         if "_f64" in instruction.text and name.startswith("v_dual_"):
             findings += _dual_f64(instruction, mode, vgprs)
-        running = (*_aged(running), *_started(instruction, translation))
+        running = (*_aged(running), *_started(instruction, translation, mode))
         nops, sets_exec = min(history.nops + 1, 2) * (name == "v_nop"), name.startswith("v_cmpx")
     last = "mode" if sets_mode(instruction) else "arrival" if name == _ARRIVAL else ""
+    last = "look-up" if name.startswith("v_perm_pk16") else last
     is_wait_for_sources = _SOURCES_READ in instruction.text
     return findings, History(
         running,
@@ -105,6 +110,9 @@ def _neighbours(
     if history.nops < 2 and history.has_used_valu and sets_mode(instruction):
         message = "an s_setreg to MODE does not directly follow two v_nop"
         yield _erratum(message, "put them before it; early silicon needs that", True)
+    if history.last == "look-up" and not _is_plain_valu(name):
+        message = f"v_perm_pk16 is followed by {name}, which is not known to be safe there"
+        yield _erratum(message, "put a v_nop directly after it", True)
     lacks_wait_after = history.last == "arrival" and _SOURCES_READ not in instruction.text
     if lacks_wait_after or (name == _ARRIVAL and history.last != "sources read"):
         message = f"{_ARRIVAL} lacks a wait on one side"
@@ -123,8 +131,23 @@ def _neighbours(
         yield _hazard(f"{name} is inside an s_clause", "end the clause before it", True)
 
 
+def _is_plain_valu(name: str) -> bool:
+    takes_long = _TRANSCENDENTAL.match(name) or re.search("mma|_f64|perm_pk16", name)
+    return name.startswith("v_") and not takes_long
+
+
+def _alignment(instruction: Instruction) -> Iterator[Finding]:
+    odd = _ODD_VGPRS.findall(instruction.text)
+    if "_tr6_" in instruction.mnemonic and odd[:1] == instruction.operands[:1]:
+        del odd[0]  # only the result of these may start anywhere
+    if odd:
+        message = f"the operand {odd[0]} starts at an odd VGPR"
+        hint = "start an operand of 64 bits or more at an even one"
+        yield Finding(Fault(FaultKind.MISALIGNED, message, hint))
+
+
 def _valu(
-    history: History, instruction: Instruction, translation: Translation
+    history: History, instruction: Instruction, translation: Translation, mode: int
 ) -> Iterator[Finding]:
     name = instruction.mnemonic
     if not history.has_used_valu and name != "v_nop":
@@ -137,16 +160,18 @@ def _valu(
         if is_matrix and translation.matrix:
             conflicts = [("reads", "result", each.results & translation.matrix.factors)]
             needed += 1
-        elif is_matrix or not _TRANSCENDENTAL.match(name):
+        elif is_matrix:
             conflicts = [
                 ("reads", "result", each.results & translation.reads),
-                (
-                    "overwrites",
-                    "result",
-                    each.results.intersection(translation.writes if is_matrix else ()),
-                ),
+                ("overwrites", "result", each.results & translation.writes),
                 ("overwrites", "source", each.sources & translation.writes),
                 ("overwrites", "matrix C", each.addend & translation.writes),
+            ]
+        elif not _TRANSCENDENTAL.match(name):
+            reads, writes = _halves(instruction, translation, mode)
+            conflicts = [
+                ("reads", "result", frozenset(half // 2 for half in each.results & reads)),
+                ("overwrites", "source", frozenset(half // 2 for half in each.sources & writes)),
             ]
         else:
             continue
@@ -160,6 +185,8 @@ def _valu(
         )
         # Only there has an overwritten C been seen to give wrong results.
         is_doubtful = role == "matrix C" and "bf16f32" not in each.name
+        # LLVM pads a transcendental of 64 bits, but the guide tracks it as an ordinary instruction.
+        is_doubtful |= "_f64" in each.name
         yield _hazard(
             message, f"put {needed - each.age} v_nop before it", is_doubtful, each.address
         )
@@ -171,20 +198,41 @@ def _aged(running: tuple[_Running, ...]) -> Iterator[_Running]:
             yield each._replace(age=each.age + 1)
 
 
-def _started(instruction: Instruction, translation: Translation) -> Iterator[_Running]:
-    name, matrix = instruction.mnemonic, translation.matrix
-    # Those of 64 bits run as ordinary VALU instructions.
-    if matrix or (_TRANSCENDENTAL.match(name) and "_f64" not in name):
+def _started(instruction: Instruction, translation: Translation, mode: int) -> Iterator[_Running]:
+    address, name = instruction.address, instruction.mnemonic
+    if matrix := translation.matrix:
         results = frozenset(translation.writes)
-        if matrix:
-            yield _Running(
-                instruction.address, name, matrix.distance, results, matrix.factors, matrix.addend
-            )
-        elif instruction.operands[0].endswith((".l", ".h")):
-            return  # the rule is about halves here, and only whole registers are followed
-        else:
-            sources = frozenset(slot for slot in translation.reads if slot != Slot.EXEC)
-            yield _Running(instruction.address, name, 1, results, sources)
+        yield _Running(address, name, matrix.distance, results, matrix.factors, matrix.addend)
+    elif _TRANSCENDENTAL.match(name):
+        sources, results = _halves(instruction, translation, mode)
+        yield _Running(address, name, 1, results, sources)
+
+
+def _halves(
+    instruction: Instruction, translation: Translation, mode: int
+) -> tuple[frozenset[int], frozenset[int]]:
+    """What it reads and what it writes, where half h of slot s is 2 * s + h."""
+
+    def whole(slots: Iterable[int]) -> set[int]:
+        return {2 * slot + half for slot in slots for half in (0, 1)}
+
+    def named(texts: list[str]) -> set[int]:
+        operands = (split_half(split_signs(text)[0]) for text in texts)
+        return {
+            2 * slot + each
+            for text, half in operands
+            for slot in find_vgprs(text) or ()
+            for each in ((0, 1) if half is None else (half,))
+        }
+
+    reads, writes = whole(translation.reads - {Slot.EXEC}), whole(translation.writes)
+    if ".l" in instruction.text or ".h" in instruction.text:
+        operands = with_banks(instruction, mode).operands
+        sources = operands if re.search("fmac|cmpx|swap", instruction.mnemonic) else operands[1:]
+        reads = {half for half in reads if half < 2 * Slot.VGPR0} | named(sources)
+        if "swap" not in instruction.mnemonic:
+            writes &= named(operands[:1])
+    return frozenset(reads), frozenset(writes)
 
 
 def _dual_f64(instruction: Instruction, mode: int, vgprs: int) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ class Listing:
         self._code_object, self._objdump = code_object, objdump
         self._instructions: dict[int, Instruction] = {}
         self._sections = code_object.code_ranges()
+        self._image_bytes = code_object.image_bytes()
         self._starts = code_object.function_starts()
         self._listed: set[int] = set()
 
@@ -27,8 +28,8 @@ class Listing:
         return self._instructions.get(address)
 
     def bytes_after(self, address: int) -> int:
-        """How much code, or padding, follows."""
-        return next(section.stop for section in self._sections if address in section) - address
+        """How much of the loaded image follows."""
+        return self._image_bytes - address
 
     def source_line(self, address: int) -> str | None:
         """As `file:line`, if the code object has line tables."""

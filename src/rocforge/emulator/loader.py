@@ -19,12 +19,11 @@ def load_image(code_object: CodeObject, memory: GlobalMemory) -> int:
     """Maps the segments, and returns what to add to an address in the file."""
     elf = code_object.elf
     with parsing():
-        segments = list(elf.iter_segments("PT_LOAD"))
-        size = max(segment["p_vaddr"] + segment["p_memsz"] for segment in segments)
+        size = code_object.image_bytes()
         if size > _MAX_IMAGE_BYTES:
             raise ValueError(f"its segments take {size} bytes")
         image = np.zeros(size, np.uint8)
-        for segment in segments:
+        for segment in elf.iter_segments("PT_LOAD"):
             _write(image, segment["p_vaddr"], segment.data())
         base = memory.allocate("the code object", image)
         for section in elf.iter_sections():

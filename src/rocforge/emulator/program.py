@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from rocforge.emulator import hazards
 from rocforge.emulator.disassembly import Instruction
+from rocforge.emulator.expert_mode import Dependencies
 from rocforge.emulator.hazards import Finding, History
 from rocforge.emulator.isa import decoding
 from rocforge.emulator.isa.constants import Constants
 from rocforge.emulator.isa.emitter import Emitter, Exit, NeedsValue, Translation
+from rocforge.emulator.isa.hardware_registers import is_expert
 from rocforge.emulator.isa.syntax import register_name
 from rocforge.emulator.listing import Listing
 from rocforge.emulator.native.interface import OPERATION, Case, Code, Jump, Slot
@@ -40,6 +42,7 @@ class _Link(NamedTuple):
     record: Jump
     exit: Exit
     after: Context
+    dependencies: Dependencies
 
 
 class Block:
@@ -49,7 +52,8 @@ class Block:
         self.operations: list[bytes] = []
         self.addresses: list[int] = []
         self.steps = 0
-        self.replays = Replays()
+        self.replays, self.dependencies = Replays(), Dependencies()
+        self.expert_code: list[tuple[Instruction, Translation]] = []
 
     def add(self, address: int, operations: list[bytes]) -> None:
         self.operations += operations
@@ -65,6 +69,7 @@ class Program:
         self.earlier: dict[int, int] = {}  # by a notice's number: the other instruction
         self._translations: dict[object, Translation] = {}
         self._blocks: dict[Context, int] = {}
+        self._expert_code: dict[Context, list[tuple[Instruction, Translation]]] = {}
         self._links: list[_Link] = []
         self._memory: list[NDArray[np.uint32]] = []
         self._lock = threading.Lock()
@@ -84,19 +89,20 @@ class Program:
     def resolve(self, number: int, value: int) -> None:
         """Translates what a jump leads to: for a branch one of its ways, or else for a value."""
         with self._lock:
-            record, exit, after = self._links[number]
+            record, exit, after, dependencies = self._links[number]
             if exit.kind == "branch":
                 distance = exit.distance if bool(value) != exit.if_zero else 0
                 record.is_backward[value] = distance < 0
-                record.targets[value] = self._block(
-                    after._replace(address=after.address + distance)
-                )
+                target = after._replace(address=after.address + distance)
+                record.targets[value] = self._enter(target, dependencies)
                 return
             if exit.kind == "jump":
                 target = after._replace(address=value % 2**64 - self.base)
             else:
                 target = after._replace(known=value % 2**64)
-            case = Case(value=value, target=self._block(target), next=record.targets[0])
+            case = Case(
+                value=value, target=self._enter(target, dependencies), next=record.targets[0]
+            )
             record.targets[0] = self.constants.keep(case)
 
     def append(self, block: Block, instruction: Instruction, context: Context) -> Context | None:
@@ -119,6 +125,9 @@ class Program:
                 history, instruction, translation, context.mode, context.vgprs
             )
             findings += block.replays.check(instruction, translation)
+            if is_expert(context.mode):
+                findings += block.dependencies.check(instruction, translation)
+                block.expert_code.append((instruction, translation))
             if translation.exit and translation.exit.kind == "end":
                 findings += self._check_padding(instruction)
             for finding in findings:
@@ -137,6 +146,17 @@ class Program:
         self._memory.append(dwords)
         return ctypes.addressof(ctypes.c_char.from_buffer(dwords.data))
 
+    def _enter(self, start: Context, dependencies: Dependencies) -> int:
+        """The block, behind reports of what is wrong only when a wave comes this way."""
+        code = self._block(start)
+        if not (findings := dependencies.check_beyond(self._expert_code.get(start, ()))):
+            return code
+        block = Block()
+        for address, finding in findings.items():
+            self._report(block, address, finding)
+        self._link(block, start.address, Exit("branch", if_zero=True), start)
+        return self.seal(block)
+
     def _block(self, start: Context) -> int:
         if start not in self._blocks:
             block = Block()
@@ -148,7 +168,7 @@ class Program:
                     fault = left_the_code("look for a call through a bad pointer")
                     self._stop(block, context.address, fault)
                     break
-            self._blocks[start] = self.seal(block)
+            self._blocks[start], self._expert_code[start] = self.seal(block), block.expert_code
         return self._blocks[start]
 
     def _translate(self, instruction: Instruction, e: Emitter, context: Context) -> Translation:
@@ -170,7 +190,7 @@ class Program:
     def _check_padding(self, end: Instruction) -> list[Finding]:
         if self.listing.bytes_after(end.address) >= end.size + _PADDING_BYTES:
             return []
-        message = f"fewer than {_PADDING_BYTES} bytes follow the code, which is fetched ahead"
+        message = f"fewer than {_PADDING_BYTES} loaded bytes follow code that is fetched ahead"
         return [Finding(Fault(WarningKind.PADDING, message, "end it with s_code_end"), True)]
 
     def _report(self, block: Block, address: int, finding: Finding) -> None:
@@ -189,6 +209,6 @@ class Program:
         record = Jump(number=len(self._links), steps=block.steps)
         record.condition, record.width = exit.slot, exit.width
         record.is_backward[0] = exit.kind == "jump"  # a loop of these must end its turn too
-        self._links.append(_Link(record, exit, after))
+        self._links.append(_Link(record, exit, after, block.dependencies))
         code = {"branch": Code.JUMP, "end": Code.END}.get(exit.kind, Code.SWITCH)
         block.add(address, [self.constants.operation(code, record)])

@@ -114,6 +114,13 @@ class CodeObject:
             code = [s for s in self.elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR]
             return [range(s["sh_addr"], s["sh_addr"] + s["sh_size"]) for s in code]
 
+    def image_bytes(self) -> int:
+        """The size of the one piece of memory into which its segments are loaded."""
+        with parsing():
+            return max(
+                each["p_vaddr"] + each["p_memsz"] for each in self.elf.iter_segments("PT_LOAD")
+            )
+
     def function_starts(self) -> list[int]:
         with parsing():
             symbols = [symbol for table in self._tables for symbol in table.iter_symbols()]

@@ -33,7 +33,7 @@ OUTLINE void apply_to_some(Wave &wave, const Operation &op) {
 }
 
 // Whether a mask, or SCC, is not 0. One defined bit that is set decides that.
-INLINE bool is_set(Wave &wave, u32 slot, u32 width) {
+INLINE bool is_set(Wave &wave, u32 slot, u32 width, bool must_know = true) {
   u64 value = 0, undefined = 0;
   for (u32 i = 0; i < width; ++i) {
     u32 shadow = 0;
@@ -42,7 +42,7 @@ INLINE bool is_set(Wave &wave, u32 slot, u32 width) {
     value |= wave.file[slot + i] & ~shadow;
     undefined |= shadow;
   }
-  if (undefined && !value)
+  if (undefined && !value && must_know)
     require_defined(wave, slot, width, wave.all, Use::BRANCH);
   return value;
 }
@@ -128,8 +128,9 @@ void take_turn(Wave &wave) {
       worker.status = Status::PAUSED;
       break;
     case Code::REPORT:
-      if (is_set(wave, now.as<Notice>().condition, 1))
-        report(wave, Event::DECODED, now.as<Notice>().number);
+      if (auto &notice = now.as<Notice>();
+          is_set(wave, notice.condition, 1, !notice.is_warning))
+        report(wave, Event::DECODED, notice.number);
       break;
     case Code::WAIT:
       wait(wave, now.as<Wait>().counter, now.as<Wait>().keep);

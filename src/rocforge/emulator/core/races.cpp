@@ -4,8 +4,11 @@
 
 namespace {
 
-// Of other clusters' readers and atomics, a dword remembers only the latest.
-constexpr u32 FOREIGN_ENTRIES = 16;
+// Of other clusters' accesses, a list holds only the latest, and then a summary
+// of the rest. Its `marks` are those that all of them have, and its `tick` the
+// marks that any has. Most accesses need no more than that. If one does, the
+// launch starts again, and keeps the rest behind each summary.
+constexpr u32 FOREIGN_ENTRIES = 16, SUMMARY = NO_CLUSTER;
 constexpr u32 TRANSFERS_KEPT = 64;
 
 bool is_async(u32 counter) {
@@ -160,15 +163,35 @@ OUTLINE void Visit::check_cache(const Entry &writer, u64 index, u32 bytes) {
     complain(Event::EARLY_LOAD, writer, index, bytes);
 }
 
+// Whether the entries that a summary stands for are there to be looked at.
+bool Visit::can_open(const Entry &summary) {
+  if (!summary.next) {
+    poke<i64>(worker.dispatch->keeps_all, true);
+    restart(worker);
+  }
+  return summary.next;
+}
+
 // Of several stores of one value, a load need only follow one.
 INLINE void Visit::check_writers(u32 list, u64 index, u32 bytes) {
-  u32 available = 0, doubted = 0, unseen = bytes;
+  u32 available = 0, doubted = 0, unseen = bytes, all_bytes = bytes;
   for (u32 id = list; id; id = ledger.entries[id].next) {
     const Entry &entry = ledger.entries[id];
+    if (entry.bytes & bytes && meets_other_thread(entry))
+      return;
+    if (entry.cluster == SUMMARY) {
+      bytes &= entry.bytes;
+      u32 open = entry.marks & self.marks & Mark::COHERENT ? bytes & unseen
+                 : entry.tick & Mark::COHERENT             ? bytes
+                                                           : bytes & ~available;
+      if (!open)
+        break;
+      if (!can_open(entry))
+        return;
+      continue;
+    }
     if (!(entry.bytes & bytes))
       continue;
-    if (meets_other_thread(entry))
-      return;
     bool is_latest = entry.bytes & unseen;
     unseen &= ~entry.bytes;
     if (cooperates(entry)) {
@@ -185,21 +208,27 @@ INLINE void Visit::check_writers(u32 list, u64 index, u32 bytes) {
       doubted = id;
     }
   }
-  for (u32 id = doubted ? list : 0; id; id = ledger.entries[id].next)
-    if (ledger.entries[id].bytes & bytes & ~available)
-      return complain(Event::RACE, ledger.entries[id], index,
-                      bytes & ~available);
+  u32 missing = doubted ? all_bytes & ~available : 0;
+  for (u32 id = list; id && missing; id = ledger.entries[id].next) {
+    const Entry &entry = ledger.entries[id];
+    if (entry.bytes & missing && entry.cluster != SUMMARY)
+      return complain(Event::RACE, entry, index, missing);
+  }
 }
 
 INLINE u32 Visit::find_unordered(u32 list, u32 bytes) {
   for (u32 id = list; id; id = ledger.entries[id].next) {
     const Entry &entry = ledger.entries[id];
-    if (!(entry.bytes & bytes))
-      continue;
-    if (meets_other_thread(entry))
+    if (entry.bytes & bytes && meets_other_thread(entry))
       return 0;
-    if (!cooperates(entry) && !follows(entry))
+    if (entry.cluster == SUMMARY) {
+      bytes &= entry.bytes;
+      if (!bytes || entry.marks & self.marks & Mark::COHERENT ||
+          !can_open(entry))
+        return 0;
+    } else if (entry.bytes & bytes && !cooperates(entry) && !follows(entry)) {
       return id;
+    }
   }
   return 0;
 }
@@ -214,15 +243,30 @@ INLINE bool Visit::supersedes(const Entry &newest, const Entry &older) {
                     older.sequence);
 }
 
+u32 Visit::summarise(u32 list) {
+  if (!list || ledger.entries[list].cluster == SUMMARY)
+    return list;
+  Entry summary = {peek(worker.dispatch->keeps_all) ? list : 0, SUMMARY};
+  summary.marks = ~0u;
+  for (u32 id = list; id;) {
+    const Entry &entry = ledger.entries[id];
+    summary.bytes |= entry.bytes;
+    summary.marks &= entry.marks;
+    summary.tick |= entry.cluster == SUMMARY ? entry.tick : entry.marks;
+    id = entry.cluster == SUMMARY ? 0 : entry.next;
+  }
+  return add(worker, ledger, summary);
+}
+
 OUTLINE u32 Visit::prune(u32 list, const Entry &newest, u32 &length) {
   constexpr u32 MOST = 500;
-  u32 kept[MOST], foreign = 0;
-  for (u32 id = list; id && length < MOST; id = ledger.entries[id].next) {
+  u32 kept[MOST], foreign = 0, id = list;
+  for (; id && length < MOST; id = ledger.entries[id].next) {
     const Entry &entry = ledger.entries[id];
-    bool is_plain_store = (entry.marks & ~Mark::TRANSFERS) == Mark::WRITES;
+    if (entry.cluster == SUMMARY ||
+        (entry.cluster != self.cluster && foreign++ == FOREIGN_ENTRIES))
+      break;
     bool is_needed = !supersedes(newest, entry);
-    if (entry.cluster != self.cluster)
-      is_needed = is_plain_store || foreign++ < FOREIGN_ENTRIES;
     for (u32 i = 0; i < length && is_needed; ++i) {
       Entry &newer = ledger.entries[kept[i]];
       if (newer.cluster != entry.cluster || newer.wave != entry.wave ||
@@ -237,7 +281,7 @@ OUTLINE u32 Visit::prune(u32 list, const Entry &newest, u32 &length) {
     if (is_needed)
       kept[length++] = id;
   }
-  u32 tail = 0;
+  u32 tail = summarise(id);
   for (u32 i = length; i--;) {
     Entry copy = ledger.entries[kept[i]];
     if (copy.next == tail) {
@@ -277,9 +321,10 @@ u32 Visit::without(u32 list, u32 bytes) {
   if (!list || bytes == ALL_BYTES)
     return 0;
   Entry entry = ledger.entries[list];
-  u32 tail = without(entry.next, bytes);
+  bool is_summary = entry.cluster == SUMMARY; // its bytes limit the rest's
+  u32 tail = is_summary ? entry.next : without(entry.next, bytes);
   if (!(entry.bytes & ~bytes))
-    return tail;
+    return is_summary ? 0 : tail;
   if (tail == entry.next && !(entry.bytes & bytes))
     return list;
   entry.bytes &= ~bytes;

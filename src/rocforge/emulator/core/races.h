@@ -118,6 +118,8 @@ private:
   bool meets_other_thread(const Entry &);
   bool supersedes(const Entry &, const Entry &);
   u32 prepend(u32 list, u32 bytes, u32 marks, Release *);
+  bool can_open(const Entry &summary);
+  u32 summarise(u32 list);
   u32 prune(u32 list, const Entry &newest, u32 &length);
   u32 without(u32 list, u32 bytes);
   Release *release_for(u32 list);

@@ -3,6 +3,7 @@
 from rocforge.emulator.isa import (
     conversions,
     lanes,
+    look_ups,
     matrix,
     moves,
     packed,
@@ -24,6 +25,7 @@ DEFINITIONS: Table = {
     **matrix.SPARSE,
     **scaled.TABLE,
     **lanes.TABLE,
+    **look_ups.TABLE,
     **moves.TABLE,
 }
 

@@ -157,7 +157,7 @@ class Emitter:
         """Reports something when a wave gets here."""
         condition = self.place(values.constant(1) if when is None else when)
         number = self.constants.number_notice(fault, is_warning)
-        self.operate(Code.REPORT, Notice(number=number, condition=condition))
+        self.operate(Code.REPORT, Notice(number=number, condition=condition, is_warning=is_warning))
 
     def finish(self) -> Translation:
         if self._writes:

@@ -18,6 +18,8 @@ from rocforge.gpu.faults import unsupported
 
 _FIELD = re.compile(r"hwreg\((?:HW_REG_(?:WAVE_)?)?(\w+)(?:, (\d+), (\d+))?\)")
 _ROUNDING = 0x0F
+# The two low bits of SCHED_MODE are kept above those of MODE.
+_SCHEDULING_SHIFT = 32
 
 
 def _read_clock(e: Emitter) -> Value:
@@ -51,6 +53,11 @@ def sets_mode(instruction: Instruction) -> bool:
     return is_setreg and bool(re.search(r"REG_(WAVE_)?MODE\b", instruction.operands[0]))
 
 
+def is_expert(mode: int) -> bool:
+    """Whether it is up to the code to order memory instructions against the VALU."""
+    return mode >> _SCHEDULING_SHIFT == 2
+
+
 def _get_register(instruction: Instruction, e: Emitter) -> None:
     destination, operand = instruction.operands
     name, low_bit, mask = _parse_field(operand)
@@ -63,17 +70,20 @@ def _set_register(instruction: Instruction, e: Emitter) -> None:
     operand, source = instruction.operands
     name, low_bit, mask = _parse_field(operand)
     if name == "SCHED_MODE":
+        if mask & 3:
+            value = e.know(read(e, source, "u32")) << low_bit
+            _set_mode(e, value << _SCHEDULING_SHIFT, (mask & 3) << _SCHEDULING_SHIFT)
         return
     if name != "MODE":
         raise unsupported(f"setting {operand}")
     value = e.know(read(e, source, "u32"))
-    _set_mode(e, value << low_bit, mask)
+    _set_mode(e, value << low_bit, mask & 0xFFFFFFFF)
     if e.lanes == 32:  # whatever field it names, it also sets the banks from these bits
         _set_mode(e, value, BANKS)
 
 
 def _set_mode(e: Emitter, value: int, mask: int) -> None:
-    e.result.mode = e.result.mode & ~mask | value & mask & 0xFFFFFFFF
+    e.result.mode = e.result.mode & ~mask | value & mask
     if e.result.mode & _ROUNDING:
         raise unsupported("rounding modes other than to nearest")
 

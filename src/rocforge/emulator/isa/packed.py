@@ -8,7 +8,8 @@ from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.isa import vector_bits, vector_float, vector_integer
 from rocforge.emulator.isa.datatypes import bits_of, data_type
 from rocforge.emulator.isa.emitter import Emitter
-from rocforge.emulator.isa.operands import check_bf16_constant, read, write
+from rocforge.emulator.isa.encodings import Encoding
+from rocforge.emulator.isa.operands import check_bf16_constant, mask_of, read, write
 from rocforge.emulator.isa.rounding import fma
 from rocforge.emulator.isa.syntax import find_vgprs, is_inline_float, number_list
 from rocforge.emulator.isa.table import Definition, Special, parse_signature, unsupported_modifier
@@ -16,6 +17,7 @@ from rocforge.emulator.isa.values import Value, maximum, minimum, total
 from rocforge.emulator.isa.vector_integer import add_then, dot_product
 from rocforge.emulator.isa.vector_op import VectorOp
 from rocforge.gpu.chips import GFX1250
+from rocforge.gpu.faults import Fault, FaultKind
 
 _SINGLE = {**vector_integer.TABLE, **vector_bits.TABLE, **vector_float.TABLE}
 _SELECTORS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
@@ -78,10 +80,23 @@ def _mixed(narrow: str, half: str = "") -> Special:
         halves = number_list(instruction, "op_sel")
         op_sel = [int(high and t == narrow) for high, t in zip(halves, types, strict=False)]
         modifiers = {**instruction.modifiers, "op_sel": str([*op_sel, int(half == "hi")])}
-        op = VectorOp(f"{narrow if half else 'f32'} <- {' '.join(types)}", fma)
-        op.translate(dataclasses.replace(instruction, modifiers=modifiers), e)
+        plain = dataclasses.replace(instruction, modifiers=modifiers)
+        if half and instruction.chip == GFX1250 and instruction.operands[3] == "0":
+            _check_sign_of_zero(plain, e, types)
+        VectorOp(f"{narrow if half else 'f32'} <- {' '.join(types)}", fma).translate(plain, e)
 
     return Special(translate, ("op_sel", "op_sel_hi", "clamp"))
+
+
+def _check_sign_of_zero(instruction: Instruction, e: Emitter, types: list[str]) -> None:
+    """LLVM 22 writes a product as x * y + 0. The code may also mean that, so this only warns."""
+    if "clamp" in instruction.modifiers:
+        return
+    encoding = Encoding(instruction, e)
+    a, b = (encoding.source(n, instruction.operands[n + 1], types[n]) for n in (0, 1))
+    loses_sign = mask_of(e, (a.to("f64") * b).bits == 1 << 63, e.exec)
+    message = f"{instruction.mnemonic} adds +0 to a product of -0, which then loses its sign"
+    e.notice(Fault(FaultKind.ERRATUM, message, "for a plain product, add neg(0)"), True, loses_sign)
 
 
 def _dot_of_either_sign(elements: str) -> Special:

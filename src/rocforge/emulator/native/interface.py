@@ -110,9 +110,12 @@ class Case(Record):
 
 
 class Notice(Record):
-    """What the decoder found wrong. It is reported unless `condition` holds 0."""
+    """What the decoder found wrong. It is reported unless `condition` holds 0.
 
-    _fields_ = _fields("number condition")
+    A warning looks only at the bits of that which are defined.
+    """
+
+    _fields_ = _fields("number condition is_warning")
 
 
 class Wait(Record):
@@ -183,7 +186,7 @@ class Dispatch(Record):
     _fields_ = _fields(
         "entry regions region_count lanes vgprs waves workgroups lds_bytes scratch_bytes "
         "named_barriers is_clustered scalars is_defined thread_ids step_limit sees_advance "
-        "traces is_parallel may_restart has_polls has_new_writer stop",
+        "traces is_parallel may_restart has_polls has_new_writer keeps_all stop",
         clusters=3,
     )
 

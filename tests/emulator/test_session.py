@@ -33,6 +33,23 @@ def test_a_module_is_loaded_once_and_freed_memory_is_gone(emulator_tools, compil
         session.launch(module, "test", ONE_THREAD, args)
 
 
+def test_only_the_parts_of_a_buffer_that_a_launch_uses_are_fetched(emulator_tools, compile_c):
+    source = """KERNEL test(GLOBAL int *a) {
+      a[1 << 18] += a[3 << 18];
+      __atomic_fetch_add(a + (5 << 18), 1, __ATOMIC_RELAXED);
+    }"""
+    session, data, parts = Session(emulator_tools), np.zeros(8 << 20, np.uint8), []
+
+    def fetch(part):
+        parts.append(part.start >> 20)
+        data[part] = 1
+
+    args = [session.map("a", data, fetch=fetch).to_bytes(8, "little")]
+    session.launch(session.load(CodeObject(compile_c(source))), "test", ONE_THREAD, args)
+    assert sorted(parts) == [1, 3, 5]
+    assert data[:: 1 << 20].tolist() == [0, 2, 0, 1, 0, 2, 0, 0]
+
+
 def test_a_launch_reads_its_code_object_once(compile_c, monkeypatch):
     code, opened, parse = compile_c(COUNT), [], code_object.ELFFile
     monkeypatch.setattr(code_object, "ELFFile", lambda file: opened.append(file) or parse(file))

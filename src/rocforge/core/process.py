@@ -138,9 +138,7 @@ def run(
             start_new_session=True,
         )
     except OSError as error:
-        raise UsageError(
-            f"cannot run {argv[0]}: {error.strerror}", "install it, or put it on the PATH"
-        ) from error
+        raise _cannot_run(argv, error) from error
     ended = threading.Event()
     with child, ThreadPoolExecutor(2) as readers, contextlib.ExitStack() as cleanup:
         cleanup.callback(ended.set)
@@ -165,6 +163,55 @@ def run(
     return result
 
 
+def run_attached(argv: Argv, env: Environment, on_signal: Callable[[int], None]) -> int:
+    """Runs a user's command as a shell would, on our terminal, and returns its exit code.
+
+    A signal that asks us to stop goes to the command, which decides when to end.
+    """
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
+
+    def pass_on(number: int) -> None:
+        if not child:
+            early.append(number)
+        elif number != signal.SIGINT or not _is_in_foreground():  # else Ctrl-C reached it too
+            child.send_signal(number)
+        on_signal(number)
+
+    with stopping.handling(pass_on):
+        try:
+            # What we inherited, such as make's job server, is the command's too.
+            child = subprocess.Popen(argv, env=_variables(env), close_fds=False)
+        except OSError as error:
+            raise _cannot_run(argv, error) from error
+        for number in early:
+            child.send_signal(number)
+        code = child.wait()
+    return code if code >= 0 else 128 - code
+
+
+class Server(contextlib.ExitStack):
+    """A process that ends when its input does, and so never outlives us. It inherits `file`."""
+
+    def __init__(self, argv: Argv, cwd: Path, file: int) -> None:
+        super().__init__()
+        self._child = self.enter_context(
+            subprocess.Popen(
+                argv, cwd=cwd, stdin=subprocess.PIPE, pass_fds=[file], start_new_session=True
+            )
+        )
+        self.enter_context(stopping.process_group(self._child.pid, None))
+
+    def signal_all(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._child.pid, number)
+
+    def finish(self) -> int:
+        """Lets it end, and returns its exit code."""
+        self._child.communicate()
+        return self._child.returncode
+
+
 def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
     """`work` on each item, started in order. The first failure stops the other processes."""
     with ThreadPoolExecutor(jobs) as pool:
@@ -178,6 +225,19 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R
                 pool.shutdown()
             raise
     return [future.result() for future in futures]
+
+
+def _cannot_run(argv: Argv, error: OSError) -> UsageError:
+    return UsageError(
+        f"cannot run {argv[0]}: {error.strerror}", "install it, or put it on the PATH"
+    )
+
+
+def _is_in_foreground() -> bool:
+    """Whether a terminal sends its Ctrl-C to our process group."""
+    fields = Path("/proc/self/stat").read_text().rpartition(")")[2].split()
+    group, terminals_group = fields[2], fields[5]
+    return group == terminals_group
 
 
 def _variables(env: Environment) -> dict[str, str]:

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 _GRACE_SECONDS = 3.0
@@ -24,17 +24,22 @@ class Interrupted(KeyboardInterrupt):
         self.exit_code = 128 + signal_number
 
 
-@contextlib.contextmanager
-def interruptible() -> Iterator[None]:
+def interruptible() -> contextlib.AbstractContextManager[None]:
     """Turn the signals that ask for a stop into `Interrupted`."""
 
-    def interrupt(number: int, _frame: object) -> None:
+    def interrupt(number: int) -> None:
         raise Interrupted(number)
 
+    return handling(interrupt)
+
+
+@contextlib.contextmanager
+def handling(on_signal: Callable[[int], None]) -> Iterator[None]:
+    """Hands the signals that ask for a stop to a function."""
     wanted = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
         wanted.append(signal.SIGHUP)
-    previous = {number: signal.signal(number, interrupt) for number in wanted}
+    previous = {number: signal.signal(number, lambda n, _: on_signal(n)) for number in wanted}
     try:
         yield
     finally:

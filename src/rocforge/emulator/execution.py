@@ -23,6 +23,7 @@ from rocforge.gpu.faults import NEVER_ALLOWED, Fault, FaultKind, unsupported
 
 # After so many restarts, the readers of every buffer are recorded.
 _PATIENCE = 3
+_FETCH = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_uint64)
 
 
 class Execution:
@@ -59,6 +60,8 @@ class Execution:
         """Counts the wave-instructions. Raises `Fault`."""
         dispatch, regions = self.dispatch, self._memory.regions()
         dispatch.regions, dispatch.region_count = regions.ctypes.data, len(regions)
+        fetch = _FETCH(self._fetch)
+        dispatch.fetch = ctypes.c_void_p.from_buffer(fetch).value
         threads = self._options.threads or len(os.sched_getaffinity(0))
         threads = min(threads, math.prod(dispatch.clusters))
         # What has been printed cannot be taken back.
@@ -116,7 +119,13 @@ class Execution:
 
     def _work(self, worker: int) -> None:
         while self.advance(worker) not in (Status.DONE, Status.RESTART):
-            pass
+            self._options.on_progress()
+
+    def _fetch(self, address: int, chunk: int) -> None:
+        try:
+            self._memory.fetch(address, chunk)
+        except BaseException as error:  # it cannot pass through the core
+            self._failure, self.dispatch.stop = error, True
 
     def _help(self, worker: int) -> None:
         try:

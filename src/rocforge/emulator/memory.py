@@ -2,30 +2,37 @@
 
 import bisect
 import copy
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocforge.core.errors import UsageError
-from rocforge.emulator.native.interface import Region, RegionState
+from rocforge.emulator.native.interface import Layout, Region, RegionState
 from rocforge.gpu.faults import Fault, FaultKind
 
 Bytes = NDArray[np.uint8]
+# Is told of each part of a buffer before a launch first uses it, and may then fill it in.
+Fetch = Callable[[slice], None]
 
 _4_GIB = 1 << 32
 # A buffer that the emulator places has 64 GiB to itself, far below any pointer of the host.
 _SLOT_BYTES = 16 * _4_GIB
 _FIRST_SLOT = 1 << 44
+_NEAR_BYTES = 1 << 20
 _REGION = np.dtype(Region)
 
 
 class Allocation:
-    def __init__(self, name: str, address: int, data: Bytes) -> None:
-        self.name, self.address, self.data = name, address, data
+    def __init__(self, name: str, address: int, data: Bytes, fetch: Fetch | None = None) -> None:
+        self.name, self.address, self.data, self.fetch = name, address, data, fetch
         self.size = data.nbytes
         self.end = address + self.size
         self.region = Region(address, self.size, data.ctypes.data, data.flags.writeable)
+        if fetch:
+            self.region.missing = math.ceil((address % 4 + self.size) / Layout.CHUNK_BYTES)
 
     def distance(self, address: int) -> int:
         return max(self.address - address, address + 1 - self.end, 0)
@@ -36,6 +43,7 @@ class GlobalMemory:
         self._allocations: list[Allocation] = []
         self._starts: list[int] = []
         self._last_slot = _FIRST_SLOT
+        self._fetched = np.zeros(0, np.uint8)
 
     def allocate(
         self,
@@ -44,6 +52,7 @@ class GlobalMemory:
         *,
         straddle_4gib: int | None = None,
         address: int | None = None,
+        fetch: Fetch | None = None,
     ) -> int:
         """Give `data` an address. The kernel's stores change the array itself.
 
@@ -59,12 +68,15 @@ class GlobalMemory:
             if other.address < address + data.nbytes and address < other.end:
                 raise UsageError(f"{name} overlaps {other.name}", "map the memory of both once")
         self._starts.insert(position, address)
-        self._allocations.insert(position, Allocation(name, address, data))
+        self._allocations.insert(position, Allocation(name, address, data, fetch))
         return address
 
     def free(self, address: int) -> None:
         position = self._starts.index(address)
         del self._starts[position], self._allocations[position]
+
+    def contents(self, address: int) -> Bytes:
+        return self._allocations[self._starts.index(address)].data
 
     def fork(self) -> "GlobalMemory":
         """The same buffers, in an address space whose further allocations are its own."""
@@ -79,7 +91,18 @@ class GlobalMemory:
     def regions(self) -> NDArray[Any]:
         """The table for the core, which must have a row."""
         rows = b"".join([each.region for each in self._allocations if each.size])
-        return np.frombuffer(bytearray(rows or _REGION.itemsize), _REGION)
+        table = np.frombuffer(bytearray(rows or _REGION.itemsize), _REGION)
+        chunks = table["missing"]
+        self._fetched = np.zeros(chunks.sum(), np.uint8)
+        table["fetched"] = self._fetched.ctypes.data + chunks.cumsum() - chunks
+        return table
+
+    def fetch(self, address: int, chunk: int) -> None:
+        """The core calls this, with the address at which the buffer starts."""
+        allocation = self._allocations[bisect.bisect(self._starts, address) - 1]
+        start = chunk * Layout.CHUNK_BYTES - address % 4
+        assert allocation.fetch
+        allocation.fetch(slice(max(start, 0), min(start + Layout.CHUNK_BYTES, allocation.size)))
 
     def nearest(self, address: int) -> Allocation | None:
         nearest = min(self._allocations, key=lambda each: each.distance(address), default=None)
@@ -93,12 +116,12 @@ class GlobalMemory:
 
     def explain(self, address: int, size: int) -> Fault:
         """Why an access that is in no buffer is wrong."""
-        for meant in (address + _4_GIB, address - _4_GIB):
-            if not self._find(address, address + 1) and (
-                allocation := self._find(meant, meant + 1)
-            ):
-                return _off_by_4_gib(allocation, address, meant)
-        if not (nearest := self.nearest(address)):
+        nearest = self.nearest(address)
+        if not nearest or nearest.distance(address) > _NEAR_BYTES:
+            for meant in (address + _4_GIB, address - _4_GIB):
+                if allocation := self._find(meant, meant + 1):
+                    return _off_by_4_gib(allocation, address, meant)
+        if not nearest:
             return Fault(
                 FaultKind.OUT_OF_BOUNDS,
                 f"address {address % 2**64:#x} is in no buffer",

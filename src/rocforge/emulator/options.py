@@ -35,5 +35,7 @@ class Options:
     on_warning: Callable[[Fault], None] = _warn
     # Gets what the kernel prints, and whether that is for stderr.
     on_output: Callable[[str, bool], None] = _print
+    # Is called many times a second while a kernel runs. What it raises ends the launch.
+    on_progress: Callable[[], None] = lambda: None
     # With 0, as many as there are processors for this process.
     threads: int = 0

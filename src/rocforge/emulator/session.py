@@ -11,7 +11,7 @@ from rocforge.emulator.execution import Execution
 from rocforge.emulator.hostcall import INTERRUPTS, Hostcalls
 from rocforge.emulator.listing import Listing
 from rocforge.emulator.loader import load_image
-from rocforge.emulator.memory import Bytes, GlobalMemory
+from rocforge.emulator.memory import Bytes, Fetch, GlobalMemory
 from rocforge.emulator.native import library
 from rocforge.emulator.native.interface import Layout
 from rocforge.emulator.options import Options
@@ -49,10 +49,10 @@ class Session:
         self._objdump, self._core = tools.objdump, library.load(tools.core)
         self._memory = GlobalMemory()
 
-    def load(self, code_object: CodeObject) -> Module:
-        """A kernel is decoded only when it is first launched."""
+    def load(self, code_object: CodeObject, address: int | None = None) -> Module:
+        """A kernel is decoded only when it is first launched. `free` takes the module away."""
         require_emulated(code_object.chip)
-        address = load_image(code_object, self._memory)
+        address = load_image(code_object, self._memory, address)
         program = Program(self._core, Listing(code_object, self._objdump), address)
         may_print = any(word in code_object.data for word in INTERRUPTS)
         return Module(code_object, address, program, may_print)
@@ -69,12 +69,20 @@ class Session:
         *,
         address: int | None = None,
         straddle_4gib: int | None = None,
+        fetch: Fetch | None = None,
     ) -> int:
         """Lets kernels read and write the caller's bytes, and returns their address.
 
         The first byte lands at `address`, or the one at `straddle_4gib` on a 4 GiB boundary.
+        Each launch calls `fetch` with a part of `data` before it first uses that part.
         """
-        return self._memory.allocate(name, data, address=address, straddle_4gib=straddle_4gib)
+        return self._memory.allocate(
+            name, data, address=address, straddle_4gib=straddle_4gib, fetch=fetch
+        )
+
+    def contents(self, address: int) -> Bytes:
+        """The bytes of the buffer or the module that starts at this address."""
+        return self._memory.contents(address)
 
     def free(self, address: int) -> None:
         """Takes away what `allocate` or `map` put at this address."""

@@ -108,6 +108,16 @@ class CodeObject:
                     return address, data[: symbols[0]["st_size"] if size is None else size]
         return None
 
+    def variables(self) -> dict[str, slice]:
+        """The addresses of each global variable and constant."""
+        with parsing():
+            return {
+                s.name: slice(s["st_value"], s["st_value"] + s["st_size"])
+                for table in self._tables
+                for s in table.iter_symbols()
+                if s["st_info"]["type"] == "STT_OBJECT" and s["st_shndx"] != "SHN_UNDEF"
+            }
+
     def code_ranges(self) -> list[range]:
         """The addresses of the sections that hold machine code."""
         with parsing():

@@ -74,6 +74,7 @@ void update_lanes(Wave &wave, const Access &access, const Operation *update) {
         if ((bytes = find_scratch(wave, address, size, distance)))
           shadow = bytes + distance;
       } else if ((region = find_range(*wave.worker, address, size))) {
+        fetch(wave, *region, address, size);
         is_tracked(wave, *region, region->is_writable);
         bytes = (u8 *)region->host + (address - region->address);
       } else {

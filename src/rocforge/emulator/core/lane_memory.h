@@ -32,6 +32,8 @@ INLINE void read_global_lanes(Visit &visit, const Targets &targets, u32 size,
   if (region &&
       are_within(targets, wave.lanes, region->address, region->size - size) &&
       !is_tracked(wave, *region, false)) {
+    for (u32 lane = 0; lane < wave.lanes && peek(region->missing); ++lane)
+      fetch_chunks(*wave.worker, *region, targets.addresses[lane], size);
     const u8 *origin = (const u8 *)(region->host - region->address);
     return with_size(size, [&](auto count) {
       for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {

@@ -190,7 +190,7 @@ struct Launch {
   Ledger ledger; // of global memory
   List<Tracking *> trackings;
   u64 next_cluster, cluster_count;
-  u8 lock;
+  u8 lock, fetching;
 };
 
 struct Memo {

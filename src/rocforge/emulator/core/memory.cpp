@@ -54,6 +54,24 @@ Region *search_regions(Worker &worker, u64 address) {
   return regions + low;
 }
 
+// Chunks start where pages do, so a page that is saved has been fetched whole.
+void fetch_chunks(Worker &worker, Region &region, u64 address, u64 size) {
+  u8 *fetched = (u8 *)region.fetched;
+  u64 offset = address - (region.address & ~3ll);
+  for (u64 chunk = offset / Layout::CHUNK_BYTES;
+       size && chunk * Layout::CHUNK_BYTES < offset + size; ++chunk) {
+    if (peek(fetched[chunk]))
+      continue;
+    lock(worker.launch->fetching);
+    if (!fetched[chunk]) {
+      ((void (*)(i64, u64))worker.dispatch->fetch)(region.address, chunk);
+      poke<u8>(fetched[chunk], true);
+      poke(region.missing, region.missing - 1);
+    }
+    unlock(worker.launch->fetching);
+  }
+}
+
 // Most buffers are only read, and so cost nothing. If one is written after all,
 // the launch starts again, and records its readers from the first.
 bool start_tracking(Wave &wave, Region &region, bool writes) {
@@ -125,6 +143,7 @@ void write_global(Visit &visit, Region &region, u64 address, u64 size,
   Worker &worker = *visit.wave.worker;
   u8 *host = (u8 *)region.host + (address - region.address);
   ++worker.changes;
+  fetch(visit.wave, region, address, size);
   if (!region.is_writable) {
     report(visit.wave, Event::WRITE_PROTECTED, address);
   } else if (is_tracked(visit.wave, region, true)) {

@@ -12,6 +12,7 @@ constexpr i64 MASKED_FROM = (1ll << 31) - (1 << 24);
 Transfer &transfer_of(Wave &, u32 counter, u32 sequence);
 Region *search_regions(Worker &, u64 address);
 bool start_tracking(Wave &, Region &, bool writes);
+void fetch_chunks(Worker &, Region &, u64 address, u64 size);
 void save_page(Tracking &, u64 page);
 INLINE void collect_if_due(Wave &);
 void finish_tracking(Tracking *, bool restores);
@@ -29,6 +30,12 @@ INLINE Region *find_range(Worker &worker, u64 address, u64 size) {
   Region *region = find_region(worker, address);
   return region && size <= region->address + region->size - address ? region
                                                                     : nullptr;
+}
+
+// Comes before any use of the host's bytes, which may not be there yet.
+INLINE void fetch(Wave &wave, Region &region, u64 address, u64 size) {
+  if (peek(region.missing))
+    fetch_chunks(*wave.worker, region, address, size);
 }
 
 // Whether the region's accesses are recorded.
@@ -68,6 +75,7 @@ void write_global(Visit &, Region &, u64 address, u64 size, const u8 *data);
 // The range must lie within the region.
 INLINE const u8 *read_global(Visit &visit, Region &region, u64 address,
                              u64 size) {
+  fetch(visit.wave, region, address, size);
   if (is_tracked(visit.wave, region, false))
     read_tracked(visit, region, address, size);
   return (const u8 *)region.host + (address - region.address);

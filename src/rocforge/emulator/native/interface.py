@@ -38,6 +38,7 @@ class Layout(enum.IntEnum):
     PRIVATE_APERTURE = 8
     LANE_SHIFT = 52  # a pointer to scratch names a lane, and below that a wave
     WAVE_SHIFT = 32
+    CHUNK_BYTES = 1 << 20  # counted from the dword in which a region starts
     JUNK_BYTE = 0xCD  # fills whatever hardware leaves undefined
 
 
@@ -177,7 +178,9 @@ class Barrier(Record):
 
 
 class Region(Record):
-    _fields_ = _fields("address size host is_writable state tracking")
+    """While chunks are `missing`, each is fetched before its first use, and noted in `fetched`."""
+
+    _fields_ = _fields("address size host is_writable state tracking missing fetched")
 
 
 class Dispatch(Record):
@@ -186,7 +189,11 @@ class Dispatch(Record):
     _fields_ = _fields(
         "entry regions region_count lanes vgprs waves workgroups lds_bytes scratch_bytes "
         "named_barriers is_clustered scalars is_defined thread_ids step_limit sees_advance "
+<<<<<<< Updated upstream
         "traces is_parallel may_restart has_polls has_new_writer keeps_all stop",
+=======
+        "traces is_parallel may_restart has_polls has_new_writer stop fetch",
+>>>>>>> Stashed changes
         clusters=3,
     )
 

@@ -44,7 +44,9 @@ def judge(new_forge, write, git, tmp_path):
         text = text if ids else text[text.index("--- ") :]
         text = text if names else re.sub(r"(?m)^(@@ .*? @@).*", r"\1", text)
         file = write("tree/f", tree)
-        state = judging.apply_one(new_forge().store, patches.read(write("p", text)), file.parent)
+        state = judging.apply_one(
+            new_forge().store, patches.read(write("p", text)), file.parent, file.parent.joinpath
+        )
         assert state.status == "applies" or file.read_text() == tree
         return state, file.read_text()
 
@@ -204,6 +206,6 @@ def test_every_kind_of_change_applies_and_is_then_upstream(new_forge, write, git
     mails = git(folder, "format-patch", "--stdout", f"-{len(CHANGES[name])}")
     patch, store = patches.read(write("p.patch", mails)), new_forge().store
     for expected in ("applies", "upstream"):
-        assert judging.apply_one(store, patch, tree).status == expected
+        assert judging.apply_one(store, patch, tree, tree.joinpath).status == expected
         git(folder, f"--work-tree={tree}", "update-index", "--refresh")
         assert git(folder, f"--work-tree={tree}", "status", "--short") == ""

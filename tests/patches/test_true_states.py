@@ -176,7 +176,7 @@ def test_a_state_is_true_or_else_a_conflict(originals, new_forge, tmp_path, seed
         patch = patches.read(tmp_path / "p.patch")
         for truth, content in (("applies", without), ("upstream", with_change)):
             file.write_bytes(content)
-            status = judging.apply_one(store, patch, file.parent).status
+            status = judging.apply_one(store, patch, file.parent, file.parent.joinpath).status
             is_as_expected = file.read_bytes() == (with_change if status == truth else content)
             assert status in (truth, "conflicts"), f"{form}, {kind}: see {tmp_path}"
             assert is_as_expected, f"{form}, {kind}: applied to another place in {tmp_path}"

@@ -27,7 +27,7 @@ def test_a_hiding_header_is_seen_and_nothing_else_costs_a_configure(
         for tool in ("clang", "clang++"):
             (prefix / "bin" / tool).symlink_to(toolchain.tool(tool))
         forge = new_forge()
-        layer = bindings.PythonLayer(nanobind.PINS["22"])
+        layer = bindings.PythonLayer()
         layer.add_to(forge, Toolchain(prefix), tmp_path / "tree", settings="any")
         value = process.run([prefix / bindings.PACKAGES / "main"], check=False).exit_code
         return value, "Configure the Python bindings" in forge.reporter.steps

@@ -24,23 +24,70 @@ def layer():
 
 
 def test_only_a_recipe_that_asks_has_the_layer(layer):
-    assert layer.pin == PIN
+    assert layer
     assert bindings.PythonLayer.resolve(recipes.load()) is None
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [("llvm: 19.1.7", "for LLVM 19"), ("cmake: {MLIR_ENABLE_BINDINGS_PYTHON: ON}", "twice")],
-)
-def test_a_recipe_that_cannot_have_it_is_refused(write, line, message):
-    recipe = write("r.yaml", f"extends: {loader.RECIPE}\n{line}\n")
-    with pytest.raises(UsageError, match=message):
+def test_a_recipe_that_would_build_them_twice_is_refused(write):
+    recipe = write(
+        "r.yaml", f"extends: {loader.RECIPE}\ncmake: {{MLIR_ENABLE_BINDINGS_PYTHON: ON}}"
+    )
+    with pytest.raises(UsageError, match="twice"):
         bindings.PythonLayer.resolve(recipes.load(str(recipe)))
+
+
+@pytest.fixture
+def tree(write, tmp_path):
+    """The three files of an LLVM tree that bear on its nanobind."""
+
+    def tree(major, requirement, detection="find_package(nanobind 2.9 CONFIG REQUIRED)"):
+        numbers = {"MAJOR": major, "MINOR": 0, "PATCH": 0}
+        version = "".join(f"  set(LLVM_VERSION_{part} {n})\n" for part, n in numbers.items())
+        write("tree/cmake/Modules/LLVMVersion.cmake", version)
+        write("tree/mlir/python/requirements.txt", f"# BUILD\r\nnanobind{requirement} # why\r\n")
+        write("tree/mlir/cmake/modules/MLIRDetectPythonEnv.cmake", detection)
+        return (tmp_path / "tree").joinpath
+
+    return tree
+
+
+@pytest.mark.parametrize(
+    ("major", "requirement", "version"),
+    [
+        (22, ">=2.9, <3.0", "2.9.2"),
+        (23, ">=2.9, <3.0", "2.12.0"),
+        (24, ">=2.9, <3.0", "2.12.0"),
+        (22, ">=2.10", "2.12.0"),
+        (24, ">=2.9, <2.11", "2.9.2"),
+        (25, ">=3.1, <4", "3.1"),
+        (24, "==2.10.2", "2.10.2"),
+    ],
+)
+def test_the_tree_says_which_nanobind(tree, major, requirement, version):
+    assert nanobind.asked_by(tree(major, requirement)).version == version
+
+
+def test_what_cmake_asks_for_counts_too(tree):
+    assert (
+        nanobind.asked_by(tree(24, ">=2.9", "find_package(nanobind 2.14 CONFIG)")).version == "2.14"
+    )
+    with pytest.raises(UsageError, match="need pybind11"):
+        nanobind.asked_by(tree(19, "", "find_package(pybind11 2.9 CONFIG REQUIRED)"))
+
+
+@pytest.mark.integration
+def test_a_version_that_is_not_pinned_is_fetched_once(new_forge, tree):
+    pin = nanobind.asked_by(tree(24, "==2.10.2"))
+    unpacked = nanobind.unpack(new_forge(), pin)
+    assert '"2.10.2"' in (unpacked / "nanobind/__init__.py").read_text()
+    assert nanobind.unpack(new_forge(offline=True), pin) == unpacked
 
 
 def test_the_key_covers_pythons_abi_and_nanobind(layer, monkeypatch):
     ours = layer.inputs()
-    assert bindings.PythonLayer(nanobind.PINS["23"]).inputs() != ours
+    with monkeypatch.context() as changed:
+        changed.setitem(nanobind.PINS, "22", nanobind.Pin("2.9.1", "other"))
+        assert layer.inputs() != ours
     monkeypatch.setitem(sysconfig.get_config_vars(), "SOABI", "cpython-399-x86_64-linux-gnu")
     assert layer.inputs() != ours
 
@@ -48,7 +95,7 @@ def test_the_key_covers_pythons_abi_and_nanobind(layer, monkeypatch):
 def test_missing_headers_name_the_package(layer, new_forge, monkeypatch, tmp_path):
     monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
     with pytest.raises(UsageError, match=r"Python\.h") as raised:
-        layer.prepare(new_forge())
+        layer.prepare(new_forge(), tmp_path.joinpath)
     assert f"python3.{sys.version_info.minor}-dev" in raised.value.hint
 
 

@@ -13,8 +13,9 @@ from rocforge.containers.mounts import Mounts
 from rocforge.core import host
 from rocforge.core.errors import UnavailableError
 from rocforge.core.settings import Settings
+from rocforge.inputs.patches import listing
 from rocforge.inputs.project import Default, Project
-from rocforge.inputs.recipes.recipe import Recipe, load
+from rocforge.inputs.recipes import Recipe, load
 from rocforge.inputs.sources import mirror
 from rocforge.store.cache.signatures import SIGNING_VARIABLE
 from rocforge.store.forge import Forge
@@ -123,7 +124,8 @@ def _files_of(recipe: Recipe) -> Iterator[Path]:
     for project in projects:
         for name in ("recipes", "patches", "kernels"):
             yield from project.search_path(name)
-    named = [*recipe.spec.patches, *(s.path or s.git for s in recipe.spec.source)]
+    yield from listing.places(recipe)
+    named = [s.path or s.git for s in recipe.spec.source]
     yield from (Path(name) for name in named if name.startswith("/"))
     if recipe.spec.base and (below := recipe.spec.base.recipe) not in ("", str(recipe.path)):
         yield from _files_of(load(below, from_source=True, project=recipe.project))

@@ -84,6 +84,8 @@ def _compose(path: Path) -> yaml.Node:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
+        if "alias" in f"{error.context} {error.problem}":
+            hint = "put quotes around a value that starts with *"
         if "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
             hint = hint or "it has a no-break space, as from a web page: use a plain one"
         raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}", hint) from None
@@ -107,8 +109,8 @@ class _Reader:
             raise self._error(node, f"the file holds more than {MAX_VALUES} values")
         if _is_null(node):
             return copy.copy(_EMPTY.get(type(expected)))
-        if isinstance(expected, inspect.UnionType):  # always `X | None`
-            expected = expected.types[0]
+        if isinstance(expected, inspect.UnionType):
+            expected = _member_for(node, expected)
 
         match node, expected:
             case yaml.MappingNode(), inspect.StructType(fields=fields):
@@ -121,9 +123,13 @@ class _Reader:
             case yaml.SequenceNode(), inspect.ListType(item_type=item_type):
                 items = enumerate(node.value)
                 return [self.value(item, item_type, f"{place}[{n}]") for n, item in items]
-            case yaml.MappingNode(), inspect.ListType(item_type=inspect.StructType() as item_type):
+            case yaml.MappingNode(), inspect.ListType(item_type=item_type) if isinstance(
+                _member_for(node, item_type), inspect.StructType
+            ):
                 return [self.value(node, item_type, f"{place}[0]")]
-            case yaml.ScalarNode(), inspect.ListType(item_type=inspect.StrType()):
+            case yaml.ScalarNode(), inspect.ListType(item_type=item_type) if isinstance(
+                _member_for(node, item_type), inspect.StrType
+            ):
                 return [word for word in re.split(r"\s*[;,]\s*", node.value) if word]
             case yaml.ScalarNode(), inspect.ListType(item_type=item_type):
                 return [self.value(node, item_type, f"{place}[0]")]
@@ -162,6 +168,13 @@ class _Reader:
 
     def _error(self, node: yaml.Node, problem: str, hint: str = "") -> UsageError:
         return UsageError(f"{self.path}:{node.start_mark.line + 1}: {problem}", hint)
+
+
+def _member_for(node: yaml.Node, expected: inspect.Type) -> inspect.Type:
+    """Of a union, the record for a mapping, and else the first type."""
+    members = expected.types if isinstance(expected, inspect.UnionType) else (expected,)
+    records = [member for member in members if isinstance(member, inspect.StructType)]
+    return records[0] if records and isinstance(node, yaml.MappingNode) else members[0]
 
 
 def _number(text: str, is_whole: bool) -> int | float | str:

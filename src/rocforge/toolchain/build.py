@@ -13,6 +13,7 @@ from rocforge.bases.prefix import Toolchain
 from rocforge.inputs import recipes
 from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources import release
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.toolchain import links, probes
@@ -37,10 +38,16 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
         prefix = packages.retry_if_withdrawn(
             forge, lambda: _ensure_toolchain(forge, resolve(forge, recipe))
         )
-    forge.store.link(*links.to_toolchain(recipe), prefix)
     toolchain = Toolchain(prefix)
+    settled(recipe, toolchain)  # `llvm` is in no key, so a stored toolchain may be of another
+    forge.store.link(*links.to_toolchain(recipe), prefix)
     _report_gaps(forge, recipe, toolchain)
     return toolchain
+
+
+def settled(recipe: Recipe, toolchain: Toolchain) -> Recipe:
+    """The recipe with the version that it was built to. Refuses one that names another."""
+    return recipe.of_release(toolchain.manifest().llvm, "what it builds")
 
 
 def describe_edit(forge: Forge, binaries: Binaries) -> None:
@@ -57,8 +64,10 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
     source = functools.cache(lambda: plan.binaries.stack.apply(forge))
 
     def make(prefix: Path) -> None:
+        if isinstance(plan.binaries.start, SourceBuild):
+            release.settle(plan.recipe, source().file)
         if plan.python:
-            plan.python.prepare(forge)
+            plan.python.prepare(forge, source().file)
         runner = plan.rocm.prepare(forge, source())
         trees.clone(_ensure_binaries(forge, plan.binaries, source), prefix)
         toolchain = Toolchain(prefix)

@@ -190,7 +190,7 @@ def steps_of(recipe: Recipe) -> list[str]:
     layers = "the ROCm layer and the bindings" if recipe.spec.python else "the ROCm layer"
     return [
         f"get the source ({recipe.spec.source[0]}) and the packages that the build takes",
-        f"apply {len(recipe.spec.patches)} patches, and make {mode_of(recipe)}",
+        f"apply {len(patches.load(recipe))} patches, and make {mode_of(recipe)}",
         f"add {layers}, and run the probes",
     ]
 

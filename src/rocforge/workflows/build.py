@@ -11,7 +11,7 @@ from rocforge.inputs import sources
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain import current, environment, links
-from rocforge.toolchain.build import build
+from rocforge.toolchain.build import build, settled
 from rocforge.toolchain.layers import nanobind
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect
@@ -33,9 +33,10 @@ def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[s
     plan = resolve(forge, recipe)
     if not isinstance(plan.binaries.start, SourceBuild):
         plan.binaries.start.fetch(forge)
-    if python := plan.python:
-        nanobind.fetch(forge, python.pin)
-        yield f"python: {python.pin}"
+    if plan.python:
+        pin = nanobind.asked_by(plan.binaries.stack.attempt(forge).file)
+        nanobind.fetch(forge, pin)
+        yield f"python: {pin}"
 
 
 def build_toolchain(forge: Forge, recipe: Recipe) -> Path:
@@ -58,6 +59,8 @@ def build_project(
     defines = defines or {}
     dialect.check_request(recipe, source, defines)
     toolchain = build(forge, recipe)
+    if source == links.TDM:
+        dialect.require_tdm(settled(recipe, toolchain))
     built = dialect.build(forge, toolchain, source, defines)
     current.remember_defines(forge, built, defines)
     link = forge.store.link(*links.to_project(recipe, source), built)
@@ -72,6 +75,7 @@ def build_with_tdm(forge: Forge, recipe: Recipe) -> tuple[Toolchain, Path]:
     """The recipe's toolchain, and the prefix of the TDM dialect built against it."""
     dialect.require_tdm(recipe)
     toolchain = build(forge, recipe)
+    dialect.require_tdm(settled(recipe, toolchain))
     built = dialect.build(forge, toolchain)
     forge.store.link(*links.to_project(recipe), built)
     return toolchain, built

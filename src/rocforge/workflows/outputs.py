@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rocforge.core.errors import UsageError
+from rocforge.inputs.patches import listing
 from rocforge.inputs.recipes.recipe import Recipe
 
 # The folder takes no new file, or the file is mounted alone, as in the container for kernels.
@@ -90,8 +91,6 @@ def _identity(path: Path) -> object:
 
 def _files_of(recipe: Recipe) -> Iterator[Path]:
     yield from [*recipe.files, recipe.lock_path]
-    folders = recipe.project.patch_folders()
-    for patch in recipe.spec.patches:
-        place = folders.get(patch, Path(patch))
-        if place.is_absolute():
-            yield from [place, *place.rglob("*")]
+    yield from (entry.series for entry in listing.entries(recipe) if entry.series)
+    for patch in listing.of(recipe):
+        yield from [patch.path, *patch.path.rglob("*")]

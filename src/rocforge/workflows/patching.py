@@ -12,6 +12,7 @@ from rocforge.inputs.patches.stack import StackedPatch
 from rocforge.inputs.project import Project
 from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources import release
 from rocforge.store.forge import Forge
 from rocforge.toolchain.build import describe_edit
 from rocforge.toolchain.plan import resolve_binaries
@@ -25,6 +26,7 @@ def judge(forge: Forge, recipe: Recipe, of_errata: bool = False) -> list[Stacked
     listed = patches.load(recipe)
     fixes = errata.load(recipe, listed) if of_errata else []
     source = stack.apply(forge, sources.fetch(forge, recipe.spec.source), listed, errata=fixes)
+    release.settle(recipe, source.file)
     return source.errata if of_errata else source.stacked
 
 

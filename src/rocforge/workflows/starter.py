@@ -79,7 +79,7 @@ def files(folder: Path, name: str = "") -> dict[Path, str]:
     name = name or re.sub(r"[^a-z0-9]+", "-", folder.name.lower()).strip("-") or "toolchain"
     if not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
         raise UsageError(f"{name!r} cannot name a recipe", "use letters, digits, - and _")
-    patches = ", ".join(recipes.load_bundled().spec.patches)
+    patches = ", ".join(map(str, recipes.load_bundled().spec.patches))
     return {
         folder / "recipes" / f"{name}.yaml": _RECIPE.format(
             name=name, default=recipes.DEFAULT, patches=patches

@@ -9,6 +9,7 @@ from rocforge.emulator.native import build as core
 from rocforge.emulator.session import Tools
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources.release import major_of
 from rocforge.kernels.compile import KernelTools
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
@@ -72,8 +73,8 @@ def _bundled_tool(forge: Forge, name: str) -> Path:
 def disassembler(forge: Forge, recipe: Recipe) -> Path:
     """An llvm-objdump: that of a toolchain which is there, or else Debian's."""
     # Any will do that knows gfx1250, so a toolchain need not be up to date.
-    if int(recipe.spec.major) >= _FIRST_RELEASE_WITH_GFX1250:
-        prefix = forge.store.path(*links.to_toolchain(recipe))
-        if (found := Toolchain(prefix).tool("llvm-objdump")).exists():
-            return found
+    toolchain = Toolchain(forge.store.path(*links.to_toolchain(recipe)))
+    found = toolchain.tool("llvm-objdump")
+    if found.exists() and major_of(toolchain.manifest().llvm) >= _FIRST_RELEASE_WITH_GFX1250:
+        return found
     return _bundled_tool(forge, "llvm-objdump")

@@ -24,7 +24,7 @@ class Change:
     def write_recipe(self, folder: Path) -> Path:
         """The default recipe, with this change as one more patch."""
         (folder / "edit.patch").write_text(f"--- a/{self.file}\n+++ b/{self.file}\n{self.hunk}")
-        stack = ", ".join([*recipes.load_bundled().spec.patches, "edit.patch"])
+        stack = ", ".join([*map(str, recipes.load_bundled().spec.patches), "edit.patch"])
         recipe = folder / "edited.yaml"
         recipe.write_text(f"extends: {recipes.DEFAULT}\npatches: [{stack}]\n")
         return recipe

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from rocforge.core.text import decode, encode
 
 MAX_BYTES = 20_000_000
 
+_MAX_NOTE_BYTES = 1000
+_COVER_LETTER = re.compile(rb"^Subject: \[[^]\n]*\b0+/\d+\]", re.MULTILINE)
 _MAIL_SEPARATOR = re.compile(rb"^From \S+ +\w{3} \w{3} +\d+ \d\d:.*\n", re.MULTILINE)
 _MAIL_HEADERS = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?Subject: ")
 _DIFF_START = re.compile(rb"^(?:diff -|Index: |--- .*\n\+\+\+ )", re.MULTILINE)
@@ -121,6 +123,11 @@ def commits(text: bytes) -> list[Commit]:
 
 def files(diff: bytes) -> list[FileDiff]:
     """What the diff does to each file. Text between the files is passed over."""
+    return [file for _, file in located_files(diff)]
+
+
+def located_files(diff: bytes) -> list[tuple[int, FileDiff]]:
+    """The same, each with the number of lines above its header."""
     lines, at, found = [*split_lines(diff), b"", b""], 0, []
     while lines[at]:
         start = at
@@ -131,7 +138,7 @@ def files(diff: bytes) -> list[FileDiff]:
             if lines[at].startswith((b"GIT binary patch", b"Binary files ")):
                 while lines[at] and not lines[at].startswith((b"diff ", b"--- ")):
                     at += 1
-                found.append(_file_diff(lines[start:at], []))
+                found.append((start, _file_diff(lines[start:at], [])))
                 continue
         if lines[at].startswith(b"--- ") and lines[at + 1].startswith(b"+++ "):
             at += 2
@@ -143,8 +150,30 @@ def files(diff: bytes) -> list[FileDiff]:
             hunk, at = _hunk(numbers, lines, at + 1)
             hunks.append(hunk)
         if hunks or header[0].startswith(b"diff "):
-            found.append(_file_diff(header, hunks))
+            found.append((start, _file_diff(header, hunks)))
     return found
+
+
+def with_names(file: FileDiff) -> FileDiff:
+    """Gives a file with no hunks, such as a binary one, the name on its `diff --git` line."""
+    if file.old or file.new:
+        return file
+    names = file.header.partition(b"\n")[0].removeprefix(b"diff --git ")
+    name = _unquoted(names[len(names) // 2 + 1 :]).split("/", 1)[-1]
+    is_new, is_gone = (word in file.header for word in (b"\nnew file ", b"\ndeleted file "))
+    return replace(file, old="" if is_new else name, new="" if is_gone else name)
+
+
+def is_empty_on_purpose(text: bytes) -> bool:
+    """Whether it is blank, all comments, a cover letter, or has no diff and says that it is empty.
+
+    Any other text with no diff is more likely a failed download, or a diff in another format.
+    """
+    if commits(text) or re.search(rb"(?m)^(?:\S*@@ -\d|\*\*\* |\d+[acd]\d)", text):
+        return False
+    is_blank = all(line.strip()[:1] in (b"", b"#") for line in text.splitlines())
+    says_so = len(text) < _MAX_NOTE_BYTES and re.search(rb"(?i)\bempty\b", text)
+    return bool(is_blank or says_so or _COVER_LETTER.search(text))
 
 
 def split_lines(text: bytes) -> list[bytes]:

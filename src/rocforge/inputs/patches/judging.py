@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from rocforge.core.errors import UsageError
-from rocforge.inputs.patches import applying, diffs
+from rocforge.inputs.patches import applying, diffs, wrong_level
 from rocforge.inputs.patches.applying import Attempt
 from rocforge.inputs.patches.diffs import Commit
 from rocforge.inputs.patches.fitting import Conflict
@@ -31,9 +31,17 @@ class PatchState(msgspec.Struct):
     conflicts: list[Conflict] = []
     commits_upstream: int = 0  # at the start of a mailbox
 
+    @property
+    def is_at_wrong_level(self) -> bool:
+        """Such a patch conflicts as a whole: none of its hunks is tried."""
+        return self.status == "conflicts" and not self.conflicts
 
-def apply_one(store: Store, patch: Patch, tree: Path) -> PatchState:
-    """The first variant that fits decides. If it conflicts, any other that fits may still serve."""
+
+def apply_one(store: Store, patch: Patch, tree: Path, find: wrong_level.Find) -> PatchState:
+    """The first variant that fits decides. If it conflicts, any other that fits may still serve.
+
+    `tree` has the files that the patch names, and `find` looks in the rest of the source too.
+    """
     fitting = [variant for variant in patch.variants if variant.spec.fits(tree)]
     if not fitting:
         return PatchState(patch.name, "not-applicable", "none of its variants is for this source")
@@ -43,6 +51,8 @@ def apply_one(store: Store, patch: Patch, tree: Path) -> PatchState:
         return PatchState(patch.name, "not-applicable", reason)
     failures = []
     for variant in (variant for variant in fitting if variant.diff):
+        if problem := wrong_level.problem(patch, variant, find):
+            return PatchState(patch.name, "conflicts", problem, variant.spec.patch)
         state = _apply_variant(store, patch.name, variant, tree)
         if state.status != "conflicts":
             return state

@@ -91,6 +91,11 @@ class PatchedSource:
 
     def require_no_conflicts(self) -> None:
         for state in self.states:
+            if state.is_at_wrong_level:
+                raise ConflictError(
+                    f"the patch {state.name} was not applied: {state.detail}",
+                    "`directory` and `strip` are what `git apply` calls --directory and -p",
+                )
             if state.status == "conflicts":
                 raise ConflictError(
                     f"the patch {state.name} does not apply: {state.detail}",
@@ -167,12 +172,20 @@ def apply(
 
     def make(entry: Path) -> None:
         unpacking.require_llvm(forge, source, names)
-        parts = unpacking.ensure_parts(forge, source, touched | asked)
+        parts = unpacking.ensure_parts(forge, source, {*_USUAL_FOLDERS, *touched, *asked})
+        files = entry / "files"
+
+        def find(name: str) -> Path | None:
+            """As the patches so far have left it."""
+            roots = [files] if name in touched else [parts.get(part_of(name)), files]
+            found = (root / name for root in roots if root)
+            return next(filter(os.path.exists, found), None)
+
         with forge.step("Apply the patches"):
-            (files := entry / "files").mkdir()
+            files.mkdir()
             for name in touched | asked:
                 _bring(parts[part_of(name)], name, files)
-            states = [judging.apply_one(forge.store, patch, files) for patch in everything]
+            states = [judging.apply_one(forge.store, patch, files, find) for patch in everything]
             changed = [
                 n for n in sorted(touched) if not trees.is_same(parts[part_of(n)] / n, files / n)
             ]
@@ -195,7 +208,8 @@ def touched_files(patch: Patch) -> list[str]:
     if not all(each):
         raise UsageError(
             f"{patch.name} is not a valid patch: it holds no diff",
-            "make it with `git diff` or `git format-patch` at the root of llvm-project",
+            "make it with `git diff` or `git format-patch`; "
+            "if it is empty on purpose, start each of its lines with #",
         )
     return applying.files_of(patch.name, [c for commits in each for c in commits]) if each else []
 

@@ -47,14 +47,17 @@ def load(recipe: Recipe) -> Lock:
     """The recipe's own lock, or else a bundled one for the same base."""
     assert recipe.spec.base
     wanted = recipe.spec.base.apt, recipe.spec.llvm
-    own = recipe.lock_path
-    for lock in [_read(own, Lock)] if own.exists() else bundled_locks():
+    for lock in candidates(recipe.lock_path):
         if (lock.base, lock.llvm) == wanted:
             return lock
     raise UsageError(
         f"no lock file pins {wanted[0]} at LLVM {wanted[1]} for the recipe {recipe.name}",
         "check the recipe's llvm and base, then write one with `rocforge fetch --update-lock`",
     )
+
+
+def candidates(own: Path) -> Iterable[Lock]:
+    return [_read(own, Lock)] if own.exists() else bundled_locks()
 
 
 def bundled_locks() -> Iterator[Lock]:

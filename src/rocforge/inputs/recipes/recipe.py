@@ -1,17 +1,16 @@
-"""Finds recipes by name or path, and resolves what they extend."""
+"""A recipe as it was loaded, and the names that it goes by."""
 
 import dataclasses
 import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from rocforge.core import bundled, documents
-from rocforge.core.errors import UsageError, suggest
-from rocforge.inputs.project import RECIPE_SUFFIXES, Default, Project
+from rocforge.core import bundled
+from rocforge.core.errors import UsageError
+from rocforge.inputs.project import Default, Project
 from rocforge.inputs.recipes.schema import RecipeSpec
 from rocforge.store.keys import key_of
 
@@ -25,7 +24,7 @@ class Recipe:
     spec: RecipeSpec
     lock_path: Path  # beside the file that names the base, or else the source
     project: Project  # in which the names of its patches are looked up
-    files: tuple[Path, ...] = ()  # its own, and those that it extends
+    files: tuple[Path, ...] = ()  # its own, those that it extends, and its pin files
     ignores_base: bool = False  # as --from-source asks
 
     @property
@@ -37,7 +36,7 @@ class Recipe:
         """Names its links in the store, where two projects may each have a recipe of this name."""
         name = f"{self.name}-source" if self.ignores_base else self.name
         folders = self.project.patch_folders()
-        named = (folders[patch] for patch in self.spec.patches if patch in folders)
+        named = (folder for name, folder in folders.items() if name in self.spec.patches)
         has_own_patches = any(folder.parent != bundled.ROOT / "patches" for folder in named)
         if has_own_patches and not self.path.is_relative_to(self.project.root):
             return f"{name}-{key_of(self.path, self.project.root)[:8]}"
@@ -66,47 +65,19 @@ class Recipe:
         return dataclasses.replace(self, spec=spec, ignores_base=True)
 
     def of_release(self, found: str, where: str) -> "Recipe":
-        """The same, with the version that its source or base has. Refuses one that names another.
-
-        `22` and `22.1` agree with 22.1.8, and a suffix such as `git` or `-rc1` does not count.
-        """
-        if not self.spec.llvm:
-            return dataclasses.replace(self, spec=msgspec.structs.replace(self.spec, llvm=found))
-        named = _numbers(self.spec.llvm)
-        if named != _numbers(found)[: len(named)]:
+        """The same, with the version that its source or base has. Refuses to change a named one."""
+        if not self.admits(found):
             raise UsageError(
                 f"{self.path} says llvm: {self.spec.llvm}, but {where} is LLVM {found}",
                 "correct `llvm`, or leave it out",
             )
-        return self
+        spec = msgspec.structs.replace(self.spec, llvm=self.spec.llvm or found)
+        return dataclasses.replace(self, spec=spec)
 
-
-def available(project: Project | None = None) -> dict[str, Path]:
-    """Recipe files by name."""
-    return {path.stem: path for path in reversed([*(project or Project.here()).recipe_files()])}
-
-
-def load(
-    name_or_path: str = "", from_source: bool = False, project: Project | None = None
-) -> Recipe:
-    """Reads a recipe, or the project's default. It belongs to the project that it lies in."""
-    project = project or Project.here()
-    path = _find(name_or_path, Path.cwd(), project) if name_or_path else _find_default(project)
-    if path.parent != bundled.ROOT / "recipes":
-        project = Project.around(path.parent) or project
-    data, base_file, files = _resolve(path, project, extended_by=[])
-    spec = msgspec.convert(data, RecipeSpec, strict=False)
-    for source in spec.source:
-        source.locks.extend(file.with_suffix(".lock") for file in files)
-    recipe = Recipe(path, spec, base_file.with_suffix(".lock"), project, tuple(files))
-    recipe = recipe.from_source() if from_source else recipe
-    _require_source(recipe)
-    return recipe
-
-
-def load_bundled() -> Recipe:
-    """The default recipe as rocforge ships it, whatever the user's project holds."""
-    return load(str(bundled.ROOT / "recipes" / f"{DEFAULT}.yaml"), project=Project(bundled.ROOT))
+    def admits(self, version: str) -> bool:
+        """`22` and `22.1` admit 22.1.8, and a suffix such as `git` or `-rc1` does not count."""
+        named = _numbers(self.spec.llvm)
+        return named == _numbers(version)[: len(named)]
 
 
 def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
@@ -114,109 +85,10 @@ def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
     return "/" in reference or reference.endswith(suffixes)
 
 
+def is_series(path: Path) -> bool:
+    """Whether it is named as quilt's list of patches is."""
+    return path.suffix not in PATCH_SUFFIXES and "series" in (path.stem, path.suffix[1:])
+
+
 def _numbers(version: str) -> list[str]:
-    return re.split(r"[^\d.]", version)[0].strip(".").split(".")
-
-
-def _require_source(recipe: Recipe) -> None:
-    """Only a prefix that is used as it is can do without."""
-    spec = recipe.spec
-    is_on_prefix = spec.base and spec.base.is_prefix
-    if not (spec.llvm or is_on_prefix):
-        raise UsageError(f"{recipe.path}: llvm is missing", f"add it, or add `extends: {DEFAULT}`")
-    if spec.source:
-        return
-    if not is_on_prefix:
-        raise UsageError(
-            f"{recipe.path}: source is missing", f"add it, or add `extends: {DEFAULT}`"
-        )
-    if spec.patches or spec.debug:
-        raise UsageError(
-            f"{recipe.path}: source is missing, and {'patches' if spec.patches else 'debug'} "
-            "cannot do without it",
-            "add the source that the base was built from",
-        )
-
-
-def _find_default(project: Project) -> Path:
-    if not (default := Default.around(project.root)):
-        return _find(DEFAULT, project.root, project)
-    try:
-        return _find(default.reference, default.project.root / "recipes", default.project)
-    except UsageError as error:
-        raise UsageError(f"{default.named_in}: {error}", error.hint) from None
-
-
-def _find(
-    reference: str, folder: Path, project: Project, asked_by: Path | None = None, key: str = ""
-) -> Path:
-    def missing(what: str, hint: str = "") -> UsageError:
-        place = f"{documents.place_of(asked_by, key)}: " if asked_by else ""
-        return UsageError(f"{place}there is no {what}", hint)
-
-    if is_path(reference, RECIPE_SUFFIXES):
-        path = (folder / Path(reference).expanduser()).resolve()
-        if not path.is_file():
-            raise missing(f"recipe file {path}")
-        return path
-    # A recipe can extend its neighbour, or the bundled recipe that it hides.
-    neighbours = [folder / (reference + suffix) for suffix in RECIPE_SUFFIXES] if asked_by else []
-    for path in [*neighbours, *project.recipe_files(reference)]:
-        if path.stem == reference and path != asked_by and path.is_file():
-            return path
-    if asked_by and asked_by.stem == reference:
-        return asked_by
-    raise missing(f"recipe {reference}", suggest(reference, available(project)))
-
-
-def _resolve(
-    path: Path, project: Project, extended_by: list[Path]
-) -> tuple[dict[str, Any], Path, list[Path]]:
-    """The merged data, the file that its base comes from, and all the files that were read."""
-    if path in extended_by:
-        cycle = " -> ".join(file.name for file in [*extended_by, path])
-        place = documents.place_of(extended_by[-1], "extends")
-        raise UsageError(f"{place}: extends forms a cycle: {cycle}", "remove one of them")
-    data = documents.read(path, RecipeSpec)
-    _anchor_paths(data, path.parent)
-    if pinned := (data.get("base") or {}).get("recipe"):
-        data["base"]["recipe"] = str(_find(pinned, path.parent, project, path, "base"))
-    if "cmake" in data:  # names as they are pasted from a script: -DNAME:BOOL
-        data["cmake"] = {re.sub(r"^-D|:\w+$", "", k): v for k, v in data["cmake"].items()}
-    parent = data.pop("extends", None)
-    if not parent:
-        return data, path, [*extended_by, path]
-    parent_path = _find(parent, path.parent, project, path, "extends")
-    inherited, base_file, files = _resolve(parent_path, project, [*extended_by, path])
-    if "base" in data or data.get("source", inherited.get("source")) != inherited.get("source"):
-        inherited.pop("base", None)  # a base is named whole, and belongs to its source
-        base_file = path
-    return _merge(inherited, data), base_file, files
-
-
-def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
-    """A path means the same wherever its recipe is used or extended."""
-
-    def anchor(path: str) -> str:
-        return str((folder / Path(path).expanduser()).resolve())
-
-    if "/" in data.get("compiler", ""):  # not resolved: clang++ is a link to clang
-        data["compiler"] = str(folder / Path(data["compiler"]).expanduser())
-    for source in [*data.get("source", []), data.get("base") or {}]:
-        if "path" in source:
-            source["path"] = anchor(source["path"])
-        if "git" in source and ":" not in source["git"]:
-            source["git"] = anchor(source["git"])
-        if "sha256" in source:
-            source["sha256"] = source["sha256"].lower()
-    for index, patch in enumerate(data.get("patches", [])):
-        if is_path(patch, PATCH_SUFFIXES):
-            data["patches"][index] = anchor(patch)
-
-
-def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    merged = parent | child
-    for key in parent.keys() & child.keys():
-        if isinstance(parent[key], dict) and isinstance(child[key], dict):
-            merged[key] = _merge(parent[key], child[key])
-    return merged
+    return re.findall(r"\d+", re.split(r"[^\d.]", version)[0])

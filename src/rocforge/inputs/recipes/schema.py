@@ -79,6 +79,19 @@ class BaseSpec(Struct, omit_defaults=True):
         return bool(self.path or self.url)
 
 
+class PatchEntry(Struct, frozen=True, omit_defaults=True):
+    """Patches whose paths do not start at the root of llvm-project, or not with a/ and b/."""
+
+    file: str  # or a glob, a folder or a series
+    directory: str | None = None
+    strip: Annotated[int, Meta(ge=0, le=99)] | None = None
+
+    def __post_init__(self) -> None:
+        _require(r".+", self.file, "the path of a patch")
+        wanted = "a folder of the source, such as llvm"
+        _require(r"(?!/|(.*/)?\.\.(/|$))[\w./+-]*", self.directory or "", wanted)
+
+
 class RocmSpec(Struct):
     runner: bool = True
     platform: str = "amd"
@@ -99,7 +112,7 @@ class RecipeSpec(Struct):
     projects: list[str] = field(default_factory=lambda: ["mlir", "lld"])
     targets: list[str] = field(default_factory=lambda: ["host", "AMDGPU"])
     rocm: RocmSpec = field(default_factory=RocmSpec)
-    patches: list[str] = []
+    patches: list[str | PatchEntry] = []
     errata: bool = True
     debug: list[str] = []
     python: bool = False
@@ -118,6 +131,23 @@ class RecipeSpec(Struct):
     @property
     def major(self) -> str:
         return re.split(r"\D", self.llvm)[0]
+
+
+class PinSpec(Struct):
+    """The file in which a project keeps its commit. `key` leads to it in a JSON file."""
+
+    file: str
+    key: str = ""
+
+
+class WrittenSource(SourceSpec):
+    ref: str | PinSpec = ""  # type: ignore[assignment]
+
+
+class WrittenRecipe(RecipeSpec):
+    """A recipe as its file has it: before the pin files are read."""
+
+    source: list[WrittenSource] = []  # type: ignore[assignment]
 
 
 def _require(pattern: str, value: str, wanted: str) -> None:

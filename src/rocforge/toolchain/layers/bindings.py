@@ -13,6 +13,7 @@ from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, host
 from rocforge.core.errors import UsageError
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources.release import FindFile
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
@@ -43,39 +44,35 @@ def abi() -> str:
 
 @dataclass(frozen=True)
 class PythonLayer:
-    pin: nanobind.Pin
+    """The source says which nanobind it is built with, and is not needed for the key."""
 
     @classmethod
     def resolve(cls, recipe: Recipe) -> "PythonLayer | None":
         if not recipe.spec.python:
             return None
-        if recipe.spec.major not in nanobind.PINS:
-            raise UsageError(
-                f"{recipe.path}: rocforge has no Python bindings for LLVM {recipe.spec.major}",
-                f"remove `python: true`, or use LLVM {' or '.join(nanobind.PINS)}",
-            )
         if cmake.is_true(recipe.spec.cmake.get("MLIR_ENABLE_BINDINGS_PYTHON", "")):
             raise UsageError(
                 f"{recipe.path}: the bindings would be built twice",
                 "remove MLIR_ENABLE_BINDINGS_PYTHON: `python: true` is enough",
             )
-        return cls(nanobind.PINS[recipe.spec.major])
-
-    def describe(self) -> PythonSection:
-        return PythonSection(abi(), self.pin.version, self.pin.sha256)
+        return cls()
 
     def inputs(self) -> dict[str, object]:
-        return {"logic": _LOGIC_VERSION, **msgspec.structs.asdict(self.describe())}
+        pins = {pin.version: pin.sha256 for pin in nanobind.PINS.values()}
+        return {"logic": _LOGIC_VERSION, "abi": abi(), "nanobind": pins}
 
-    def prepare(self, forge: Forge) -> None:
+    def prepare(self, forge: Forge, find: FindFile) -> None:
         """All that can be missing, so that it is missed before LLVM is built."""
         _require_headers()
-        nanobind.fetch(forge, self.pin)
+        nanobind.fetch(forge, nanobind.asked_by(find))
 
     def add_to(self, forge: Forge, toolchain: Toolchain, tree: Path, settings: object) -> None:
         """`settings` names the compiler and the ABI. Toolchains that share it share a build."""
-        prefix, pinned = toolchain.prefix, nanobind.unpack(forge, self.pin)
-        key = key_of(self.inputs(), settings, forge.store.root, host.cmake())
+        pin = nanobind.with_hash(forge, nanobind.asked_by(tree.joinpath))
+        prefix, pinned = toolchain.prefix, nanobind.unpack(forge, pin)
+        section = PythonSection(abi(), pin.version, pin.sha256)
+        inputs = {"logic": _LOGIC_VERSION, **msgspec.structs.asdict(section)}
+        key = key_of(inputs, settings, forge.store.root, host.cmake())
         with forge.store.lock(Kind.WORK, key):
             work = forge.store.folder(Kind.WORK, key)
             _mirror(forge, tree / "mlir", work / "mlir")
@@ -96,7 +93,7 @@ class PythonLayer:
                 rpath.make_relative(step, packages, packages, prefix / "lib", forge.store.root)
         trees.clone(pinned, prefix / _NANOBIND)
         c_api.extend_config(toolchain, _CONFIG)
-        toolchain.record(python=self.describe())
+        toolchain.record(python=section)
 
 
 def for_project(toolchain: Toolchain) -> tuple[cmake.Options, dict[str, str]]:

@@ -52,7 +52,7 @@ def check(forge: Forge, folder: Path, recipe: Recipe) -> tuple[Path, str]:
 
 def _difference(manifest: Manifest, recipe: Recipe) -> str:
     """How the package's LLVM or patches differ from the recipe's. Empty if they do not."""
-    if manifest.llvm != recipe.spec.llvm:
+    if not recipe.admits(manifest.llvm):
         return f"it has LLVM {manifest.llvm}, not {recipe.spec.llvm}"
     # A branch, a tag or a folder would have to be fetched or read to tell.
     pins = {source.sha256 or source.ref.lower() for source in recipe.spec.source}

@@ -32,7 +32,8 @@ _FIRST_RELEASE_WITH_TDM = 22
 
 
 def require_tdm(recipe: Recipe) -> None:
-    if int(recipe.spec.major) < _FIRST_RELEASE_WITH_TDM:
+    """A recipe that names no version passes, until its toolchain has told it one."""
+    if recipe.spec.llvm and int(recipe.spec.major) < _FIRST_RELEASE_WITH_TDM:
         raise UsageError(
             f"the TDM dialect and the smoke kernels do not apply to {recipe.name}: they need the "
             f"gfx1250 tensor ops of LLVM {_FIRST_RELEASE_WITH_TDM}, and it is {recipe.spec.llvm}",

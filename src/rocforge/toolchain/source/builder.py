@@ -17,7 +17,7 @@ from rocforge.inputs.recipes import options
 from rocforge.inputs.recipes.lock import Package
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.recipes.schema import RecipeSpec
-from rocforge.inputs.sources import folder
+from rocforge.inputs.sources import folder, release
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of
@@ -102,7 +102,7 @@ class SourceBuild:
         self.compiler.ship(forge, prefix)
         of_host = self.compiler.of_host
         Toolchain(prefix).record(
-            llvm=self.spec.llvm,
+            llvm=release.version_of(tree.joinpath) or self.spec.llvm,
             from_source=SourceBuildSection(
                 compiler=self.compiler.identity,
                 host_compiler=(str(of_host.c), str(of_host.cxx)) if of_host else None,

@@ -1,11 +1,14 @@
 """Writes patches and recipes: the user's in place, and bundled ones as the user's own copies."""
 
 import io
+import os
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
@@ -16,15 +19,34 @@ from rocforge.core.errors import UsageError
 from rocforge.core.text import decode, encode
 from rocforge.inputs.patches import diffs, spec
 from rocforge.inputs.patches.stack import StackedPatch
-from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.recipes.recipe import PATCH_SUFFIXES, Recipe, is_path
 from rocforge.store import trees
 
 
-def write_patch(recipe: Recipe, name: str, old: StackedPatch | None, text: bytes) -> list[Path]:
-    file = f"llvm-{recipe.spec.major}.patch"
-    if not old:
-        return _start_folder(recipe.project.root / "patches" / name, file, text)
-    path = old.patch.path
+def start_patch(recipe: Recipe, name: str, text: bytes) -> list[Path]:
+    """Writes a new patch folder in the project."""
+    return _start_folder(recipe.project.root / "patches" / name, _variant_name(recipe), text)
+
+
+def rewrite_patches(recipe: Recipe, texts: Sequence[tuple[StackedPatch, bytes]]) -> list[Path]:
+    """Writes each at its own level, or none if one has left its `directory`."""
+    ready = [(old, _as_before(old, text)) for old, text in texts]
+    return [path for old, text in ready for path in _rewrite(recipe, old, text)]
+
+
+def _as_before(old: StackedPatch, text: bytes) -> bytes:
+    patch = old.patch
+    note = diffs.read(patch.path).strip() if patch.is_empty else b""
+    text = patch.level.from_root(text, patch.name, like=patch.as_written(old.variant))
+    return b"%s\n\n%s" % (note, text) if note and not note.startswith(b"From ") else text
+
+
+def _variant_name(recipe: Recipe) -> str:
+    return f"llvm-{recipe.spec.major}.patch"
+
+
+def _rewrite(recipe: Recipe, old: StackedPatch, text: bytes) -> list[Path]:
+    file, name, path = _variant_name(recipe), old.patch.name, old.patch.path
     if path.is_file():
         return [_write(path, text)]
     if _is_bundled(path, recipe):
@@ -47,7 +69,18 @@ def add_to_recipe(recipe: Recipe, name: str) -> Path:
     if _is_bundled(path, recipe):
         path = _require_free(recipe.project.root / "recipes" / path.name)
         _write(path, f"extends: {recipe.name}\n".encode())
-    return _append(path, "patches", recipe.spec.patches, name)
+    listed = msgspec.to_builtins(recipe.spec.patches)
+    return _append(path, "patches", [_from_folder(path.parent, each) for each in listed], name)
+
+
+def _from_folder(folder: Path, entry: Any) -> object:
+    """An entry of `patches` with a relative path, so that it holds in another checkout."""
+    if isinstance(entry, dict):
+        return entry | {"file": _from_folder(folder, entry["file"])}
+    if not Path(entry).is_absolute():
+        return entry
+    path = os.path.relpath(entry, folder)
+    return path if is_path(path, PATCH_SUFFIXES) else f"./{path}"
 
 
 def _is_bundled(path: Path, recipe: Recipe) -> bool:
@@ -76,15 +109,18 @@ def _write(path: Path, content: bytes) -> Path:
     return path
 
 
-def _append(path: Path, key: str, inherited: list[str], item: object) -> Path:
-    """Adds to a list in a YAML file, whose comments and layout stay."""
+def _append(path: Path, key: str, listed: list[object], item: object) -> Path:
+    """Adds to a list in a YAML file, whose comments and layout stay.
+
+    `listed` is what it holds so far, for a file that inherits it or does not write it as a list.
+    """
     original = decode(path.read_bytes())
     editor = _editor_for(original)
     document = editor.load(original.replace("\r\n", "\n"))
     if isinstance(document.get(key), list) and document[key]:
         document[key].append(item)
     else:
-        document[key] = CommentedSeq([*inherited, item])
+        document[key] = CommentedSeq([*listed, item])
         document[key].fa.set_flow_style()
     edited = io.StringIO()
     editor.dump(document, edited)

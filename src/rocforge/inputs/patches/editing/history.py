@@ -48,7 +48,9 @@ class Position:
         at = [*names, name].index(name)
         below, own = source.stacked[:at], next(iter(source.stacked[at:]), None)
         dataclasses.replace(source, stacked=below).require_no_conflicts()
-        if own and own.state.status in ("upstream", "not-applicable"):
+        if own and own.state.is_at_wrong_level:  # its hunks would go into the wrong files
+            dataclasses.replace(source, stacked=[own]).require_no_conflicts()
+        if own and own.state.status in ("upstream", "not-applicable") and not own.patch.is_empty:
             raise UsageError(
                 f"{name} is {own.state.status} for {recipe.name}: {own.state.detail}",
                 "edit it with a --recipe that it applies to, or start a patch of another name",
@@ -119,7 +121,7 @@ def labelled(commit: Commit) -> Commit:
 
 
 def is_mailbox(each: StackedPatch) -> bool:
-    return len(each.commits) > 1 or bool(each.commits[0].author)
+    return len(each.commits) > 1 or any(commit.author for commit in each.commits)
 
 
 def as_file(tree: WorkTree, base: str, commits: Sequence[str], as_mailbox: bool) -> bytes:

@@ -12,10 +12,12 @@ from rocforge.inputs import recipes
 from rocforge.inputs.patches import worktree
 from rocforge.inputs.patches.editing import history
 from rocforge.inputs.patches.editing.history import Position, commit_below, commit_patch, labelled
+from rocforge.inputs.patches.patch import Patch
 from rocforge.inputs.patches.stack import StackedPatch
 from rocforge.inputs.patches.worktree import Record, WorkTree
 from rocforge.inputs.project import Project
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources import release
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
@@ -65,6 +67,7 @@ def open_tree(
     if root.exists() and not worktree.is_one(root) and (root.is_file() or any(root.iterdir())):
         raise UsageError(f"{root} is not an empty folder", "name a new one with --dir")
     position = Position.find(forge, recipe, name, folders)
+    release.settle(recipe, position.source.file)
     record = Record(
         worktree.FORMAT, name, str(recipe.path), str(recipe.project.root), list(folders)
     )
@@ -84,10 +87,15 @@ def rejects_in(tree: WorkTree) -> list[str]:
 
 
 def write_recipe(tree: WorkTree, position: Position) -> None:
-    below, above = ([str(c.patch.path) for c in cs] for cs in (position.below, position.above))
+    below, above = ([_as_listed(c.patch) for c in cs] for cs in (position.below, position.above))
     recipe = {"extends": tree.record().recipe, "patches": [*below, str(tree.root), *above]}
     text = "# Builds this tree as it stands. patch.edit and patch.save write it anew.\n"
     trees.write_whole(tree.root / worktree.RECIPE, (text + yaml.safe_dump(recipe)).encode())
+
+
+def _as_listed(patch: Patch) -> object:
+    path = str(patch.path)
+    return {"file": path, **patch.level.keys()} if patch.level.is_stated else path
 
 
 def _create(forge: Forge, root: Path, position: Position, record: Record) -> None:

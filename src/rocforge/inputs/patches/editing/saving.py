@@ -8,10 +8,11 @@ from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.patches import diffs
 from rocforge.inputs.patches.diffs import Commit
-from rocforge.inputs.patches.editing import files, history, opening, unfinished
+from rocforge.inputs.patches.editing import files, history, joining, opening, unfinished
 from rocforge.inputs.patches.editing.history import Position
 from rocforge.inputs.patches.stack import PatchedSource, StackedPatch
 from rocforge.inputs.patches.worktree import Record, WorkTree
+from rocforge.inputs.sources import release
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
@@ -38,14 +39,18 @@ def save(forge: Forge, tree: WorkTree) -> Saved:
         is_current = record.inputs == position.inputs
         is_edited = (snapshot, head) != (record.saved, record.head)
 
-        written = []
+        recipe = release.settle(recipe, position.source.file)
+        written, is_listed = [], position.is_listed
         if is_edited or not own or own.state.status == "conflicts":
             with forge.step(f"Save {record.name}"):
                 text, refreshed = _render(tree, record, position, snapshot)
-                written += files.write_patch(recipe, record.name, own, text)
-                for each, text in refreshed:
-                    written += files.write_patch(recipe, each.patch.name, each, text)
-        if not position.is_listed:
+                if own:
+                    written += files.rewrite_patches(recipe, [(own, text), *refreshed])
+                elif joined := joining.add_to_last_entry(recipe, record.name, text):
+                    written, is_listed = joined, True
+                else:
+                    written += files.start_patch(recipe, record.name, text)
+        if not is_listed:
             written.append(files.add_to_recipe(recipe, record.name))
             recipe = recipes.load(str(written[-1]), project=recipe.project)
 
@@ -96,7 +101,7 @@ def _render(
 def _merge_into_newer_stack(
     tree: WorkTree, record: Record, position: Position, snapshot: str, tip: str
 ) -> str:
-    is_whole = not position.own or position.own.state.status == "applies"
+    is_whole = not position.own or position.own.state.status != "conflicts"
     since = record.saved if position.own else record.base
     if is_whole and (merged := tree.merged(since, snapshot, tip)):
         return merged

@@ -15,27 +15,14 @@ _R_AMDGPU_RELATIVE64 = 13
 _ABSOLUTE = {1: slice(0, 4), 2: slice(4, 8), 3: slice(0, 8), 6: slice(0, 4)}
 
 
-def image_size(code_object: CodeObject) -> int:
-    with parsing():
-        segments = code_object.elf.iter_segments("PT_LOAD")
-        size: int = max(segment["p_vaddr"] + segment["p_memsz"] for segment in segments)
-        if size > _MAX_IMAGE_BYTES:
-            raise ValueError(f"its segments take {size} bytes")
-    return size
-
-
 def load_image(code_object: CodeObject, memory: GlobalMemory, address: int | None = None) -> int:
     """Maps the segments, and returns what to add to an address in the file."""
     elf = code_object.elf
     with parsing():
-<<<<<<< Updated upstream
         size = code_object.image_bytes()
         if size > _MAX_IMAGE_BYTES:
             raise ValueError(f"its segments take {size} bytes")
         image = np.zeros(size, np.uint8)
-=======
-        image = np.zeros(image_size(code_object), np.uint8)
->>>>>>> Stashed changes
         for segment in elf.iter_segments("PT_LOAD"):
             _write(image, segment["p_vaddr"], segment.data())
         base = memory.allocate("the code object", image, address=address)

@@ -189,11 +189,7 @@ class Dispatch(Record):
     _fields_ = _fields(
         "entry regions region_count lanes vgprs waves workgroups lds_bytes scratch_bytes "
         "named_barriers is_clustered scalars is_defined thread_ids step_limit sees_advance "
-<<<<<<< Updated upstream
-        "traces is_parallel may_restart has_polls has_new_writer keeps_all stop",
-=======
-        "traces is_parallel may_restart has_polls has_new_writer stop fetch",
->>>>>>> Stashed changes
+        "traces is_parallel may_restart has_polls has_new_writer keeps_all stop fetch",
         clusters=3,
     )
 

@@ -40,6 +40,11 @@ def find(settings: Settings) -> Hip | None:
     return next(filter(None, map(under, _roots(settings))), None)
 
 
+def has_library(settings: Settings) -> bool:
+    """Whether there is a real libamdhip64 that a program might find."""
+    return any(map(_library, {*_roots(settings), *_USUAL_ROOTS}))
+
+
 def runtime_libraries(settings: Settings) -> list[str]:
     """What to try to load, in order. A library that the user has named is never passed over."""
     chosen = users_rocm_path(settings)

@@ -19,6 +19,7 @@ namespace = Collection(
     running.smoke,
     running.compile,
     running.launch,
+    running.emulate,
     checking.test,
     checking.check_llvm,
     checking.bisect,

@@ -1,16 +1,19 @@
 """Tasks that compile and run kernels."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from invoke.context import Context
+from invoke.exceptions import Exit
 
 from rocforge.core.errors import BuildError
 from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import (
     Flags,
     among,
+    command_after_dashes,
     device_request,
     load_recipe,
     make_forge,
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from rocforge.devices.choice import Request
     from rocforge.kernels.report import Report
     from rocforge.workflows.compile import Compilation
+
+_STEP_LIMIT_HELP = "Wave-instructions with no new result after which a workgroup counts as hung."
 
 
 def _smoke_needs(flags: Flags) -> "Needs":
@@ -78,7 +83,7 @@ def smoke(
     needs=_launch_needs,
     repeatable=["allow"],
     file="A launch file, or a folder with a launch.yaml.",
-    step_limit="Wave-instructions with no new result after which a workgroup counts as hung.",
+    step_limit=_STEP_LIMIT_HELP,
     out="Save what the buffers hold afterwards in this folder, as argN.npy.",
 )
 def launch(
@@ -105,6 +110,38 @@ def launch(
         device, launcher, timeout, trace_tdm, iterate_bounds, step_limit, allow
     )
     _publish(launch(forge, load_recipe(recipe), path, request, out, junit), json)
+
+
+@task(
+    forward=False,
+    repeatable=["allow"],
+    chip="The GPU that the command sees: gfx1250 or gfx950. Default: the recipe's.",
+    json="Also write the summary to this file as JSON.",
+    save_faults="Save each faulting launch in this folder, as a launch file that repeats it.",
+    step_limit=_STEP_LIMIT_HELP,
+)
+def emulate(
+    context: Context,
+    chip: str = "",
+    allow: Sequence[str] | None = None,
+    json: str = "",
+    save_faults: str = "",
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    step_limit: str = "",
+    recipe: str = "",
+    runtime: str = "auto",
+) -> None:
+    """Run a command that sees the emulator as its GPU: emulate -- COMMAND."""
+    from rocforge.workflows.emulate import Request, emulate
+
+    device = device_request("emulator", "", "", trace_tdm, iterate_bounds, step_limit, allow)
+    request = Request(chip, device.emulator, json, save_faults)
+    forge = make_forge(context, runtime=runtime)
+    result = emulate(forge, load_recipe(recipe), command_after_dashes(), request)
+    print(result.summary.as_text(), file=sys.stderr)  # stdout is the command's
+    if result.exit_code:
+        raise Exit(code=result.exit_code)
 
 
 @task(

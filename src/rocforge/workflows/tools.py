@@ -5,16 +5,20 @@ from pathlib import Path
 from rocforge.bases.debian import base
 from rocforge.bases.prefix import Toolchain
 from rocforge.containers import inside
+from rocforge.core import hip
+from rocforge.devices.drop_in import library as drop_in
 from rocforge.emulator.native import build as core
 from rocforge.emulator.session import Tools
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.sources.release import major_of
 from rocforge.kernels.compile import KernelTools
+from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain import links
+from rocforge.toolchain.layers import rocm_view, toolkit
 
 _FIRST_RELEASE_WITH_GFX1250 = 22
 
@@ -57,6 +61,35 @@ def compiled_core(forge: Forge, level: str = "") -> Path:
             core.compile_core(clang, folder, level or core.host_level())
 
     return forge.store.ensure(*core_entry(level), make) / core.LIBRARY
+
+
+def drop_in_entry() -> Entry:
+    return Entry(Kind.CORES, key_of(drop_in.fingerprint(), recipes.load_bundled().spec.llvm))
+
+
+def drop_in_library(forge: Forge) -> Path:
+    """The libamdhip64 that leads to the emulator. It is made and kept as the core is."""
+
+    def make(folder: Path) -> None:
+        clang = _bundled_tool(forge, "clang")
+        with forge.step("Compile the drop-in HIP"):
+            drop_in.compile_library(clang, folder)
+
+    return forge.store.ensure(*drop_in_entry(), make) / drop_in.FILE
+
+
+def rocm_path(forge: Forge, recipe: Recipe, spare: Path) -> Path:
+    """Where MLIR finds a linker and device libraries. With no toolchain, `spare` gets Debian's."""
+    toolchain = Toolchain(forge.store.path(*links.to_toolchain(recipe)))
+    if toolchain.toolkit.exists():
+        return rocm_view.rocm_path(forge, toolchain)
+    if forge.settings.rocm_path:
+        return forge.settings.rocm_path
+    libraries = toolkit.debians_libraries(forge, int(recipes.load_bundled().spec.major))
+    trees.vacate(spare / toolkit.BITCODE).symlink_to(libraries)
+    trees.vacate(spare / toolkit.LINKER).symlink_to(_bundled_tool(forge, "ld.lld"))
+    (spare / hip.TOOLKIT_MARK).touch()
+    return spare
 
 
 def _bundled_tool(forge: Forge, name: str) -> Path:

@@ -89,7 +89,7 @@ def _finding(
         message,
         hint,
         report=f"{kernel}: {fault}\nhint: {hint}",
-        source=fault.site and fault.site.source,
+        source=fault.site.source if fault.site else None,
         facts=fault.as_dict(),
     )
 

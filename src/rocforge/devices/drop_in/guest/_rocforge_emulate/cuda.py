@@ -1,5 +1,7 @@
 """What takes the place of the functions and classes of the same names in `torch.cuda`."""
 
+# mypy: disable-error-code="import-not-found"
+
 from __future__ import annotations
 
 import contextlib
@@ -11,8 +13,8 @@ from typing import Any
 
 import torch
 
-from _rocforge_emulate import hip
-from _rocforge_emulate.tensors import GPU, is_gpu
+from . import hip
+from .tensors import GPU, is_gpu
 
 _DEVICE = hip.DEVICE
 _thread = threading.local()

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from _rocforge_emulate import FOLDER
+from . import FOLDER
 
 DEVICE: dict[str, Any] = json.loads(Path(FOLDER, "setup.json").read_bytes())
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from _pytest import config as pytest_config
 
-from _rocforge_emulate import FOLDER
+from . import FOLDER
 
 _FAULTS = Path(FOLDER, "faults.jsonl")
 

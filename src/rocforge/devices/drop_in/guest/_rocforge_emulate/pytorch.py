@@ -1,5 +1,7 @@
 """Makes a PyTorch that has no AMD GPU answer to "cuda", as its build for ROCm does."""
 
+# mypy: disable-error-code="import-not-found"
+
 from __future__ import annotations
 
 import functools
@@ -10,9 +12,9 @@ from typing import Any
 
 import torch
 
-from _rocforge_emulate import cuda, hip, storages, tensors
+from . import cuda, hip, storages, tensors
 
-_Generator = torch.Generator
+_Generator: Any = torch.Generator
 _backward = threading.local()
 
 

@@ -1,5 +1,7 @@
 """Which of PyTorch's storages count as the GPU's, and the addresses at which kernels see them."""
 
+# mypy: disable-error-code="import-not-found"
+
 from __future__ import annotations
 
 import contextlib
@@ -9,7 +11,7 @@ from typing import Any
 
 import torch
 
-from _rocforge_emulate import hip
+from . import hip
 
 _host_address = torch._C.StorageBase.data_ptr
 _lending = threading.RLock()

@@ -1,5 +1,7 @@
 """Runs every operation on the CPU, and keeps track of which tensors would be on the GPU."""
 
+# mypy: disable-error-code="import-not-found"
+
 from __future__ import annotations
 
 import ctypes
@@ -11,7 +13,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device
 
-from _rocforge_emulate import storages
+from . import storages
 
 GPU, CPU = torch.device("cuda", 0), torch.device("cpu")
 _DLPACK_ROCM = 10

@@ -146,7 +146,7 @@ def test_a_step_logs_its_commands_and_names_the_log(new_forge):
 def test_a_step_counts_along_with_ninja(new_forge):
     with new_forge().step("Build") as step:
         assert step.remaining is None
-        step.run(["printf", r"[1/4] a\nnoise\n[3/4] b\n"], on_line=step.follow_ninja)
+        step.run(["printf", r"[1/4] a\nnoise\n[3/4] b\n"], on_line=step.ninja_follower())
         assert (step.done, step.total) == (3, 4)
         assert 0 < step.remaining < step.elapsed
         step.set_count(1, 2500)

@@ -51,7 +51,7 @@ def ninja(
         step.run(
             [host.tool("ninja"), "-C", build, f"-j{jobs}", *arguments],
             env=env.plus({"NINJA_STATUS": "[%f/%t] "}),
-            on_line=step.follow_ninja,
+            on_line=step.ninja_follower(),
         )
 
     step.within_memory(run, jobs)

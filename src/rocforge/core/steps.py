@@ -13,7 +13,9 @@ from rocforge.core.redaction import redact
 T = TypeVar("T")
 
 _SHARE_THAT_GIVES_A_RATE = 0.02
-_NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] ")
+# Ninja counts its calls of CMake ("Re-running", "Re-checking") apart from the build.
+_NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] (?!Re-)")
+_NINJA_FAILURE = "FAILED: "
 
 
 class Reporter:
@@ -63,15 +65,25 @@ class Step:
             self._reporter.advanced(self)
 
     def set_count(self, done: int, total: int) -> None:
-        if done < self.done:  # Ninja has been started again, and counts only what is left
+        if done < self.done:  # the work has been started again
             self._counting_since = time.monotonic()
         self.total = total
         self.advance(done - self.done)
 
-    def follow_ninja(self, line: str) -> None:
-        """An `on_line` for Ninja, which counts its own work."""
-        if status := _NINJA_STATUS.match(line):
-            self.set_count(int(status[1]), int(status[2]))
+    def ninja_follower(self) -> Callable[[str], None]:
+        """An `on_line` for one run of Ninja, which counts on from where an earlier run stopped."""
+        earlier = self.done
+        failures = 0
+
+        def follow(line: str) -> None:
+            nonlocal failures
+            if status := _NINJA_STATUS.match(line):
+                self.set_count(earlier + int(status[1]) - failures, earlier + int(status[2]))
+            elif line.startswith(_NINJA_FAILURE):  # Ninja has just counted it as finished
+                failures += 1
+                self.advance(-1)
+
+        return follow
 
     def within_memory(self, work: Callable[[int], T], jobs: int) -> T:
         """`work(jobs)`, and again with fewer each time that memory runs out."""

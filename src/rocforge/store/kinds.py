@@ -27,6 +27,7 @@ class Kind(str, enum.Enum):
     HIP = "hip"
     IMAGES = "images"  # only ever locked: the engine keeps the images
     INVENTORIES = "inventories"
+    LESSONS = "lessons"
     LOCKS = "locks"
     LOGS = "logs"
     NANOBIND = "nanobind"
@@ -86,6 +87,7 @@ UNCOLLECTED = (
     Kind.DISTCC,
     Kind.CCACHE,
     Kind.INVENTORIES,
+    Kind.LESSONS,
     Kind.READS,
     Kind.REJECTED,
     Kind.ROCM_VIEWS,

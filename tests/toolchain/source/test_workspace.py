@@ -1,5 +1,6 @@
 """The source build's machinery, with real compilers, on a project small enough to be quick."""
 
+import itertools
 import re
 import shutil
 from pathlib import Path
@@ -102,6 +103,40 @@ def test_a_clash_that_the_text_does_not_show_is_repaired(project):
         project.define(name, "own_value", before=hidden)
     assert project.build() == 46
     assert "b2.cpp" in project.compiled()
+
+
+def test_a_repair_is_remembered_and_the_count_goes_on_through_it(project, monkeypatch):
+    for name in ("b1", "b2"):
+        project.define(name, "own_value", "#define MAKE(x) static int x##_value = 1;\nMAKE(own)")
+    counts = []
+
+    def record(_, step):
+        counts.append((step.title, step.done))
+
+    with monkeypatch.context() as patched:
+        patched.setattr(type(project.new_forge().reporter), "advanced", record, raising=False)
+        project.build()
+    assert project.log().count("FAILED: ") == 1
+    done = [done for title, done in counts if title == "Build LLVM"]
+    assert all(later >= earlier - 1 for earlier, later in itertools.pairwise(done))
+    assert done[-1] == 16  # 9 compilations, 6 archives and a program
+
+    shutil.rmtree(project.root / "build")
+    assert project.build() == 18
+    assert {"b-1.cpp", "b2.cpp", "a-1.cpp"} <= set(project.compiled())  # all in one round
+
+
+def test_the_plans_headers_replace_those_of_the_tree_unless_the_recipe_decides(project):
+    project.write("own.h", "#include <vector>\n")
+    project.write("CMakeLists.txt", PROJECT + "target_precompile_headers(a PRIVATE own.h)")
+
+    def precompiled():
+        return (project.work.build / "CMakeFiles/a.dir/cmake_pch.hxx").read_text()
+
+    assert project.build() == 18
+    assert "own.h" not in precompiled()
+    assert project.build(CMAKE_DISABLE_PRECOMPILE_HEADERS=False) == 18
+    assert "own.h" in precompiled()
 
 
 def test_a_batch_with_more_errors_than_clang_shows_is_repaired_in_one_round(project):

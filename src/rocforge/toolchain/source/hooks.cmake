@@ -5,6 +5,13 @@
 get_filename_component(rocforge_work "${CMAKE_BINARY_DIR}" DIRECTORY)
 add_compile_options("-ffile-prefix-map=${rocforge_work}/=")
 
+# LLVM 23 has precompiled headers of its own, but none with a header of MLIR in it. The plan's take
+# their place, unless the recipe says what it wants.
+if(NOT DEFINED CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+  set(rocforge_precompiles ON)
+endif()
+
 function(rocforge_sources target result)
   get_target_property(sources ${target} SOURCES)
   get_target_property(folder ${target} SOURCE_DIR)
@@ -52,15 +59,9 @@ endfunction()
 
 # Gives `header` to the files that follow it, and to no other. Its first user precompiles it.
 function(rocforge_precompile target header)
-  if(NOT TARGET ${target})
+  if(NOT TARGET ${target} OR NOT rocforge_precompiles)
     return()
   endif()
-  foreach(name PRECOMPILE_HEADERS PRECOMPILE_HEADERS_REUSE_FROM)
-    get_target_property(llvms_own ${target} ${name})
-    if(llvms_own) # as LLVM 23 has for most libraries
-      return()
-    endif()
-  endforeach()
   rocforge_sources(${target} sources)
   set(others ${sources})
   list(REMOVE_ITEM others ${ARGN})
@@ -70,6 +71,8 @@ function(rocforge_precompile target header)
   list(FILTER others INCLUDE REGEX "\\.(c|cc|cpp|S)$")
   set_property(SOURCE ${others} TARGET_DIRECTORY ${target} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
+  set_property(TARGET ${target} PROPERTY DISABLE_PRECOMPILE_HEADERS OFF)
+  set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS)
   get_property(owner GLOBAL PROPERTY "rocforge_owner_of_${header}")
   if(owner)
     target_precompile_headers(${target} REUSE_FROM ${owner})

@@ -15,11 +15,12 @@ from msgspec import Struct
 from rocforge.toolchain.source import outline
 from rocforge.toolchain.source.model import Target
 
-# What a header that cannot be read yet is taken to weigh.
-_GENERATED_BYTES = 150_000
+# What a header that cannot be read yet is taken to weigh: the means of those in LLVM 22.
+_GENERATED_OPS_BYTES = 450_000
+_GENERATED_BYTES = 20_000
 _STANDARD_BYTES = 40_000
 # Writing a precompiled header costs about as much as parsing it this many times.
-_COST_OF_MAKING = 3
+_COST_OF_MAKING = 1.5
 
 
 class Header(Struct):
@@ -55,7 +56,7 @@ class _Includes:
                 is_shareable = found.has_guard and name.endswith(".h")
             else:
                 below, is_shareable = 0, name.startswith("<") and "." not in name
-                size = _STANDARD_BYTES if name.startswith("<") else _GENERATED_BYTES
+                size = _likely_size(name)
             bit = 1 << len(self.names)
             self.names.append(name)
             self.sizes.append(size)
@@ -65,6 +66,12 @@ class _Includes:
 
     def size(self, headers: int) -> int:
         return sum(self.sizes[position] for position in _positions(headers))
+
+
+def _likely_size(spelled: str) -> int:
+    if spelled.startswith("<"):
+        return _STANDARD_BYTES
+    return _GENERATED_OPS_BYTES if spelled.endswith('Ops.h.inc"') else _GENERATED_BYTES
 
 
 def choose(
@@ -116,7 +123,7 @@ def _share(
     def gain(name: str, headers: int) -> int:
         return max(0, size[headers] - (size[chosen[name]] if name in chosen else 0))
 
-    def saving(headers: int) -> int:
+    def saving(headers: int) -> float:
         saved = sum(len(members[name]) * gain(name, headers) for name in candidates[headers])
         return saved - _COST_OF_MAKING * size[headers]
 

@@ -7,13 +7,16 @@ from pathlib import Path
 from rocforge.core import cmake
 from rocforge.core.steps import Step
 from rocforge.toolchain.source import tuning
+from rocforge.toolchain.source.lessons import Lessons, Remedy
 from rocforge.toolchain.source.tuning import Library, Plan, Unit
 
 _FAILURE = re.compile(r"^FAILED: .*\n(.*)\n((?:(?!\[\d+/\d+\] |ninja: ).*\n)*)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
-def loosen(step: Step, plan: Plan, folder: Path, compiler: Path, ninja_output: str) -> bool:
+def loosen(
+    step: Step, plan: Plan, lessons: Lessons, folder: Path, compiler: Path, ninja_output: str
+) -> bool:
     """Whether the plan has changed. Raises the error of a file that fails without tuning too."""
     tuned = {tuning.source_of(unit, folder): (library, unit) for library, unit in plan.units()}
     owners = {library.target.name: library for library in plan.libraries}
@@ -25,12 +28,12 @@ def loosen(step: Step, plan: Plan, folder: Path, compiler: Path, ninja_output: s
                 _require_sound(step, compiler, library, library.units[0].files[0])
                 has_changed |= plan.headers.pop(library.header, None) is not None
         elif source in tuned:
-            has_changed |= _loosen_unit(step, compiler, *tuned[source], diagnostics)
+            has_changed |= _loosen_unit(step, lessons, compiler, *tuned[source], diagnostics)
     return has_changed
 
 
 def _loosen_unit(
-    step: Step, compiler: Path, library: Library, unit: Unit, diagnostics: str
+    step: Step, lessons: Lessons, compiler: Path, library: Library, unit: Unit, diagnostics: str
 ) -> bool:
     if len(unit.files) == 1 and not unit.precompiled:
         return False
@@ -38,8 +41,10 @@ def _loosen_unit(
     _require_sound(step, compiler, library, blamed[0])
     if len(unit.files) > 1:
         library.set_apart(unit, blamed)
+        lessons.learn(Remedy.ALONE, blamed)
     else:
         unit.precompiled = False
+        lessons.learn(Remedy.NO_HEADER, blamed)
     step.log(f"# loosened: {' '.join(blamed)}\n")
     return True
 

@@ -18,6 +18,7 @@ from rocforge.toolchain import rpath
 from rocforge.toolchain.incremental.folder import Inputs, KeptFolder
 from rocforge.toolchain.source import launcher, model, repair, tuning
 from rocforge.toolchain.source.compiler import Compiler
+from rocforge.toolchain.source.lessons import Lessons
 
 _HOOKS = Path(__file__).with_name("hooks.cmake")
 _IN_EVERY_PREFIX = ("bin", "lib/cmake/llvm/LLVMConfig.cmake")
@@ -38,6 +39,7 @@ class Workspace:
         self._compiler = compiler
         fixed = [forge.store.root / Kind.BASES]
         self._kept = KeptFolder(self.build, Inputs(self.source), fixed)
+        self._lessons = Lessons(forge.store, self.source)
         self._launcher = launcher.prepare(forge, root)
 
     def check_out(self, tree: Path) -> None:
@@ -67,6 +69,7 @@ class Workspace:
         if not has_plan:
             with self._forge.step("Plan batches and precompiled headers"):
                 self.plan = tuning.make(model.read(self.build), in_batches)
+                self._lessons.apply_to(self.plan)
             self._write_plan()
 
     def make(self, targets: Sequence[str] = ()) -> None:
@@ -101,7 +104,9 @@ class Workspace:
 
     def _loosen(self, step: Step, failure: CommandError) -> bool:
         output = failure.result.stdout
-        has_changed = repair.loosen(step, self.plan, self.tuning, self._compiler.cxx, output)
+        has_changed = repair.loosen(
+            step, self.plan, self._lessons, self.tuning, self._compiler.cxx, output
+        )
         self._write_plan()
         return has_changed
 

@@ -11,6 +11,8 @@ from rocforge.bases.manifest import Manifest
 from rocforge.store import trees
 from rocforge.store.kinds import Kind
 
+PORTABLE_COMPILER = "portable"  # the folder of a prefix that has it
+
 
 @dataclass(frozen=True)
 class Toolchain:

@@ -22,6 +22,7 @@ class Settings:
     debian_mirror: str = ""
     debian_security_mirror: str = ""
     debian_snapshot: str = OFF  # only `load` turns to the public service
+    conda_mirror: str = ""  # of the channel conda-forge
     rocm_path: Path | None = None
     hip_platform: str = ""
     toolchain: Path | None = None  # an unpacked package, used in place of building one
@@ -62,6 +63,7 @@ class Settings:
             debian_mirror=get("debian_mirror"),
             debian_security_mirror=get("debian_security_mirror"),
             debian_snapshot=get("debian_snapshot") or _SNAPSHOTS,
+            conda_mirror=get("conda_mirror"),
             rocm_path=Path(rocm_path).expanduser().absolute() if rocm_path else None,
             hip_platform=get("hip_platform", prefix=""),
             toolchain=Path(get("toolchain")).expanduser().resolve() if get("toolchain") else None,

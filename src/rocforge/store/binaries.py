@@ -23,7 +23,7 @@ def needs(root: Path, names: Iterable[str]) -> dict[str, str]:
         for section in elf.iter_sections("SHT_GNU_verneed")
         if isinstance(section, GNUVerNeedSection)
         for library, needs in section.iter_versions()
-        if library.name != _CXX_LIBRARY or not (root / "lib" / _CXX_LIBRARY).exists()
+        if library.name != _CXX_LIBRARY or not _has_own_cxx_library(root, elf)
         for need in needs
     ]
     return {"machine": platform.machine(), **_newest(asked)}
@@ -51,6 +51,12 @@ def opened(root: Path, names: Iterable[str]) -> Iterator[ELFFile]:
                     except ELFError:
                         continue
                     yield elf
+
+
+def _has_own_cxx_library(root: Path, elf: ELFFile) -> bool:
+    """That of the prefix, or of a compiler that lies in it with a `bin` and `lib` of its own."""
+    prefixes = (root, Path(elf.stream.name).parent.parent)
+    return any((prefix / "lib" / _CXX_LIBRARY).exists() for prefix in prefixes)
 
 
 def _of_host() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The compiler that builds LLVM: the clang of the default recipe's base, or one of the host's."""
+"""The compiler that builds LLVM: the default base's clang, the portable one, or the host's."""
 
 import re
 import shutil
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.bases.debian.base import DebianBase
+from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
 from rocforge.store.forge import Forge
+from rocforge.toolchain.source import portable
 
 FOLDER = "compiler"  # in a prefix: apart from lib/, as it has a libLLVM of its own
 _SHIPPED_PROGRAMS = ("clang", "clang++", "clang-scan-deps")
@@ -43,12 +45,15 @@ class ChosenCompiler:
     identity: str
     base: DebianBase | None = None  # that has the bundled one
     of_host: Compiler | None = None
+    is_portable: bool = False
 
     @classmethod
     def resolve(cls, forge: Forge, recipe: Recipe, may_fetch: bool = True) -> "ChosenCompiler":
         if recipe.spec.compiler == "bundled":
             base = DebianBase.resolve(forge, recipes.load_bundled(), may_fetch)
             return cls(f"clang {base.llvm} of the base {base.entry.key}", base=base)
+        if recipe.spec.compiler == portable.NAME:
+            return cls(portable.identity(), is_portable=True)
         found = _on_host(recipe)
         answer = process.run(
             [found.cxx, "--version"], env=cmake.ENVIRONMENT.plus({"PATH": found.search_path})
@@ -59,12 +64,15 @@ class ChosenCompiler:
     def materialise(self, forge: Forge) -> Compiler:
         if self.of_host:
             return self.of_host
-        assert self.base
-        tools = self.base.materialise(forge)
+        tools = (
+            self.base.materialise(forge) if self.base else Toolchain(portable.materialise(forge))
+        )
         return Compiler(tools.tool("clang"), tools.tool("clang++"), has_lld=True)
 
     def ship(self, forge: Forge, prefix: Path) -> None:
         """Copies the bundled clang into a toolchain, as projects must be built as LLVM was."""
+        if self.is_portable:
+            portable.ship(forge, prefix)
         if not self.base:
             return
         root = self.base.materialise(forge).prefix
@@ -94,4 +102,6 @@ def both_drivers(either: str) -> tuple[str, str]:
     for c, cxx in pairs:
         if parts := re.fullmatch(rf"(.*)(?:{re.escape(cxx)}|{c})([^/+]*)", either):
             return parts[1] + c + parts[2], parts[1] + cxx + parts[2]
-    raise UsageError(f"{either} is not a compiler", "name gcc or clang, or the path of one")
+    raise UsageError(
+        f"{either} is not a compiler", "name bundled, portable, gcc or clang, or the path of one"
+    )

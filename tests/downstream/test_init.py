@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from rocforge.bases import own_build
 from rocforge.core import bundled, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
+from rocforge.inputs.recipes import options
 from rocforge.workflows import starter
 
 
@@ -60,7 +60,13 @@ def test_invoke_builds_and_checks_the_project_at_once(rocforge, forge, toolchain
         "CMakeLists.txt",
         """cmake_minimum_required(VERSION 3.20)
         project(mine NONE)
-        add_custom_target(check COMMAND ${MLIR_DIR}/../../../bin/mlir-opt --version)""",
+        add_custom_target(check COMMAND ${MLIR_DIR}/../../../bin/mlir-opt --version)
+        add_custom_target(other COMMAND echo "the ${WORD} target")
+        file(WRITE ${CMAKE_BINARY_DIR}/bin/my-opt "echo ${WORD}")
+        file(CHMOD ${CMAKE_BINARY_DIR}/bin/my-opt PERMISSIONS OWNER_READ OWNER_EXECUTE)
+        if(INSTALLED)
+          install(PROGRAMS ${CMAKE_BINARY_DIR}/bin/my-opt DESTINATION bin)
+        endif()""",
     )
     assert len(rocforge("init").stdout.splitlines()) == 3
     assert "left as it is" in rocforge("init").stderr
@@ -70,14 +76,33 @@ def test_invoke_builds_and_checks_the_project_at_once(rocforge, forge, toolchain
         return process.run([sys.executable, "-m", "invoke", *arguments], cwd=tmp_path, env=env)
 
     assert "LLVM version 22.1.8" in invoke("check").stderr
-    assert "export MLIR_DIR=" in invoke("env").stdout
+    flags = ["--jobs=1", "--runtime=host", "--locked", "--define=WORD=other"]
+    assert "the other target" in invoke("check", *flags, "--check-target=other").stderr
+    assert "-DWORD=other" in invoke("--dry", "build", *flags).stdout
+
+    def my_opt():
+        script = invoke("env").stdout + 'test -d "$MLIR_DIR" && my-opt'
+        return process.run(["sh", "-c", script]).stdout
+
+    assert my_opt() == "other\n"  # from the build folder, as in MLIR's standalone example
+    invoke("build", "--define=WORD=installed", "--define=INSTALLED=ON")
+    assert my_opt() == "installed\n"
+    write("new file", "")
+    assert "is not built, and is left out" in invoke("env").stderr
     assert "rocforge.smoke" in invoke("--list").stdout
 
 
 def test_the_manuals_recipes_pin_a_commit_and_overlay_it(write):
     manual = (bundled.ROOT / "docs/downstream.md").read_text()
     blocks = re.findall(r"```yaml\n# (\S+)\n(.*?)```", manual, re.DOTALL)
+    write("deps/versions.json", '{"llvm": {"commit": "0123abc"}}')
     paths = [write(name, text) for name, text in blocks]
     pinned, overlay = (recipes.load(str(path)) for path in paths)
     assert (pinned.spec.base, overlay.spec.base.recipe) == (None, str(pinned.path))
-    own_build.require_fit(overlay, pinned)
+    assert options.of(overlay.spec) == options.of(pinned.spec)
+
+    # Each option of the script is set as it says, or is explained in the table.
+    script, table = manual.partition("cmake -G Ninja")[2].split("```", 1)
+    ours = options.of(pinned.spec)
+    for name, value in re.findall(r"-D(\w+)='?([^'\s]+)", script):
+        assert ours.get(name, value) == value and f"`{name}" in table, name

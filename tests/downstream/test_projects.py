@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+import sys
+import textwrap
 
 import pytest
 
@@ -104,6 +106,32 @@ def test_build_folders_and_environments_are_not_source(new_forge, toolchain, pro
     assert dialect.build(forge, toolchain, source) == first
     write("my project/lib/new.cpp", "")
     assert dialect.build(forge, toolchain, source) != first
+
+
+def test_the_targets_that_llvm_generates_for_each_folder_of_tests_are_not_run(
+    new_forge, toolchain, project, write
+):
+    """As in MLIR's standalone example, once its suite and its dialect have different names."""
+    write("my project/test/Toy/one.mlir", "// RUN: true\n")
+    write("my project/test/lit.cfg.py", "config.test_source_root = config.from_site\n")
+    site = """
+        import lit.formats
+        config.name, config.suffixes, config.test_format = 'toy', ['.mlir'], lit.formats.ShTest()
+        config.from_site = '${CMAKE_SOURCE_DIR}/test'
+        lit_config.load_config(config, config.from_site + '/lit.cfg.py')"""
+    source = project(
+        f"""find_package(MLIR REQUIRED CONFIG)
+        include(${{LLVM_CMAKE_DIR}}/AddLLVM.cmake)
+        set(Python3_EXECUTABLE "{sys.executable}")
+        file(WRITE ${{CMAKE_BINARY_DIR}}/test/lit.site.cfg.py "{textwrap.dedent(site)}")
+        add_lit_testsuite(check-toy-lit "Running the tests" ${{CMAKE_BINARY_DIR}}/test)
+        add_lit_testsuites(TOY ${{CMAKE_SOURCE_DIR}}/test)""",
+        languages="C CXX",
+    )
+    work = BuildFolder(new_forge(), toolchain, source, {})
+    assert "Passed: 1" in work.check()
+    with pytest.raises(BuildError, match="check-toy-toy"):
+        work.check("check-toy-toy")
 
 
 def test_the_check_target_runs_even_when_the_build_is_stored(new_forge, toolchain, project):

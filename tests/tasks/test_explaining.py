@@ -21,6 +21,16 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(rocforge, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_dry_run_shows_the_cmake_options(rocforge, write):
+    text = "source: {git: 'a:b', ref: main}\nprojects: [mlir, clang, compiler-rt]\ncmake: {A: b c}"
+    write("r.yaml", text)
+    write("CMakeLists.txt", "")
+    flags = ["--recipe=r.yaml", "--runtime=host", "--path=.", "--define=MINE=1"]
+    shown = {line.strip() for line in rocforge("--dry", "build-dialect", *flags).stdout.split("\n")}
+    assert {"'-DLLVM_ENABLE_PROJECTS=mlir;clang'", "-DLLVM_ENABLE_RUNTIMES=compiler-rt"} <= shown
+    assert {"'-DA=b c'", "-DLLVM_ENABLE_IDE=ON", "-DMINE=1"} <= shown
+
+
 def test_a_plan_is_refused_where_the_build_would_be(new_forge, write):
     recipe = recipes.load(str(write("r.yaml", "extends: llvm-22\nassertions: true")))
     with pytest.raises(UsageError, match="cannot build an overlay"):

@@ -71,14 +71,14 @@ def prefix(
     print(locate(make_forge(context), load_recipe(recipe, from_source), dialect))
 
 
-@task(read_only=True)
-def env(context: Context, recipe: str = "", from_source: bool = False) -> None:
+@task(read_only=True, path="An MLIR project that is built, whose own tools are added too.")
+def env(context: Context, recipe: str = "", from_source: bool = False, path: str = "") -> None:
     """Print the lines that make the tools work in a shell: eval "$(rocforge env)"."""
+    from rocforge.toolchain.projects.dialect import project_at
     from rocforge.workflows.build import shell_variables
 
-    for name, value in shell_variables(
-        make_forge(context), load_recipe(recipe, from_source)
-    ).items():
+    forge, loaded = make_forge(context), load_recipe(recipe, from_source)
+    for name, value in shell_variables(forge, loaded, project_at(path) if path else None).items():
         print(f"export {name}={shlex.quote(value)}")
 
 

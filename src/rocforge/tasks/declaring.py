@@ -139,13 +139,16 @@ def _plan(forge: Forge, flags: Flags, builds: Builds, description: str) -> str:
     recipe = functools.partial(load_recipe, **among(flags, "recipe", "from_source"))
     if contained.wants_container(forge, flags["runtime"], recipe):
         forge.reporter.note("What is stored is judged for the host; an image may need its own")
-    project = dialect.project_at(flags.get("path", ""))
+    project = dialect.project_at(flags.get("path", "")) if builds == "dialect" else None
     defines = dialect.parse_defines(flags.get("define") or ())
-    stages = preview.stages(forge, recipe(), project if builds == "dialect" else None, defines)
+    stages = preview.stages(forge, recipe(), project, defines)
     if forge.settings.cache:
         forge.reporter.note("ROCFORGE_CACHE is tried before each build")
     rows = [["stored" if stage.is_stored else "to do", stage.what] for stage in stages]
-    return console.table([*rows, ["then", itself]])
+    parts = [console.table([*rows, ["then", itself]])]
+    for heading, options in preview.cmake_options(forge, recipe(), project, defines).items():
+        parts.append("\n  ".join([f"{heading}:", *options]))
+    return "\n\n".join(parts)
 
 
 def _ran_in_container(

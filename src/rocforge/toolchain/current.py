@@ -44,10 +44,18 @@ def toolchain(forge: Forge, recipe: Recipe) -> Toolchain | None:
 
 def tdm(forge: Forge, recipe: Recipe, against: Toolchain) -> Path | None:
     """The TDM dialect from today's sources, with the options of the recipe's last build of it."""
-    linked = forge.store.path(*links.to_project(recipe)).resolve().name
-    defines = _recall(forge, key_of("defines", linked))
-    entry = dialect.entry(forge.store, against, links.TDM, defines)
+    return project(forge, recipe, against, links.TDM)
+
+
+def project(forge: Forge, recipe: Recipe, against: Toolchain, source: Path) -> Path | None:
+    """The same for any MLIR project."""
+    entry = dialect.entry(forge.store, against, source, last_defines(forge, recipe, source))
     return forge.store.path(*entry) if forge.store.has(*entry) else None
+
+
+def last_defines(forge: Forge, recipe: Recipe, source: Path) -> dict[str, str]:
+    linked = forge.store.path(*links.to_project(recipe, source)).resolve().name
+    return dict(_recall(forge, key_of("defines", linked)) or {})
 
 
 def require_toolchain(forge: Forge, recipe: Recipe) -> Toolchain:

@@ -1,6 +1,7 @@
 """The variables that make a toolchain work in a shell."""
 
 import os
+import shlex
 from pathlib import Path
 
 from rocforge.bases.prefix import Toolchain
@@ -9,19 +10,23 @@ from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain import current, links
 from rocforge.toolchain.layers import bindings, rocm, rocm_view
+from rocforge.toolchain.projects.build_folder import BuildFolder
 
 
-def variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
+def variables(forge: Forge, recipe: Recipe, project: Path | None = None) -> dict[str, str]:
     """For the recipe as it is now. Says how to build its toolchain, if that is missing."""
     built = current.require_toolchain(forge, recipe)
     toolchain = Toolchain(current.through_link(forge, links.to_toolchain(recipe), built.prefix))
     prefixes = [toolchain.prefix, *_dialect(forge, recipe, built)]
+    own = _project(forge, recipe, built, project) if project else []
+    packages = [folder for p in own for folder in sorted(p.glob("python_packages/*"))]
+    packages += [p / bindings.PACKAGES for p in prefixes]
     exports = {
-        "PATH": _search_path(forge, [p / "bin" for p in prefixes], os.getenv("PATH", os.defpath)),
-        # Named even without bindings, so that those of another recipe are taken off.
-        "PYTHONPATH": _search_path(
-            forge, [p / bindings.PACKAGES for p in prefixes], os.getenv("PYTHONPATH", "")
+        "PATH": _search_path(
+            forge, [p / "bin" for p in [*own, *prefixes]], os.getenv("PATH", os.defpath)
         ),
+        # Named even without bindings, so that those of another recipe are taken off.
+        "PYTHONPATH": _search_path(forge, packages, os.getenv("PYTHONPATH", "")),
         "HIP_PLATFORM": rocm.platform(forge.settings, recipe),
         "MLIR_DIR": str(toolchain.prefix / "lib/cmake/mlir"),
         "LLVM_DIR": str(toolchain.prefix / "lib/cmake/llvm"),
@@ -51,6 +56,22 @@ def _dialect(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> list[Path]:
         f"Run `{recipe.command('build-dialect')}`, and then `env` again."
     )
     return []
+
+
+def _project(forge: Forge, recipe: Recipe, toolchain: Toolchain, source: Path) -> list[Path]:
+    """The prefix of the user's project and, if that has no programs, its build folder."""
+    if not (built := current.project(forge, recipe, toolchain, source)):
+        command = f"{recipe.command('build-dialect')} --path {shlex.quote(str(source))}"
+        forge.reporter.note(
+            f"{source.name}, as it is now, is not built, and is left out. "
+            f"Run `{command}`, and then `env` again."
+        )
+        return []
+    prefix = current.through_link(forge, links.to_project(recipe, source), built)
+    if (prefix / "bin").exists():
+        return [prefix]
+    work = BuildFolder(forge, toolchain, source, current.last_defines(forge, recipe, source))
+    return [prefix, work.folder] if work.kept.is_current() else [prefix]
 
 
 def _search_path(forge: Forge, ours: list[Path], inherited: str) -> str:

@@ -9,6 +9,7 @@ from rocforge.core import host
 from rocforge.core.errors import UsageError
 from rocforge.inputs import sources
 from rocforge.inputs.recipes.recipe import Recipe
+from rocforge.inputs.sources import conda
 from rocforge.store.forge import Forge
 from rocforge.toolchain import current, environment, links
 from rocforge.toolchain.build import build, settled
@@ -16,6 +17,7 @@ from rocforge.toolchain.layers import nanobind
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.projects.build_folder import BuildFolder
+from rocforge.toolchain.source import portable
 from rocforge.toolchain.source.builder import SourceBuild
 
 
@@ -33,6 +35,8 @@ def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[s
     plan = resolve(forge, recipe)
     if not isinstance(plan.binaries.start, SourceBuild):
         plan.binaries.start.fetch(forge)
+    elif plan.binaries.start.compiler.is_portable:
+        yield f"compiler: {len(conda.fetch(forge, portable.parts()))} packages"
     if plan.python:
         pin = nanobind.asked_by(plan.binaries.stack.attempt(forge).file)
         nanobind.fetch(forge, pin)
@@ -92,8 +96,8 @@ def locate(forge: Forge, recipe: Recipe, of_dialect: bool = False) -> Path:
     return current.through_link(forge, links.to_project(recipe), built)
 
 
-def shell_variables(forge: Forge, recipe: Recipe) -> dict[str, str]:
-    """What makes the recipe's tools work in a shell. Builds nothing."""
+def shell_variables(forge: Forge, recipe: Recipe, project: Path | None = None) -> dict[str, str]:
+    """What makes the recipe's tools, and a project's, work in a shell. Builds nothing."""
     if not forge.settings.toolchain and (problem := host.glibc_problem()):
         raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
-    return environment.variables(forge, recipe)
+    return environment.variables(forge, recipe, project)

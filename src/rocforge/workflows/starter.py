@@ -13,7 +13,8 @@ _RECIPE = """\
 schema: 1
 extends: {default}
 
-# Your own patches, by path from this file. The list replaces the inherited one.
+# Your own patches: files, folders, globs or a series, by path from this file.
+# The list replaces the inherited one.
 # patches: [{patches}, ../patches/my-fix.patch]
 
 # MLIR's Python bindings.
@@ -22,6 +23,7 @@ extends: {default}
 # Your own commit of LLVM. That takes a build from source.
 # source:
 #   - {{git: "https://github.com/llvm/llvm-project", ref: COMMIT}}
+# In place of COMMIT, {{file: ../llvm-commit.txt}} reads it from your own pin file.
 """
 
 _DEFAULT = """\
@@ -42,29 +44,40 @@ from rocforge.tasks.building import build_dialect, build_llvm, env
 ROOT = Path(__file__).resolve().parent
 RECIPE = str(ROOT / "recipes" / "{name}.yaml")
 
+HELP = {{
+    "recipe": "Another recipe than this project's.",
+    "jobs": "Compilers at once. Default: what cores and memory allow.",
+    "runtime": "Where the work is done: host, container or auto.",
+    "locked": "Fail rather than take another revision of a locked package.",
+}}
+PROJECT_HELP = HELP | {{"define": "A CMake option, as NAME=VALUE. May be repeated."}}
 
-@task
-def llvm(context):
+
+@task(help=HELP | {{"from-source": "Build all of LLVM, even if the recipe has a base."}})
+def llvm(context, recipe=RECIPE, jobs="", runtime="auto", locked=False, from_source=False):
     """Build the toolchain, and print its prefix."""
-    build_llvm(context, recipe=RECIPE)
+    build_llvm(context, recipe, from_source, jobs=jobs, runtime=runtime, locked=locked)
 
 
-@task
-def build(context):
+@task(iterable=["define"], help=PROJECT_HELP)
+def build(context, recipe=RECIPE, jobs="", runtime="auto", locked=False, define=None):
     """Build this project, and the toolchain if it is missing."""
-    build_dialect(context, recipe=RECIPE, path=str(ROOT))
+    build_dialect(context, recipe, str(ROOT), define, jobs=jobs, runtime=runtime, locked=locked)
 
 
-@task
-def check(context):
+@task(iterable=["define"], help=PROJECT_HELP | {{"check-target": "Another target than the usual."}})
+def check(
+    context, recipe=RECIPE, jobs="", runtime="auto", locked=False, define=None, check_target=""
+):
     """Build this project, and run its check target."""
-    build_dialect(context, recipe=RECIPE, path=str(ROOT), check=True)
+    flags = {{"jobs": jobs, "runtime": runtime, "locked": locked, "check_target": check_target}}
+    build_dialect(context, recipe, str(ROOT), define, check=True, **flags)
 
 
-@task(name="env")
-def exports(context):
-    """Print the lines that make the toolchain work in a shell: eval "$(invoke env)"."""
-    env(context, recipe=RECIPE)
+@task(name="env", help={{"recipe": HELP["recipe"]}})
+def exports(context, recipe=RECIPE):
+    """Print the lines that put LLVM's tools and this project's in a shell: eval "$(invoke env)"."""
+    env(context, recipe, path=str(ROOT) if (ROOT / "CMakeLists.txt").exists() else "")
 
 
 namespace = Collection(llvm, build, check, exports)

@@ -14,6 +14,10 @@ _TOOLS = """
     llc llvm-ar llvm-as llvm-config llvm-dis llvm-dwarfdump llvm-extract llvm-link llvm-mc llvm-nm
     llvm-objcopy llvm-objdump llvm-readobj llvm-shlib llvm-symbolizer opt
 """
+# What the new clang compiles, where there is one.
+_RUNTIMES = """
+    compiler-rt flang-rt libc libclc libcxx libcxxabi libsycl libunwind llvm-libgcc offload openmp
+"""
 _LEFT_OUT = """
     LLVM_ENABLE_BINDINGS LLVM_ENABLE_WARNINGS LLVM_INCLUDE_BENCHMARKS LLVM_INCLUDE_DOCS
     LLVM_INCLUDE_EXAMPLES LLVM_INCLUDE_TESTS
@@ -63,6 +67,7 @@ def require_usual_layout(options: Mapping[str, str], origin: str, layout: cmake.
 
 def of(spec: RecipeSpec) -> dict[str, str]:
     """Those that shape the result. The ABI is by default that of Debian's base."""
+    runtimes = [p for p in spec.projects if p in _RUNTIMES.split() and "clang" in spec.projects]
     options: cmake.Options = {
         **dict.fromkeys((_LEFT_OUT + _HOST_LIBRARIES).split(), False),
         "CMAKE_BUILD_TYPE": spec.build_type,
@@ -70,7 +75,8 @@ def of(spec: RecipeSpec) -> dict[str, str]:
         "CMAKE_CXX_FLAGS_RELEASE": "-O2 -DNDEBUG",
         "LLVM_APPEND_VC_REV": False,
         "LLVM_ENABLE_ASSERTIONS": spec.assertions,
-        "LLVM_ENABLE_PROJECTS": ";".join(spec.projects),
+        "LLVM_ENABLE_PROJECTS": ";".join(p for p in spec.projects if p not in runtimes),
+        **({"LLVM_ENABLE_RUNTIMES": ";".join(runtimes)} if runtimes else {}),
         "LLVM_ENABLE_RTTI": True,
         "LLVM_INSTALL_UTILS": True,
         "LLVM_BUILD_LLVM_DYLIB": spec.libraries == "shared",

@@ -9,7 +9,6 @@ from pathlib import Path
 from rocforge.bases.manifest import RocmSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, host
-from rocforge.core.errors import UsageError, suggest
 from rocforge.core.process import CleanEnvironment
 from rocforge.core.steps import Step
 from rocforge.store import trees
@@ -19,9 +18,15 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain import rpath
 from rocforge.toolchain.incremental.folder import KeptFolder
 from rocforge.toolchain.layers import bindings, rocm_view
-from rocforge.toolchain.projects import abi, installing, trace
+from rocforge.toolchain.projects import abi, checks, installing, trace
 from rocforge.toolchain.projects.inputs import Extra, ProjectInputs
 from rocforge.toolchain.projects.lookup import LOGIC_VERSION
+
+FIXED_OPTIONS: cmake.Options = {
+    "CMAKE_BUILD_TYPE": "Release",
+    "CMAKE_INSTALL_LIBDIR": "lib",
+    "MLIR_INCLUDE_TESTS": True,
+}
 
 _REPORT_ABI = Path(__file__).with_name("report-abi.cmake")
 # The user's variables that a check target keeps. Nothing that it makes is stored.
@@ -45,21 +50,19 @@ class BuildFolder:
         self._environment = cmake.ENVIRONMENT.plus(platform | python_environment)
         # Build folders and installed projects lie equally deep in the store.
         way_to_llvm = os.path.relpath(toolchain.prefix, forge.store.path(Kind.WORK, "any"))
-        self._options: cmake.Options = {
+        self.options: cmake.Options = {
             **toolchain.cmake_options(),
             **self._abi,
             **platform,
             **python_options,
-            "CMAKE_BUILD_TYPE": "Release",
-            "CMAKE_INSTALL_LIBDIR": "lib",
+            **FIXED_OPTIONS,
             "CMAKE_INSTALL_RPATH": f"$ORIGIN/../lib;$ORIGIN/../{way_to_llvm}/lib",
             "CMAKE_PROJECT_TOP_LEVEL_INCLUDES": _REPORT_ABI,
             "LLVM_EXTERNAL_LIT": toolchain.tool("lit"),
             "MLIR_DIR": toolchain.prefix / "lib/cmake/mlir",
-            "MLIR_INCLUDE_TESTS": True,
             **defines,
         }
-        self._work_key = key_of(LOGIC_VERSION, source, self._options, host.cmake())
+        self._work_key = key_of(LOGIC_VERSION, source, self.options, host.cmake())
         self.folder = forge.store.path(Kind.WORK, self._work_key)
         self._inputs = ProjectInputs(source, forge.store.root, self.folder)
         self.kept = KeptFolder(self.folder, self._inputs, fixed=[toolchain.prefix])
@@ -84,7 +87,8 @@ class BuildFolder:
         with self._lock(), self._refreshed(), self._step("Check") as step:
             ninja: list[str | Path] = [host.tool("ninja"), "-C", self.folder]
             listing = step.run([*ninja, "-t", "targets", "all"], log_output=False).stdout
-            targets = self._choose(target, re.findall(r"^([^/\s]+): phony$", listing, re.MULTILINE))
+            names = re.findall(r"^([^/\s]+): phony$", listing, re.MULTILINE)
+            targets = checks.choose(self.source, self.folder, names, target)
             jobs = self.forge.settings.jobs
             cmake.ninja(step, self.folder, jobs, env=self._environment)
             command = [*ninja, f"-j{jobs}", "--quiet", *targets]
@@ -98,19 +102,6 @@ class BuildFolder:
             "ROCM_PATH": str(rocm_view.rocm_path(self.forge, self.toolchain)),
         }
         return self._environment.plus(values, _FOR_TESTS)
-
-    def _choose(self, named: str, targets: list[str]) -> list[str]:
-        checks = [name for name in targets if name.partition("-")[0] == "check"]
-        if named and named not in targets:
-            raise UsageError(
-                f"{self.source} has no target {named}", suggest(named, checks or targets)
-            )
-        if not (named or checks):
-            raise UsageError(f"{self.source} has no check target", "name one with --check-target")
-        if whole := named or next((name for name in ("check", "check-all") if name in checks), ""):
-            return [whole]
-        # LLVM's CMake adds check-NAME-FOLDER for each part of check-NAME.
-        return [name for name in checks if not name.startswith(tuple(f"{c}-" for c in checks))]
 
     def _lock(self) -> contextlib.AbstractContextManager[None]:
         return self.forge.store.lock(Kind.WORK, self._work_key)
@@ -131,7 +122,7 @@ class BuildFolder:
         with self._step("Configure") as step, self.forge.store.scratch() as scratch:
             tracing = trace.arguments(scratch / "trace")
             cmake.configure(
-                step, self.source, self.folder, self._options, self._environment, tracing
+                step, self.source, self.folder, self.options, self._environment, tracing
             )
             self._inputs.keep(trace.read(scratch / "trace", self.source, self.toolchain.prefix))
         installing.require_within_prefix(self.source, self.folder)

@@ -20,6 +20,13 @@ from rocforge.toolchain.source import launcher, model, repair, tuning
 from rocforge.toolchain.source.compiler import Compiler
 from rocforge.toolchain.source.lessons import Lessons
 
+FIXED_OPTIONS: cmake.Options = {
+    "DEFAULT_ROCM_PATH": "/opt/rocm",  # rather than the ROCM_PATH of whoever builds
+    "LLVM_ENABLE_IDE": True,  # leaves out thousands of install targets
+    # These would bring precompiled headers along. c_api.py takes them from the archives.
+    "MLIR_INSTALL_AGGREGATE_OBJECTS": False,
+}
+
 _HOOKS = Path(__file__).with_name("hooks.cmake")
 _IN_EVERY_PREFIX = ("bin", "lib/cmake/llvm/LLVMConfig.cmake")
 # Each repair costs a configure, so Ninja goes on for a while to collect more.
@@ -126,9 +133,6 @@ class Workspace:
             "CMAKE_C_COMPILER_LAUNCHER": self._launcher.script,
             "CMAKE_CXX_COMPILER_LAUNCHER": self._launcher.script,
             "CMAKE_PROJECT_LLVM_INCLUDE": self.tuning / "hooks.cmake",
-            "DEFAULT_ROCM_PATH": "/opt/rocm",  # rather than the ROCM_PATH of whoever builds
-            "LLVM_ENABLE_IDE": True,  # leaves out thousands of install targets
+            **FIXED_OPTIONS,
             "LLVM_PARALLEL_LINK_JOBS": str(max(1, host.memory() // link_bytes)),
-            # These would bring precompiled headers along. c_api.py takes them from the archives.
-            "MLIR_INSTALL_AGGREGATE_OBJECTS": False,
         }

@@ -67,6 +67,15 @@ class HipDevice:
             "dynamic_lds": launch.dynamic_lds,
             "cluster": cluster and list(map(int, cluster)),
             "buffers": {file: buffer.straddle_4gib for buffer, file in files.items()},
+            "variables": {files[buffer]: buffer.name for buffer in launch.variables},
+            "pointers": [
+                [
+                    files[p.holder] if isinstance(p.holder, Buffer) else p.holder,
+                    p.at,
+                    files[p.target],
+                ]
+                for p in launch.pointers
+            ],
             "args": [
                 {"buffer": files[arg], "offset": launch.offsets.get(number, 0)}
                 if isinstance(arg, Buffer)

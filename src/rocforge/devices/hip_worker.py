@@ -85,6 +85,18 @@ def _allocate(hip: _Hip, size: int, straddle: int | None) -> int:
     return start + -(start + straddle) % _4_GIB
 
 
+def _variable(hip: _Hip, module: c_void_p, name: str) -> int:
+    pointer, size = c_void_p(), c_size_t()
+    hip.call("hipModuleGetGlobal", byref(pointer), byref(size), module, name.encode())
+    return pointer.value or 0
+
+
+def _bytes_of(arg: dict[str, Any], addresses: dict[str, int]) -> bytes:
+    if "buffer" in arg:
+        return bytes(c_void_p(addresses[arg["buffer"]] + arg["offset"]))
+    return bytes.fromhex(arg["bytes"])
+
+
 def _launch(folder: Path, request: dict[str, Any]) -> None:
     hip = _Hip(request["libraries"])
     _select_gpu(hip, request["buses"])
@@ -94,19 +106,29 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
     hip.call("hipModuleLoadData", byref(module), code)
     hip.call("hipModuleGetFunction", byref(kernel), module, request["kernel"].encode())
 
-    buffers = {}
-    for name, straddle in request["buffers"].items():
-        data = (folder / name).read_bytes()
-        address, size = c_void_p(_allocate(hip, len(data), straddle)), c_size_t(len(data))
-        hip.call("hipMemcpy", address, data, size, _HOST_TO_DEVICE)
-        buffers[name] = address, size
+    lengths = {name: (folder / name).stat().st_size for name in request["buffers"]}
+    addresses = {
+        name: _variable(hip, module, request["variables"][name])
+        if name in request["variables"]
+        else _allocate(hip, lengths[name], straddle)
+        for name, straddle in request["buffers"].items()
+    }
+
+    def add_addresses(data: "ctypes.Array[ctypes.c_char]", holder: str | int, sign: int) -> None:
+        for its_holder, at, target in request["pointers"]:
+            if its_holder == holder:
+                ctypes.c_uint64.from_buffer(data, at).value += sign * addresses[target]
+
+    for name, address in addresses.items():
+        data = ctypes.create_string_buffer(lengths[name])
+        with (folder / name).open("rb") as file:
+            file.readinto(data)
+        add_addresses(data, name, 1)
+        hip.call("hipMemcpy", c_void_p(address), data, c_size_t(len(data)), _HOST_TO_DEVICE)
         del data  # so that the host holds one buffer at a time
-    values = [
-        c_void_p((buffers[arg["buffer"]][0].value or 0) + arg["offset"])
-        if "buffer" in arg
-        else ctypes.create_string_buffer(bytes.fromhex(arg["bytes"]))
-        for arg in request["args"]
-    ]
+    values = [ctypes.create_string_buffer(_bytes_of(arg, addresses)) for arg in request["args"]]
+    for number, value in enumerate(values):
+        add_addresses(value, number, 1)
     pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
     sizes = (*request["grid"], *request["block"], request["dynamic_lds"])
     if not request["cluster"]:
@@ -119,11 +141,12 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
         raise _Stop("failed", "this HIP has no hipDrvLaunchKernelEx, which a cluster needs")
     hip.call("hipDeviceSynchronize")
 
-    for name, (address, size) in buffers.items():
-        contents = ctypes.create_string_buffer(size.value)
-        hip.call("hipMemcpy", contents, address, size, _DEVICE_TO_HOST)
-        (folder / name).write_bytes(contents)
-        del contents
+    for name, address in addresses.items():
+        data = ctypes.create_string_buffer(lengths[name])
+        hip.call("hipMemcpy", data, c_void_p(address), c_size_t(len(data)), _DEVICE_TO_HOST)
+        add_addresses(data, name, -1)
+        (folder / name).write_bytes(data)
+        del data
 
 
 def main(folder: Path) -> None:

@@ -65,6 +65,18 @@ Argument = Buffer | np.generic | bytes
 
 
 @dataclass(frozen=True)
+class Pointer:
+    """Eight bytes to which the address of `target` is added, for as long as the kernel runs.
+
+    They lie `at` bytes into a buffer, or into the argument with the number `holder`.
+    """
+
+    holder: Buffer | int
+    at: int
+    target: Buffer
+
+
+@dataclass(frozen=True)
 class Launch:
     """`grid` counts workgroups. With `expect_fault`, only a fault of that kind is a pass."""
 
@@ -79,6 +91,9 @@ class Launch:
     offsets: Mapping[int, int] = field(default_factory=dict)
     cluster: tuple[int, int, int] | None = None  # workgroups in a cluster
     allow: Sequence[str] = ()  # the kinds of fault that are only warnings
+    pointers: Sequence[Pointer] = ()
+    others: Sequence[Buffer] = ()  # buffers that need not be arguments
+    variables: Sequence[Buffer] = ()  # take the place of the code object's own of their names
 
     def __post_init__(self) -> None:
         check_allowed(self.allow)
@@ -96,7 +111,8 @@ class Launch:
     @property
     def buffers(self) -> list[Buffer]:
         """Each buffer once, however many arguments point to it."""
-        return list(dict.fromkeys(arg for arg in self.args if isinstance(arg, Buffer)))
+        passed = [arg for arg in self.args if isinstance(arg, Buffer)]
+        return list(dict.fromkeys([*passed, *self.others, *self.variables]))
 
     @property
     def values(self) -> list[Buffer | bytes]:

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
@@ -55,9 +56,15 @@ def _prepare_outputs(
 ) -> dict[Buffer, Path]:
     """Returns the file in which each buffer is to be saved, if any is."""
     saved = {
-        buffer: folder / f"arg{described.args.index(buffer)}.npy"
+        buffer: folder / f"{_output_name(described, buffer)}.npy"
         for folder in outputs.named(out)
         for buffer in described.buffers
     }
     outputs.prepare([*saved.values(), *outputs.named(junit)], launch_file.inputs_of(file), recipe)
     return saved
+
+
+def _output_name(described: Launch, buffer: Buffer) -> str:
+    if buffer in (*described.others, *described.variables):
+        return quote(buffer.name, safe="")
+    return f"arg{[arg is buffer for arg in described.args].index(True)}"

@@ -20,6 +20,7 @@ from rocforge.devices.drop_in.journal import Entry, Finding, Journal
 # A process that has no handler for it yet ignores it.
 INTERRUPT = signal.SIGURG
 
+_FLYDSL_LINES = "FLYDSL_DEBUG_ENABLE_DEBUG_INFO"
 _GUEST = Path(__file__).with_name("guest")
 
 
@@ -69,6 +70,8 @@ class Emulation:
             "TRITON_LIBHIP_PATH": self.setup.library,
             "TRITON_DEFAULT_BACKEND": "amd",
             "FLYDSL_GPU_ARCH": self.setup.chip,
+            # For source lines in reports.
+            _FLYDSL_LINES: inherited.get(_FLYDSL_LINES, "1"),
         }
 
     def interrupt(self) -> None:

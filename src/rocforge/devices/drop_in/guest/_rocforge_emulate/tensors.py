@@ -97,17 +97,14 @@ def _placed(source: Any, converted: Any, place: str) -> Any:
 
 
 def _to(tensor: Any, *args: Any, **kwargs: Any) -> Any:
-    if args and isinstance(args[0], (torch.Tensor, torch.device, str, int, type(None))):
-        target, on_cpu = args[0], args[0] if isinstance(args[0], torch.Tensor) else CPU
-        moved = (on_cpu, *args[1:]), kwargs
-    else:
-        target, moved = kwargs.get("device"), (args, {**kwargs, "device": CPU})
-    if isinstance(target, torch.Tensor):
-        is_for_gpu = storages.is_on_gpu(target)
-    else:
-        is_for_gpu = storages.is_on_gpu(tensor) if target is None else is_gpu(target)
-    if is_for_gpu:
-        args, kwargs = moved
+    is_named = not args or isinstance(args[0], torch.dtype)
+    target = kwargs.get("device", kwargs.get("other")) if is_named else args[0]
+    if target is None or isinstance(target, torch.Tensor):
+        is_for_gpu = storages.is_on_gpu(tensor if target is None else target)
+    elif (is_for_gpu := is_gpu(target)) and is_named:
+        kwargs["device"] = CPU
+    elif is_for_gpu:
+        args = (CPU, *args[1:])
     return _placed(tensor, tensor.to(*args, **kwargs), "cuda" if is_for_gpu else "cpu")
 
 

@@ -95,6 +95,16 @@ class Commands(contextlib.ExitStack):
         job = jobs.shell(self._forge, self.dev_image(), argv or ["bash"], self._recipe)
         return container.run(self._forge, self._engine, _with_gpus(job, gpus))
 
+    def run_for_user(self, arguments: Sequence[str], needs: Needs) -> int:
+        """Runs a command of rocforge that runs one of the user's, and returns its exit code."""
+        job = self._building(["rocforge", *arguments])
+        job.mounts.enter(Path.cwd(), writable=True)
+        with mounts.placeholders(needs.writes):
+            job.mounts.read(*filter(mounts.is_mountable, needs.reads))
+            job.mounts.write(*needs.writes)
+            job = dataclasses.replace(job, seconds=None, interactive=True)
+            return container.run(self._forge, self._engine, job)
+
     def _building(self, command: Sequence[str]) -> container.Job:
         image = self.images.stage("builder")
         return jobs.building(self._forge, image, ["python", "-m", *command], self._recipe)

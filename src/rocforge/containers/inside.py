@@ -20,3 +20,9 @@ def prepared_tools() -> dict[str, Path]:
 
 def mark(image: str) -> dict[str, str]:
     return {_MARK: image}
+
+
+def without_own_code() -> dict[str, str]:
+    """Undoes, for a user's program, the variables by which a container finds rocforge."""
+    is_mounted = current() and os.environ.get("PYTHONSAFEPATH")
+    return {"PYTHONPATH": "", "PYTHONSAFEPATH": ""} if is_mounted else {}

@@ -193,11 +193,16 @@ def run_attached(argv: Argv, env: Environment, on_signal: Callable[[int], None])
 class Server(contextlib.ExitStack):
     """A process that ends when its input does, and so never outlives us. It inherits `file`."""
 
-    def __init__(self, argv: Argv, cwd: Path, file: int) -> None:
+    def __init__(self, argv: Argv, cwd: Path, env: Environment, file: int) -> None:
         super().__init__()
         self._child = self.enter_context(
             subprocess.Popen(
-                argv, cwd=cwd, stdin=subprocess.PIPE, pass_fds=[file], start_new_session=True
+                argv,
+                cwd=cwd,
+                env=_variables(env),
+                stdin=subprocess.PIPE,
+                pass_fds=[file],
+                start_new_session=True,
             )
         )
         self.enter_context(stopping.process_group(self._child.pid, None))

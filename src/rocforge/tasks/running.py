@@ -1,6 +1,5 @@
 """Tasks that compile and run kernels."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from rocforge.tasks.flags import (
     device_request,
     load_recipe,
     make_forge,
+    spell,
 )
 
 if TYPE_CHECKING:
@@ -133,15 +133,21 @@ def emulate(
     runtime: str = "auto",
 ) -> None:
     """Run a command that sees the emulator as its GPU: emulate -- COMMAND."""
-    from rocforge.workflows.emulate import Request, emulate
+    flags = {name: value for name, value in locals().items() if value and name != "context"}
+    from rocforge.workflows.contained import wants_container
+    from rocforge.workflows.emulate import Request, check, emulate, in_container
 
     device = device_request("emulator", "", "", trace_tdm, iterate_bounds, step_limit, allow)
     request = Request(chip, device.emulator, json, save_faults)
-    forge = make_forge(context, runtime=runtime)
-    result = emulate(forge, load_recipe(recipe), command_after_dashes(), request)
-    print(result.summary.as_text(), file=sys.stderr)  # stdout is the command's
-    if result.exit_code:
-        raise Exit(code=result.exit_code)
+    forge, loaded = make_forge(context, runtime=runtime), load_recipe(recipe)
+    command = command_after_dashes()
+    check(loaded, command, request)
+    if wants_container(forge, runtime, lambda: loaded):
+        exit_code = in_container(forge, loaded, spell(flags), command, request)
+    else:
+        exit_code = emulate(forge, loaded, command, request)
+    if exit_code:
+        raise Exit(code=exit_code)
 
 
 @task(

@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocforge.containers import inside
+from rocforge.containers.runtime import Needs
 from rocforge.core import hip, process
 from rocforge.core.errors import UnavailableError, UsageError, suggest
 from rocforge.devices.drop_in import emulation
@@ -16,7 +18,8 @@ from rocforge.emulator.options import Options
 from rocforge.gpu.chips import CHIPS
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
-from rocforge.workflows import outputs, tools
+from rocforge.toolchain import current
+from rocforge.workflows import contained, outputs, tools
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,8 @@ class Request:
     save_faults: str = ""
 
 
-@dataclass(frozen=True)
-class Result:
-    summary: Summary
-    exit_code: int
-
-
-def emulate(forge: Forge, recipe: Recipe, command: Sequence[str], request: Request) -> Result:
-    check(recipe, command, request)
+def emulate(forge: Forge, recipe: Recipe, command: Sequence[str], request: Request) -> int:
+    """Returns the exit code: that of a signal to us, 1 after a fault, or else the command's."""
     signals: list[int] = []
     with emulated_gpu(forge, recipe, request) as gpu:
 
@@ -44,13 +41,15 @@ def emulate(forge: Forge, recipe: Recipe, command: Sequence[str], request: Reque
             signals.append(number)
             gpu.interrupt()
 
-        own_code = process.run_attached(command, variables(forge, recipe, gpu), on_signal)
+        variables = _variables(forge, recipe, gpu, command[0])
+        own_code = process.run_attached(command, variables, on_signal)
         summary = Summary(gpu.setup.chip, gpu.finish(), inside.current())
+    forge.reporter.note(summary.as_text())  # stdout is the command's
     for path in outputs.named(request.json):
         outputs.write(path, summary.as_json(own_code).encode())
     if signals:
-        return Result(summary, 128 + signals[0])
-    return Result(summary, 1 if summary.faults else own_code)
+        return 128 + signals[0]
+    return 1 if summary.faults else own_code
 
 
 def check(recipe: Recipe, command: Sequence[str], request: Request) -> None:
@@ -81,14 +80,45 @@ def emulated_gpu(forge: Forge, recipe: Recipe, request: Request) -> Iterator[Emu
         yield gpu
 
 
-def variables(forge: Forge, recipe: Recipe, gpu: Emulation) -> dict[str, str]:
-    """What a command needs in its environment, besides ours."""
-    added = gpu.variables(os.environ, hides_real_hip=hip.has_library(forge.settings))
+def in_container(
+    forge: Forge, recipe: Recipe, flags: Sequence[str], command: Sequence[str], request: Request
+) -> int:
+    """Runs `emulate` with these flags in the builder, and returns its exit code."""
+    program, *rest = command
+    installed = _installation_of(program)
+    if installed:
+        program = str(installed[0])
+    writes = [*outputs.named(request.json), *outputs.named(request.save_faults)]
+    with contained.connect(forge, recipe) as commands:
+        arguments = ["emulate", *flags, "--", program, *rest]
+        return commands.run_for_user(arguments, Needs(reads=installed, writes=writes))
+
+
+def _installation_of(program: str) -> list[Path]:
+    """What a container needs of the host to run it: the program, and its virtual environment."""
+    if not (found := shutil.which(program)):
+        return []
+    path = Path(found).absolute()
+    environment = path.parent.parent
+    if (environment / "pyvenv.cfg").exists():
+        return [path, environment, (environment / "bin/python").resolve().parent.parent]
+    # The image has a system of its own.
+    return [] if path.resolve().is_relative_to("/usr") or os.sep not in program else [path]
+
+
+def _variables(forge: Forge, recipe: Recipe, gpu: Emulation, program: str) -> dict[str, str]:
+    """What the command gets in its environment, besides ours."""
+    added = inside.without_own_code()
+    added |= gpu.variables(os.environ | added, hip.has_library(forge.settings))
+    # Triton compiles its launcher with the host's compiler.
+    is_missing = not (shutil.which(program) and (shutil.which("gcc") or shutil.which("clang")))
+    if is_missing and (toolchain := current.toolchain(forge, recipe)):
+        added["PATH"] += f"{os.pathsep}{toolchain.prefix / 'bin'}"
     try:
-        return added | {"ROCM_PATH": str(tools.rocm_path(forge, recipe, gpu.folder / "toolkit"))}
+        added["ROCM_PATH"] = str(tools.rocm_path(forge, recipe, gpu.folder / "toolkit"))
     except UnavailableError as error:
         forge.reporter.note(f"ROCM_PATH is not set, which only MLIR's linking needs: {error}")
-        return added
+    return added
 
 
 def _chip(recipe: Recipe, request: Request) -> str:

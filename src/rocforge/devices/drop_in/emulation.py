@@ -103,7 +103,9 @@ def start(setup: Setup) -> Iterator[Emulation]:
         _furnish(folder, setup)
         with _listen(folder) as listener:
             argv = [sys.executable, "-m", f"{__package__}.server", str(listener.fileno())]
-            server = process.Server(argv, folder, listener.fileno())
+            # In its own folder, it must still import what we would.
+            path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+            server = process.Server(argv, folder, {"PYTHONPATH": path}, listener.fileno())
         with server:
             yield Emulation(folder, setup, server)
 

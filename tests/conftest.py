@@ -11,10 +11,12 @@ from urllib.parse import unquote
 import pytest
 
 from rocforge.core import process, stopping
+from rocforge.core.errors import UnavailableError
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
 from rocforge.emulator.session import Tools
 from rocforge.inputs import recipes
+from rocforge.inputs.sources import mirror
 from rocforge.store.forge import Forge
 from rocforge.toolchain.build import build
 from rocforge.toolchain.plan import resolve
@@ -29,6 +31,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "forge" in item.fixturenames:
             item.add_marker(pytest.mark.integration)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """On a host that has no mirror, a test that must download from Debian cannot run."""
+    report = yield
+    error = call.excinfo and call.excinfo.value
+    lacks_mirror = isinstance(error, UnavailableError) and "name no Debian mirror" in str(error)
+    if lacks_mirror and mirror.problem(Settings.load()):
+        report.outcome = "skipped"
+        report.longrepr = (*item.location[:2], f"Skipped: {error.with_hint()}")
+    return report
 
 
 def pytest_collection_finish():

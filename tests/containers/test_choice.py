@@ -65,18 +65,20 @@ def pretend(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("system", "libc", "address", "reason"),
+    ("system", "libc", "setting", "reason"),
     [
-        ("ubuntu", ("glibc", "2.39"), "http://mirror.invalid/debian", None),
-        ("ubuntu", ("glibc", "2.39"), "", "no Debian mirror"),
+        ("ubuntu", ("glibc", "2.39"), "debian_mirror", None),
+        ("ubuntu", ("glibc", "2.39"), "debian_snapshot", None),
+        ("ubuntu", ("glibc", "2.39"), "", "no Debian mirror, and ROCFORGE_DEBIAN_SNAPSHOT is none"),
         ("debian", ("glibc", "2.36"), "", "no Debian mirror"),
-        ("ubuntu", ("glibc", "2.35"), "http://mirror.invalid/debian", "has glibc 2.35"),
+        ("ubuntu", ("glibc", "2.35"), "debian_snapshot", "has glibc 2.35"),
         ("alpine", ("", ""), "", "another C library"),
     ],
 )
-def test_the_table_of_hosts(pretend, new_forge, system, libc, address, reason):
+def test_the_table_of_hosts(pretend, new_forge, system, libc, setting, reason):
     pretend(system, libc)
-    obstacle = runtime.find_obstacle(new_forge(debian_mirror=address), recipes.load)
+    settings = {setting: "http://127.0.0.1/never-asked"} if setting else {}
+    obstacle = runtime.find_obstacle(new_forge(**settings), recipes.load)
     assert reason in obstacle.reason if reason else obstacle is None
 
 

@@ -26,7 +26,6 @@ pytestmark = pytest.mark.skipif(
 NAMES = [
     *packages.llvm_names("22"),
     *("liblld-22", "libpolly-22-dev", "libz3-4"),
-    *packages.HIP,
     *(name for names in packages.GCC.values() for name in names),
     *supplement._HEADERS,
     *c_library.SYSROOT_PACKAGES,
@@ -297,7 +296,9 @@ def test_snapshots_are_on_unless_they_are_turned_off(monkeypatch):
 def test_a_lock_of_format_1_borrows_paths_and_the_cxx_library(write):
     bundled = recipes.load_bundled()
     own = recipes.load(str(write("r.yaml", "extends: llvm-22\nbase: {apt: llvm-toolchain-22}")))
-    own.lock_path.write_text(as_format_1(bundled.lock_path))
+    old = json.loads(as_format_1(bundled.lock_path))
+    old["suites"]["bookworm"].append({"name": "libamdhip64-5", "version": "5", "sha256": "0" * 64})
+    own.lock_path.write_text(json.dumps(old))
     assert packages._locked(own) == packages._locked(bundled)
 
 

@@ -76,11 +76,11 @@ def test_a_dialect_keeps_the_options_that_it_was_built_with(new_forge, toolchain
 def test_a_containers_toolchain_serves_a_host_with_another_key(
     mine, forge, toolchain, rocforge, monkeypatch
 ):
-    """Other C++ headers stand in for another host, and rocforge's mark for the container."""
+    """Another glibc stands in for another host, and rocforge's mark for the container."""
     recipe = mine()
     in_container = {"ROCFORGE_HOME": forge.settings.home, "ROCFORGE_CONTAINER": "builder"}
     assert rocforge("build-llvm", "--recipe", recipe.path, **in_container).returncode == 0
-    monkeypatch.setattr(host, "standard_libraries", lambda: ["another"])
+    monkeypatch.setattr(host, "c_library", lambda: "another")
     assert locate(forge, recipe).resolve() == toolchain.prefix
     with pytest.raises(UsageError, match="not built"):
         locate(forge, mine("patches: [ds-read-tr]\nrocm: {chip: gfx1201}"))

@@ -27,6 +27,7 @@ class Facts:
     options: cmake.Options  # under which the source gives its objects, with its ABI and linkage
     folders: Sequence[str]  # of the source, that those options need
     frozen_folders: Sequence[str] = ()  # the source of its programs that no overlay can rebuild
+    has_sysroot: bool = False  # its supplement has a C library, so an overlay reads no host's
 
 
 @dataclass(frozen=True)

@@ -79,15 +79,15 @@ def decide(
 
 
 def find_obstacle(forge: Forge, recipe: Callable[[], Recipe]) -> Obstacle | None:
-    """`recipe` is called only on a host without a mirror."""
+    """`recipe` is called only on a host with nowhere to download from."""
     if forge.settings.toolchain:  # a package says for itself what it needs
         return None
     if reason := host.glibc_problem():
         return Obstacle(reason, "move to Debian 12, Ubuntu 24.04 or later")
     if not (problem := mirror.problem(forge.settings)):
         return None
-    # Elsewhere the packages may be a container's, and the host would build everything again.
-    if mirror.is_debian() and host.standard_libraries() and has_packages(forge, recipe()):
+    # The packages may be a container's, and then this host need not be able to compile.
+    if host.has_c_headers() and has_packages(forge, recipe()):
         return None
     return Obstacle(str(problem), problem.hint)
 

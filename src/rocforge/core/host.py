@@ -19,6 +19,8 @@ SYSTEM_FOLDERS = tuple(
     for name in ("bin", "include", "lib", "lib32", "lib64", "libexec", "sbin", "share")
 )
 
+C_HEADERS_HINT = "install libc6-dev on Debian and Ubuntu, or glibc-devel on Fedora and its kin"
+
 _OLDEST_GLIBC = (2, 36)
 _PROC = Path("/proc")
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -51,8 +53,17 @@ def glibc_problem() -> str:
     return f"the base needs glibc 2.36 or later and this host has {found}"
 
 
+def c_library() -> str:
+    """For the key of whatever is compiled against it, which may not run on an older one."""
+    return " ".join(platform.libc_ver())
+
+
+def has_c_headers() -> bool:
+    return Path("/usr/include/stdio.h").exists()
+
+
 def standard_libraries() -> list[str]:
-    """The versions of libstdc++'s headers, of which a compiler takes the newest."""
+    """The versions of libstdc++'s headers, of which a compiler of the host takes the newest."""
     return sorted(folder.name for folder in Path("/usr/include/c++").glob("*"))
 
 

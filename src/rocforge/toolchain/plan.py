@@ -43,7 +43,7 @@ from rocforge.toolchain.source.builder import SourceBuild
 if TYPE_CHECKING:
     from rocforge.store.cache.client import Cache
 
-_OVERLAY_LOGIC_VERSION = 2
+_OVERLAY_LOGIC_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Binaries:
         return {
             "overlay_logic": _OVERLAY_LOGIC_VERSION,
             "base": self.start.entry.key,
-            "standard_libraries": host.standard_libraries(),
+            **({} if self.start.facts.has_sysroot else {"c_library": host.c_library()}),
         }
 
     @functools.cached_property
@@ -95,6 +95,7 @@ class BuildPlan:
         """All that shapes the toolchain, by name. Its key is made of these."""
         return {
             **self.binaries.inputs,
+            "c_library": host.c_library(),  # the layers and all projects are compiled against it
             "c_api": c_api.LOGIC_VERSION,
             "python": self.python and self.python.inputs(),
             "rocm": self.rocm.inputs(),

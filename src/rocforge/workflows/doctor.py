@@ -72,9 +72,9 @@ class _Examination:
         if not self._obstacle:  # a container would bring its own
             for program in (name for name in ("git", "tar") if not shutil.which(name)):
                 yield Finding("host", f"{program} is missing", "problem", f"install {program}")
-            if not host.standard_libraries():
-                hint = "install libstdc++-12-dev on Debian 12, or libstdc++-14-dev on Debian 13"
-                yield Finding("host", "the C++ library's headers are missing", "problem", hint)
+            if not host.has_c_headers():
+                text = "the C library's headers are missing"
+                yield Finding("host", text, "problem", host.C_HEADERS_HINT)
 
     def memory(self) -> Iterator[Finding]:
         text = f"{host.memory() / 1e9:.1f} GB and {host.cores()} cores"

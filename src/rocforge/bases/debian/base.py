@@ -25,7 +25,7 @@ _DISK_BYTES = 3_000_000_000  # for the base and an overlay on it
 class DebianBase:
     llvm: str
     major: str
-    packages: Sequence[Package]  # with HIP, which is not part of the prefix
+    packages: Sequence[Package]
     recipe: Recipe = field(compare=False)  # whose lock also has the supplement
 
     @classmethod
@@ -35,7 +35,7 @@ class DebianBase:
 
     @property
     def entry(self) -> Entry:
-        return _entry(_without_hip(self.packages))
+        return _entry(self.packages)
 
     @property
     def facts(self) -> Facts:
@@ -56,14 +56,13 @@ class DebianBase:
         return relocate.adapt_exports(text)
 
     def materialise(self, forge: Forge) -> Toolchain:
-        selected = _without_hip(self.packages)
-
         def make(prefix: Path) -> None:
             host.require_disk(prefix, _DISK_BYTES)
             with forge.store.scratch() as root:
-                _install(forge, "the base", self.major, selected, root, prefix)
-                relocate.adapt_for_building(prefix)
-            Toolchain(prefix).record(llvm=self.llvm, base=DebianSection(self.entry.key, selected))
+                _install(forge, "the base", self.major, self.packages, root, prefix)
+                relocate.adapt_for_building(root, prefix)
+            section = DebianSection(self.entry.key, list(self.packages))
+            Toolchain(prefix).record(llvm=self.llvm, base=section)
             trees.seal(prefix)
 
         return Toolchain(forge.store.ensure(*self.entry, make))
@@ -73,7 +72,7 @@ def emulator_tools(forge: Forge, recipe: Recipe) -> Toolchain:
     """Just llvm-objdump, clang and lld: about 90 MB of the base's 260."""
     major = recipe.spec.major
     needed = {name + major for name in ("libllvm", "llvm-", "clang-", "libclang-cpp", "lld-")}
-    unneeded = {*packages.HIP, *packages.llvm_names(major)}.union(*packages.GCC.values()) - needed
+    unneeded = set(packages.llvm_names(major)).union(*packages.GCC.values()) - needed
     selected = packages.select(forge, recipe, without=unneeded)
 
     def make(prefix: Path) -> None:
@@ -104,8 +103,3 @@ def _install(
 
 def _entry(selected: Sequence[Package]) -> Entry:
     return Entry(Kind.BASES, key_of(_LOGIC_VERSION, sorted(p.sha256 for p in selected)))
-
-
-def _without_hip(selected: Sequence[Package]) -> list[Package]:
-    outside = set(packages.HIP).union(*packages.GCC.values())
-    return [package for package in selected if package.name not in outside]

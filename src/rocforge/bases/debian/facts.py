@@ -54,7 +54,7 @@ def of(major: str) -> Facts:
     # lld takes headers from libunwind and, since 23, LLVM takes some from libc.
     folders = ["cmake", "libunwind", "lld", "llvm", "mlir", "polly", "third-party"]
     folders += ["libc"] if int(major) >= 23 else []
-    return Facts(_OPTIONS, folders, frozen_folders=["clang", "clang-tools-extra"])
+    return Facts(_OPTIONS, folders, frozen_folders=["clang", "clang-tools-extra"], has_sysroot=True)
 
 
 def usable_sources(recipe: Recipe) -> list[SourceSpec]:

@@ -83,7 +83,7 @@ def _packages(apt: Apt, recipe: Recipe, suite: str) -> list[Package]:
         return []
     while needed := {name for s in chosen.values() for name in _libraries(s)} - chosen.keys():
         chosen |= {name: apt.steadiest(name) for name in needed}
-    chosen |= {name: apt.steadiest(name) for name in (*packages.HIP, *packages.GCC[suite])}
+    chosen |= {name: apt.steadiest(name) for name in packages.GCC[suite]}
     return [apt.file_of(chosen[name]) for name in sorted(chosen)]
 
 

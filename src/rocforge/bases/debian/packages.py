@@ -21,12 +21,12 @@ from rocforge.store.kinds import Kind
 
 T = TypeVar("T")
 
-HIP = ("libamdhip64-dev", "libamdhip64-5")  # for the ROCm runner, where there is no ROCm
 # Of the GCC that each suite's LLVM was built with: the licence, start files and C++ headers.
 GCC = {
     "bookworm": ("gcc-12-base", "libgcc-12-dev", "libstdc++-12-dev"),
     "trixie": ("gcc-14-base", "libgcc-14-dev", "libstdc++-14-dev"),
 }
+_HIP = ("libamdhip64-dev", "libamdhip64-5")  # in locks of format 1, but no part of a base
 
 
 class WithdrawnError(UnavailableError):
@@ -56,7 +56,6 @@ def select(
     forge: Forge,
     recipe: Recipe,
     without: Collection[str] = (),
-    only: Collection[str] = (),
     may_fetch: bool = True,
 ) -> list[Package]:
     """The locked packages or, if they can be had nowhere, what the mirror has in their place.
@@ -66,7 +65,7 @@ def select(
     """
     _require_suitable_host()
     candidates = {
-        suite: [p for p in pinned if p.name not in without and (p.name in only or not only)]
+        suite: [p for p in pinned if p.name not in without]
         for suite, pinned in _locked(recipe).items()
     }
     for pinned in candidates.values():
@@ -125,7 +124,7 @@ def _completed(suite: str, pinned: list[Package]) -> list[Package]:
     by_hash = {package.sha256: package for package in bundled}
     by_name = {package.name: package for package in bundled if package.name in GCC[suite]}
     by_name |= {package.name: by_hash.get(package.sha256, package) for package in pinned}
-    return [by_name[name] for name in sorted(by_name)]
+    return [by_name[name] for name in sorted(by_name) if name not in _HIP]
 
 
 def _known(forge: Forge, recipe: Recipe, pinned: list[Package], may_fetch: bool) -> list[Package]:

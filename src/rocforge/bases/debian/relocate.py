@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from rocforge.bases.debian import c_library
 from rocforge.core import elf, host
 from rocforge.core.steps import Step
 from rocforge.store import trees
@@ -58,15 +59,17 @@ def into_prefix(step: Step, root: Path, major: str, prefix: Path) -> None:
         child.rename(prefix / child.name)
 
 
-def adapt_for_building(prefix: Path) -> None:
+def adapt_for_building(root: Path, prefix: Path) -> None:
     exports = prefix / "lib/cmake/llvm/LLVMExports.cmake"
     exports.write_text(adapt_exports(exports.read_text()))
     for file in exports.parent.glob("LLVMExports*.cmake"):
         file.write_text(_MLIR_TOOL.sub(_UNLESS_BUILDING_MLIR, file.read_text()))
 
     add_lit_scripts(prefix)
-    for driver in ("clang", "clang++"):  # the host need not have a linker
-        (prefix / "bin" / f"{driver}.cfg").write_text("-fuse-ld=lld\n")
+    _add_licences(root, prefix)
+    c_library.add_gcc(root, prefix)
+    for driver in ("clang", "clang++"):
+        (prefix / "bin" / f"{driver}.cfg").write_text(c_library.CLANG_OPTIONS)
 
 
 def adapt_exports(text: str) -> str:
@@ -80,6 +83,13 @@ def adapt_exports(text: str) -> str:
 def add_lit_scripts(prefix: Path) -> None:
     for name in ("lit", "llvm-lit"):
         trees.update(trees.vacate(prefix / "bin" / name), _LIT, is_program=True)
+
+
+def _add_licences(root: Path, prefix: Path) -> None:
+    """One package's folder may be a link to another's."""
+    for folder in (root / "usr/share/doc").glob("*"):
+        if (text := folder / "copyright").is_file():
+            shutil.copyfile(text, trees.vacate(prefix / "share/doc" / folder.name / text.name))
 
 
 def _pull_in_link_targets(llvm: Path) -> None:

@@ -76,9 +76,11 @@ class Downloader:
         """The roots of the file's archive, in the order in which they are asked."""
         archive = file.path.partition("/")[0]
         if isinstance(self._mirror, mirror.Mirror):
-            # A host may reach its mirror only with apt's proxy, password or transport.
-            transport = self._through_apt if APT_HELPER.exists() else self._over_http
-            yield self._mirror.address(archive), transport
+            # A host may reach its mirror only with apt's proxy, passwords or transports. But a
+            # password in the address must stay off a command line, which all users can read.
+            root = self._mirror.address(archive)
+            is_for_apt = APT_HELPER.exists() and "@" not in root
+            yield root, self._through_apt if is_for_apt else self._over_http
         if (snapshots := mirror.snapshots(self._forge.settings)) and file.date:
             yield f"{snapshots}/archive/{archive}/{file.date}", self._over_http
 

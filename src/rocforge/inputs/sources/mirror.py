@@ -66,10 +66,6 @@ def host_suite() -> str:
     return codename if codename in SUITES else SUITES[0]
 
 
-def is_debian() -> bool:
-    return _os_release().get("ID") == "debian"
-
-
 def find(settings: Settings) -> Mirror:
     return _find(settings, (["Origin: Debian"], _WITHOUT_LISTS))
 
@@ -99,7 +95,7 @@ def _find(settings: Settings, narrowings: Sequence[Sequence[str]]) -> Mirror:
     security = _checked(settings.debian_security_mirror, "ROCFORGE_DEBIAN_SECURITY_MIRROR")
     if archive := _checked(settings.debian_mirror, "ROCFORGE_DEBIAN_MIRROR"):
         return Mirror(archive, security)
-    has_own = is_debian() and shutil.which("apt-get")
+    has_own = _os_release().get("ID") == "debian" and shutil.which("apt-get")
     configured = _configured_suites(narrowings) if has_own else {}
     for name in (host_suite(), "stable", "oldstable", "testing", "sid", "unstable"):
         if name in configured:

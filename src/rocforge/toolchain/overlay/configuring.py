@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge.core import cmake, process
+from rocforge.core import cmake, host, process
 from rocforge.core.errors import UsageError
 from rocforge.store import trees
 from rocforge.store.keys import key_of
@@ -122,6 +122,14 @@ def _options(root: Path, of_base: cmake.Options) -> cmake.Options:
             options[f"CMAKE_{language}_FLAGS"] = f"-isystem {supplement}/include"
         for kind in ("EXE", "MODULE", "SHARED"):
             options[f"CMAKE_{kind}_LINKER_FLAGS"] = f"-L{supplement}/lib -L{root}/base/lib"
+    if (sysroot := supplement / "sysroot").exists():
+        options["CMAKE_PREFIX_PATH"] = f"{supplement};{sysroot}/usr"
+        options["CMAKE_FIND_ROOT_PATH"] = supplement
+        for kind in ("INCLUDE", "LIBRARY", "PACKAGE"):
+            options[f"CMAKE_FIND_ROOT_PATH_MODE_{kind}"] = "ONLY"
+        for language in ("C", "CXX", "ASM"):
+            flags = f"--sysroot {sysroot} -isystem {supplement}/include"
+            options[f"CMAKE_{language}_FLAGS"] = flags
     return options
 
 
@@ -136,6 +144,5 @@ def _require_standard_library(work: Workspace) -> None:
         reason = result.stderr.strip().partition("\n")[0]
         raise UsageError(
             f"the base's clang cannot build a C++ program here: {reason}",
-            "install the C++ standard library's headers: libstdc++-12-dev on Debian 12, "
-            "libstdc++-14-dev on Debian 13",
+            host.C_HEADERS_HINT,
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from elftools.elf.dynamic import DynamicSection
 
+from rocforge.bases.debian.c_library import GCC_FOLDER
 from rocforge.inputs import sources
 from rocforge.inputs.sources.source import Source
 from rocforge.store import binaries, trees
@@ -41,7 +42,8 @@ def set_apart(tree: Tree, prefix: Path) -> None:
     """Moves the programs that cannot be rebuilt, and leaves links to them."""
     base, graph = tree.work.base.prefix, tree.graph
     rebuilt = {(base / name).resolve() for name in graph.links}
-    for file in [*base.glob("bin/*"), *base.glob("lib/*.so*"), *base.glob("lib/clang/**/*")]:
+    patterns = ("bin/*", "lib/*.so*", "lib/clang/**/*", f"{GCC_FOLDER}/**/*")
+    for file in [file for pattern in patterns for file in base.glob(pattern)]:
         name = file.relative_to(base)
         if file.is_dir() or "mlir" in file.name.lower():
             continue

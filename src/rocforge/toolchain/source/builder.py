@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.bases.debian import relocate
-from rocforge.bases.debian.packages import HIP
 from rocforge.bases.manifest import SourceBuildSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host
@@ -57,7 +56,8 @@ class SourceBuild:
             "named_files": self._named_files,
             "unity": self.spec.unity,
             "compiler": self.compiler.identity,
-            "standard_libraries": host.standard_libraries(),
+            "c_library": "" if self.compiler.is_portable else host.c_library(),
+            "standard_libraries": host.standard_libraries() if self.compiler.of_host else [],
         }
 
     @functools.cached_property
@@ -106,7 +106,7 @@ class SourceBuild:
             from_source=SourceBuildSection(
                 compiler=self.compiler.identity,
                 host_compiler=(str(of_host.c), str(of_host.cxx)) if of_host else None,
-                shipped_packages=[p for p in self.packages if p.name not in HIP],
+                shipped_packages=list(self.packages),
                 options=options.of(self.spec),
             ),
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.bases.debian.base import DebianBase
+from rocforge.bases.debian.c_library import GCC_FOLDER
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, process
 from rocforge.core.errors import UsageError
@@ -23,6 +24,8 @@ _SHIPPED_FILES = (
     *(f"bin/{name}" for name in (*_SHIPPED_PROGRAMS, "lld", "ld.lld", "llvm-ar", "llvm-ranlib")),
     "lib/lib*.so.*",
     "lib/clang/**/*",
+    f"{GCC_FOLDER}/**/*",
+    "share/doc/*/copyright",
 )
 
 
@@ -82,6 +85,10 @@ class ChosenCompiler:
         if not (prefix / "bin/clang").exists():  # the recipe may build its own
             for name in ("lib/clang", *(f"bin/{name}" for name in _SHIPPED_PROGRAMS)):
                 (prefix / name).symlink_to(f"../{FOLDER}/{name}")
+        # For a clang of its own, and for the tools that do not follow the link to this one.
+        (prefix / GCC_FOLDER).symlink_to(f"{FOLDER}/{GCC_FOLDER}")
+        for options in root.glob("bin/clang*.cfg"):
+            trees.share(options, trees.vacate(prefix / "bin" / options.name))
 
 
 def _on_host(recipe: Recipe) -> Compiler:

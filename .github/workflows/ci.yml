@@ -18,8 +18,11 @@ concurrency:
 
 env:
   ROCFORGE_DEBIAN_MIRROR: ${{ vars.ROCFORGE_DEBIAN_MIRROR }}
+  ROCFORGE_DEBIAN_SECURITY_MIRROR: ${{ vars.ROCFORGE_DEBIAN_SECURITY_MIRROR }}
+  ROCFORGE_DEBIAN_SNAPSHOT: ${{ vars.ROCFORGE_DEBIAN_SNAPSHOT }}
   ROCFORGE_BASE_IMAGE: ${{ vars.ROCFORGE_BASE_IMAGE }}
   ROCFORGE_CACHE: ${{ vars.ROCFORGE_CACHE || '~/rocforge-cache' }}
+  ROCFORGE_CACHE_TRUSTED_KEYS: ${{ vars.ROCFORGE_CACHE_TRUSTED_KEYS }}
 
 jobs:
   pipeline:
@@ -29,10 +32,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - name: Install the prerequisites
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes debian-archive-keyring gdb python3-dev python3-venv
       - name: Keep the cache between runs, where no shared one is named
         if: ${{ !vars.ROCFORGE_CACHE }}
         uses: actions/cache@v4
@@ -44,8 +43,11 @@ jobs:
         env:
           ROCFORGE_CACHE_TOKEN: ${{ secrets.ROCFORGE_CACHE_TOKEN }}
           # A pull request must not write what others will run.
-          SKIP: ${{ github.event_name == 'pull_request' && vars.ROCFORGE_CACHE && 'push' || '' }}
-        run: ./run ci --require container-smoke ${SKIP:+--skip "$SKIP"}
+          ROCFORGE_CACHE_SIGNING_KEY: ${{ github.event_name != 'pull_request' && secrets.ROCFORGE_CACHE_SIGNING_KEY || '' }}
+          SKIP: ${{ github.event_name == 'pull_request' && (vars.ROCFORGE_CACHE || vars.ROCFORGE_CACHE_TRUSTED_KEYS) && 'push' || '' }}
+          # GitHub's runners have Docker. Your own need not.
+          REQUIRE: ${{ runner.environment == 'github-hosted' && 'container-smoke' || '' }}
+        run: ./run ci ${REQUIRE:+--require "$REQUIRE"} ${SKIP:+--skip "$SKIP"}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -61,10 +63,10 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - name: Install the prerequisites
+      - name: Install what some of the tests need
         run: |
           sudo apt-get update
-          sudo apt-get install --yes debian-archive-keyring gdb python3-dev python3-venv
+          sudo apt-get install --yes debian-archive-keyring gdb
       - name: Run every test, the long ones included
         env:
           ROCFORGE_CACHE: ""

@@ -10,13 +10,15 @@ from rocforge.containers.runtime import Needs
 from rocforge.core import bundled, host, process
 from rocforge.core.errors import BuildError, UsageError
 from rocforge.devices.choice import Request
+from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain.projects import dialect
 from rocforge.workflows import contained, smoke
-from rocforge.workflows.build import build_with_tdm
+from rocforge.workflows.build import build_with_tdm, fetch
 
 _MAX_WORKERS = 8  # each collects all tests
+_NO_TESTS_COLLECTED = 5  # an exit code of pytest
 
 Echo = Callable[[str], None]
 
@@ -57,6 +59,9 @@ def test(
                 passed = report.ok
             run_lit_tests(forge, recipe, echo)
     if bundled.CHECKOUT:
+        if has_toolchain and not forge.settings.offline:
+            # The tests never ask the snapshot service, which may be this host's only source.
+            list(fetch(forge, recipes.load_bundled()))
         passed &= _pytest_passes(forge, chosen, has_toolchain, junit, echo)
     if not passed:
         raise BuildError("tests failed")
@@ -87,7 +92,10 @@ def _pytest_passes(
         on_line=echo,
         check=False,
     )
-    return not result.exit_code
+    # Without a toolchain, --skip-fast leaves pytest nothing. A warning has said so.
+    return not result.exit_code or (
+        result.exit_code == _NO_TESTS_COLLECTED and chosen.skip_fast and not has_toolchain
+    )
 
 
 def _kernels_pass_in_container(

@@ -7,8 +7,7 @@ from rocforge.devtools.bench import changes, measuring, released
 from rocforge.devtools.bench.measuring import Measurement
 from rocforge.store.forge import Forge
 
-COLD = "cold build-llvm"
-
+_COLD = "cold build-llvm"
 _IDLE_RUNS = 5
 
 
@@ -18,7 +17,7 @@ def measure(forge: Forge) -> list[Measurement]:
         def run(name: str, *arguments: str | Path) -> Measurement:
             return measuring.run(forge, name, scratch, *arguments)[0]
 
-        cold = cold_build(forge, scratch)
+        cold = run(_COLD, "build-llvm")
         dialect = run("cold build-dialect", "build-dialect")
         smoke = run("smoke once built", "smoke", "--device", "emulator")
         parts = [cold, dialect, smoke]
@@ -34,17 +33,13 @@ def measure(forge: Forge) -> list[Measurement]:
     return [*parts, cold_smoke, median_idle, *edits, *_first_release(forge, cold)]
 
 
-def cold_build(forge: Forge, empty_home: Path) -> Measurement:
-    return measuring.run(forge, COLD, empty_home, "build-llvm")[0]
-
-
 def _first_release(forge: Forge, cold: Measurement) -> list[Measurement]:
     """Its overlay reached MLIR alone, and had no fixes for gfx1250."""
     with forge.store.scratch() as scratch:
         if not (tree := released.unpack(forge, scratch)):
             return []
         (home := scratch / "home").mkdir()
-        name, env = f"{COLD} of {released.NAME}", {"PYTHONPATH": str(tree / "src")}
+        name, env = f"{_COLD} of {released.NAME}", {"PYTHONPATH": str(tree / "src")}
         then, _ = measuring.run(forge, name, home, "build-llvm", env=env)
     figure = f"today's takes {cold.cpu_seconds / then.cpu_seconds:.2f} times as much"
     return [dataclasses.replace(then, figure=figure)]

@@ -1,106 +1,102 @@
-"""Runs a configured build's own compile commands for some libraries, and takes their CPU time."""
+"""Runs a configured build's own commands for some libraries, and takes their CPU time."""
 
 import json
 import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.core import cmake, host, process
+from rocforge.core import host, process
 from rocforge.core.steps import Step
-from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.toolchain.source import tuning
-from rocforge.toolchain.source.workspace import Workspace
+from rocforge.store.keys import key_of
 
 _TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir/.*\.(?:o|pch)$")
-_LLD_VERSION = "tools/lld/Common/VCSVersion.inc"  # CMake orders it after all of libLLVM
 
-Commands = Mapping[str, list[list[str]]]  # target -> its compilations
-
-
-def _ask_ninja(step: Step, build: Path, *tool: str) -> str:
-    return step.run([host.tool("ninja"), "-C", build, "-t", *tool], log_output=False).stdout
+Command = list[str]
 
 
-def _inputs(step: Step, build: Path) -> list[str]:
-    return _ask_ninja(step, build, "inputs", "all").splitlines()
+@dataclass(frozen=True)
+class Build:
+    """What `ninja` would run in a build folder."""
+
+    folder: Path
+    environment: process.CleanEnvironment
+    compilations: Mapping[str, Sequence[Command]]  # by target
+    headers: Mapping[str, Command]  # what precompiles each
+    generators: Mapping[str, str]  # the shell command for each generated header
+
+    @classmethod
+    def read(cls, step: Step, folder: Path, environment: process.CleanEnvironment) -> "Build":
+        def ask(*tool: str) -> str:
+            ninja = host.tool("ninja")
+            return step.run([ninja, "-C", folder, "-t", *tool], log_output=False).stdout
+
+        needed = set(ask("inputs", "all").splitlines())
+        commands = {edge["output"]: edge["command"] for edge in json.loads(ask("compdb"))}
+        compilations, headers, generators = defaultdict(list), {}, {}
+        for output in sorted(needed & commands.keys()):
+            if output.endswith((".h", ".inc")) and commands[output]:
+                generators[output] = commands[output]
+            elif output.endswith(".pch"):
+                headers[str(folder / output)] = shlex.split(commands[output])
+            elif target := _TARGET.search(output):
+                compilations[target[1]].append(shlex.split(commands[output]))
+        return cls(folder, environment, compilations, headers, generators)
 
 
-def generated_code(step: Step, build: Path) -> list[str]:
-    inside = (name for name in _inputs(step, build) if not name.startswith("/"))
-    return [name for name in inside if name.endswith((".h", ".inc")) and name != _LLD_VERSION]
+def generate(forge: Forge, build: Build) -> float:
+    """The CPU time of all generators. They leave a file that is up to date as it is."""
+    commands = [["sh", "-c", command] for command in dict.fromkeys(build.generators.values())]
+    return sum(_run(forge, "Run the generators", build, commands))
 
 
-def read(step: Step, build: Path) -> Commands:
-    needed, commands = set(_inputs(step, build)), defaultdict(list)
-    for edge in {e["output"]: e for e in json.loads(_ask_ninja(step, build, "compdb"))}.values():
-        if edge["output"] in needed and (target := _TARGET.search(edge["output"])):
-            commands[target[1]].append(shlex.split(edge["command"]))
-    return commands
-
-
-def tuned(
-    forge: Forge, work: Workspace, commands: Commands, libraries: Sequence[str]
+def compile_sample(
+    forge: Forge, title: str, build: Build, libraries: Sequence[str], includes: Path
 ) -> dict[str, float]:
-    """A precompiled header's cost is shared among all its users, sampled or not."""
+    """CPU-seconds by library. A precompiled header's cost is shared among all its users.
 
-    def header_of(command: list[str]) -> str:
-        return command[command.index("-include-pch") + 2] if "-include-pch" in command else ""
+    Generated headers are taken from the build folder `includes`, and no build folder is changed.
+    """
+    users = Counter(_header_of(c) for target in build.compilations.values() for c in target)
+    units = [(name, command) for name in libraries for command in build.compilations[name]]
+    headers = sorted({_header_of(command) for _, command in units} - {""})
+    with forge.store.scratch() as scratch:
 
-    everything = [command for target in commands.values() for command in target]
-    makers = {str(work.build / c[c.index("-o") + 1]): c for c in everything if "-emit-pch" in c}
-    users = Counter(map(header_of, everything))
-    units = {name: [c for c in commands[name] if "-emit-pch" not in c] for name in libraries}
-    headers = {header_of(command) for name in libraries for command in units[name]} - {""}
-    environment = work.environment()
-    batches = {tuning.source_of(u, work.tuning): u.files for _, u in work.plan.units() if u.batch}
-    wanted = {header: [makers[header]] for header in headers}
-    making = _run(forge, "Precompile", work.build, wanted, environment, {})
-    seconds = _run(forge, "Compile the sample, tuned", work.build, units, environment, batches)
-    for name in libraries:
-        seconds[name] += sum(making[h] / users[h] for h in map(header_of, units[name]) if h)
+        def aside(command: Command) -> Command:
+            outputs = {_after("-o", command), _after("-MF", command), _header_of(command)}
+            folder = str(build.folder)
+            return [
+                *(str(scratch / key_of(build.folder / w)) if w in outputs else w for w in command),
+                *(w.replace(folder, str(includes)) for w in command if w.startswith(f"-I{folder}")),
+            ]
+
+        making = _run(forge, "Precompile", build, [aside(build.headers[h]) for h in headers])
+        costs = _run(forge, title, build, [aside(command) for _, command in units])
+    shares = {header: cost / users[header] for header, cost in zip(headers, making, strict=True)}
+    seconds = dict.fromkeys(libraries, 0.0)
+    for (name, command), cost in zip(units, costs, strict=True):
+        seconds[name] += cost + shares.get(_header_of(command), 0)
     return seconds
 
 
-def plain(
-    forge: Forge, work: Workspace, commands: Commands, libraries: Sequence[str]
-) -> dict[str, float]:
-    """With the generated files of the tuned build, as they are the same."""
-    build = work.root / "plain"
-
-    def borrowing(command: list[str]) -> list[str]:
-        own = (word for word in command if word.startswith(f"-I{build}"))
-        return [*command, *(word.replace(str(build), str(work.build)) for word in own)]
-
-    units = {name: list(map(borrowing, commands[name])) for name in libraries}
-    return _run(forge, "Compile the sample, plain", build, units, cmake.ENVIRONMENT, {})
+def _after(option: str, command: Command) -> str:
+    return command[command.index(option) + 1]
 
 
-def _run(
-    forge: Forge,
-    title: str,
-    build: Path,
-    units: Commands,
-    environment: process.CleanEnvironment,
-    batches: Mapping[str, Sequence[str]],
-) -> dict[str, float]:
-    """CPU-seconds by name. A batch that fails is charged, and so is each of its files alone."""
-    items = [(name, command) for name, commands in units.items() for command in commands]
-    seconds = dict.fromkeys(units, 0.0)
-    with forge.step(title, total=len(items)) as step:
+def _header_of(command: Command) -> str:
+    """CMake writes `-Xclang -include-pch -Xclang FILE`."""
+    return command[command.index("-include-pch") + 2] if "-include-pch" in command else ""
 
-        def compile_one(command: list[str]) -> float:
-            trees.vacate(build / command[command.index("-o") + 1])
-            files = batches.get(command[-1], ())
-            results = [step.run(command, cwd=build, env=environment, check=not files)]
-            if results[0].exit_code:
-                results += [step.run([*command[:-1], f], cwd=build, env=environment) for f in files]
+
+def _run(forge: Forge, title: str, build: Build, commands: Sequence[Command]) -> list[float]:
+    with forge.step(title, total=len(commands)) as step:
+
+        def run(command: Command) -> float:
+            result = step.run(command, cwd=build.folder, env=build.environment)
             step.advance()
-            return sum(result.cpu_seconds for result in results)
+            return result.cpu_seconds
 
-        costs = process.in_parallel(compile_one, [c for _, c in items], forge.settings.jobs)
-    for (name, _), cost in zip(items, costs, strict=True):
-        seconds[name] += cost
-    return seconds
+        return process.in_parallel(run, commands, forge.settings.jobs)

@@ -9,17 +9,9 @@ from rocforge.store.forge import Forge
 
 
 def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
-    results: list[Measurement] = []
-
-    def against_the_overlay(forge: Forge) -> list[Measurement]:
-        overlay = next((result for result in results if result.name == builds.COLD), None)
-        with forge.store.scratch() as empty_home:
-            overlay = overlay or builds.cold_build(forge, empty_home)
-        return source.measure(forge, overlay)
-
     parts: dict[str, Callable[[Forge], list[Measurement]]] = {
         "builds": builds.measure,
-        "source": against_the_overlay,
+        "source": source.measure,
         "tools": tools.measure,
         "cache": cache.measure,
         "containers": containers.measure,
@@ -27,6 +19,7 @@ def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
     }
     if unknown := sorted(set(only) - parts.keys()):
         raise UsageError(f"there is no benchmark {unknown[0]}", suggest(unknown[0], parts))
+    results: list[Measurement] = []
     for name, part in parts.items():
         if name in only or not only:
             results += part(forge)

@@ -38,9 +38,9 @@ def load(
     return _with_locked_release(recipe)
 
 
-def load_bundled() -> Recipe:
-    """The default recipe as rocforge ships it, whatever the user's project holds."""
-    return load(str(bundled.ROOT / "recipes" / f"{DEFAULT}.yaml"), project=Project(bundled.ROOT))
+def load_bundled(name: str = DEFAULT) -> Recipe:
+    """A recipe as rocforge ships it, whatever the user's project holds."""
+    return load(str(bundled.ROOT / "recipes" / f"{name}.yaml"), project=Project(bundled.ROOT))
 
 
 def _read_pins(data: dict[str, Any]) -> list[Path]:

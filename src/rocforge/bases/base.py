@@ -13,6 +13,8 @@ from rocforge.inputs.recipes.lock import Package
 from rocforge.store.forge import Forge
 from rocforge.store.kinds import Entry
 
+ROOT = "/@root"  # in an option or a command: the folder that holds src/, base/ and supplement/
+
 _SOURCE_BUILD_CPU_SECONDS = 7_200  # see docs/performance.md
 
 
@@ -39,6 +41,10 @@ class Origin:
     options: cmake.Options = field(default_factory=dict)  # those that depend on the source
     supplement: Path | None = None  # include/ and lib/ of what it was linked with, but lacks
     entries: Sequence[Entry] = ()  # in which these are stored
+    compiler: Toolchain | None = None  # whose clang compiles an overlay, if not the base's own
+    lacking_tools: Sequence[str] = ()  # that an overlay is to build
+    # Nothing records how it was built. Its own config headers count, and its objects are checked.
+    is_inferred: bool = False
 
 
 class Base(Protocol):
@@ -69,6 +75,14 @@ class Base(Protocol):
 
 def minutes_from_source() -> float:
     return _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
+
+
+def not_its_source(reason: str) -> UsageError:
+    return UsageError(
+        f"the source is not the one that the base was built from: {reason}",
+        "name that very source, with its builder's own changes. Or leave out `source` and "
+        "`patches` to use the base as it is, or build from source with `base: null`",
+    )
 
 
 def cannot_overlay(reason: str) -> UsageError:

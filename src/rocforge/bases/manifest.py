@@ -16,6 +16,23 @@ class DebianSection(Struct):
     packages: list[Package] = []
 
 
+class PrefixSection(Struct):
+    """What a prefix that somebody else built says of itself."""
+
+    identity: str  # its archive's sha256, or a digest of its folder
+    commit: str
+    assertions: bool
+    rtti: bool
+    abi_checks: bool
+    linkage: str
+    targets: list[str]
+    projects: list[str]
+    built_by: str  # the compiler
+    cxx_library: str
+    libraries: list[str] = []  # the sonames of those that its archives need
+    host_compiler: tuple[str, str] | None = None  # for projects, unless that is the bundled one
+
+
 class SourceBuildSection(Struct):
     compiler: str
     host_compiler: tuple[str, str] | None = None  # for C and C++, unless the bundled one built it
@@ -36,6 +53,7 @@ class OverlaySection(Struct):
     replaced: list[str]
     removed: list[str]
     debugged: list[str] = []
+    left_out: list[str] = []  # what the base has that no overlay can rebuild
     hidden_from_clang: str | None = None  # a changed header, for which clang was set apart
     made_of: dict[str, str] = {}  # a key for each file in `replaced`
     parts: list[str] = []  # the stored results that it was made from, as KIND/KEY
@@ -72,6 +90,7 @@ class Manifest(Struct, omit_defaults=True):
     schema: int
     llvm: str = ""
     base: DebianSection | None = None
+    prefix: PrefixSection | None = None
     from_source: SourceBuildSection | None = None
     overlay: OverlaySection | None = None
     source: SourceSection | None = None

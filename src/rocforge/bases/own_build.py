@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocforge.bases import type_ids
 from rocforge.bases.base import Base, Facts, Origin, cannot_overlay
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UsageError
@@ -19,7 +20,7 @@ from rocforge.store.kinds import Entry
 class OwnBuild:
     recipe: Recipe
     entry: Entry
-    compiler: Base  # whose clang built it
+    compiler: Base  # whose clang compiles an overlay, and as a rule has built it
     stack: Stack
 
     @property
@@ -44,7 +45,10 @@ class OwnBuild:
 
     def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
         return Origin(
-            patched=self.stack.apply(forge).changes, options=options.unwanted_tools(pristine)
+            distributed=type_ids.changes(forge.store, pristine, self.materialise(forge).prefix),
+            patched=self.stack.apply(forge).changes,
+            options=options.unwanted_tools(pristine),
+            compiler=self.compiler.materialise(forge),
         )
 
     def adapt_exports(self, text: str) -> str:
@@ -59,9 +63,9 @@ def require_fit(recipe: Recipe, base: Recipe) -> None:
         raise cannot_overlay(
             f"{name} is {ours.get(name)} here, but {theirs.get(name)} in {base.name}"
         )
-    if base.spec.compiler != "bundled" or recipe.spec.compiler != "bundled":
+    if base.spec.compiler == "portable":
+        raise cannot_overlay("it is compiled by the bundled clang, and so would not be portable")
+    if recipe.spec.compiler != base.spec.compiler:
         raise cannot_overlay(
-            "it needs the bundled clang to scan dependencies, and a base built with it"
+            f"the compiler is {recipe.spec.compiler} here, but {base.spec.compiler} in {base.name}"
         )
-    if base.spec.libraries != "shared":
-        raise cannot_overlay(f"{base.name} has static libraries only")

@@ -19,6 +19,7 @@ class Toolchain:
     """An install prefix: bin, include and lib as LLVM installs them, and a manifest."""
 
     prefix: Path
+    borrowed: "Toolchain | None" = None  # whose clang it uses, if somebody else built it
 
     @property
     def key(self) -> str:
@@ -35,10 +36,14 @@ class Toolchain:
         return self.prefix / "bin" / name
 
     def compilers(self) -> tuple[Path, Path]:
-        """For C and C++: its own clang, or the host's compiler if that one built it."""
-        if self.tool("clang").exists():
+        """For C and C++: its own clang, a borrowed one, or the host's compiler."""
+        if self.borrowed:
+            return self.borrowed.compilers()
+        has_manifest = (self.prefix / manifest.FILE).exists()
+        described = self.manifest() if has_manifest else Manifest(manifest.FORMAT)
+        if self.tool("clang").exists() and not described.prefix:
             return self.tool("clang"), self.tool("clang++")
-        built = self.manifest().from_source
+        built = described.prefix or described.from_source
         assert built and built.host_compiler
         c, cxx = built.host_compiler
         return Path(c), Path(cxx)
@@ -50,7 +55,7 @@ class Toolchain:
             "CMAKE_C_COMPILER": c,
             "CMAKE_CXX_COMPILER": cxx,
             "LLVM_DIR": self.prefix / "lib/cmake/llvm",
-            **({"LLVM_USE_LINKER": "lld"} if c == self.tool("clang") else {}),
+            **({"LLVM_USE_LINKER": "lld"} if self.borrowed or c == self.tool("clang") else {}),
         }
 
     def llvm_config(self) -> dict[str, str]:

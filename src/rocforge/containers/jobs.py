@@ -127,5 +127,7 @@ def _files_of(recipe: Recipe) -> Iterator[Path]:
     yield from listing.places(recipe)
     named = [s.path or s.git for s in recipe.spec.source]
     yield from (Path(name) for name in named if name.startswith("/"))
+    if recipe.spec.base and recipe.spec.base.path:
+        yield Path(recipe.spec.base.path)
     if recipe.spec.base and (below := recipe.spec.base.recipe) not in ("", str(recipe.path)):
         yield from _files_of(load(below, from_source=True, project=recipe.project))

@@ -1,5 +1,6 @@
 """What binaries need from the host, read from their symbol versions, and whether it has that."""
 
+import mmap
 import os
 import platform
 import re
@@ -39,6 +40,15 @@ def unmet(needs: Mapping[str, str]) -> str:
             has = f"{family}_{offered[family]}" if family in offered else "none"
             return f"it needs a {library} with {family}_{needs[family]}, and this host has {has}"
     return ""
+
+
+def search(file: Path, pattern: bytes) -> str:
+    """The first match in a file of any size, or its group if it has one."""
+    if not file.stat().st_size:
+        return ""
+    with file.open("rb") as handle, mmap.mmap(handle.fileno(), 0, prot=mmap.PROT_READ) as data:
+        found = re.search(pattern, data)
+        return found[found.lastindex or 0].decode() if found else ""
 
 
 def opened(root: Path, names: Iterable[str]) -> Iterator[ELFFile]:

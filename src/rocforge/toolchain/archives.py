@@ -39,6 +39,22 @@ def members(archive: Path) -> list[Member]:
     return found
 
 
+def index(archive: Path) -> dict[str, list[int]]:
+    """For each symbol that other objects can use, the positions of the members that define it."""
+    positions = {member.offset - _HEADER_BYTES: n for n, member in enumerate(members(archive))}
+    with archive.open("rb") as file:
+        header = file.read(len(_MAGIC) + _HEADER_BYTES)[len(_MAGIC) :]
+        width = {b"/": 4, b"/SYM64/": 8}.get(header[:16].rstrip())
+        table = file.read(int(header[48:58])) if width else b""
+    found: dict[str, list[int]] = {}
+    if width:
+        count = int.from_bytes(table[:width], "big")
+        for n, name in enumerate(table[width * (count + 1) :].split(b"\0")[:count], 1):
+            offset = int.from_bytes(table[width * n : width * (n + 1)], "big")
+            found.setdefault(name.decode(errors="replace"), []).append(positions[offset])
+    return found
+
+
 def match(
     names: Sequence[str], sources: Mapping[str, str], batches: Mapping[str, Sequence[str]]
 ) -> list[list[str]] | None:

@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from rocforge.bases.debian import packages
+from rocforge.bases.installed import facts
+from rocforge.bases.installed.base import InstalledBase
 from rocforge.bases.manifest import PatchRecord, SourceSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.inputs import recipes
@@ -16,8 +19,8 @@ from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.sources import release
 from rocforge.store import trees
 from rocforge.store.forge import Forge
-from rocforge.toolchain import links, probes
-from rocforge.toolchain.layers import c_api, rocm
+from rocforge.toolchain import borrowing, gaps, links, probes
+from rocforge.toolchain.layers import bindings, c_api, rocm
 from rocforge.toolchain.plan import Binaries, BuildPlan, resolve, resolve_binaries
 from rocforge.toolchain.source.builder import SourceBuild
 from rocforge.toolchain.source.compiler import FOLDER
@@ -41,7 +44,7 @@ def build(forge: Forge, recipe: Recipe) -> Toolchain:
     toolchain = Toolchain(prefix)
     settled(recipe, toolchain)  # `llvm` is in no key, so a stored toolchain may be of another
     forge.store.link(*links.to_toolchain(recipe), prefix)
-    _report_gaps(forge, recipe, toolchain)
+    gaps.report(forge, recipe, toolchain)
     return toolchain
 
 
@@ -63,28 +66,56 @@ def describe_edit(forge: Forge, binaries: Binaries) -> None:
 def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
     source = functools.cache(lambda: plan.binaries.stack.apply(forge))
 
+    start = plan.binaries.start
+
     def make(prefix: Path) -> None:
-        if isinstance(plan.binaries.start, SourceBuild):
+        if isinstance(start, SourceBuild):
             release.settle(plan.recipe, source().file)
+        if isinstance(start, InstalledBase):
+            base = start.materialise(forge)
+            facts.require_fit(plan.recipe, base)
+            forge.reporter.note(f"The base is {facts.summary(base)}")
+            if not plan.binaries.stack.specs:
+                _take_as_it_is(forge, plan, base, prefix)
+                return
         if plan.python:
             plan.python.prepare(forge, source().file)
         runner = plan.rocm.prepare(forge, source())
         trees.clone(_ensure_binaries(forge, plan.binaries, source), prefix)
         toolchain = Toolchain(prefix)
-        if any(each.state.status != "not-applicable" for each in source().errata):
+        if plan.compiler:
+            plan.compiler.record_in(toolchain)
+            toolchain = borrowing.with_compiler(forge, toolchain)
+        elif any(each.state.status != "not-applicable" for each in source().errata):
             _mend_own_clang(forge, plan, prefix)
         c_api.add_to(toolchain)
         if plan.python:
+            shutil.rmtree(prefix / bindings.PACKAGES, ignore_errors=True)  # a prefix's own
             plan.python.add_to(forge, toolchain, source().tree, plan.binaries.settings)
         plan.rocm.add_to(forge, toolchain, runner)
-        passed, errata = probes.check(forge, toolchain, source().applied, source().errata)
-        toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=passed, errata=errata)
+        passed, found = probes.check(forge, toolchain, source().applied, source().errata)
+        toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=passed, errata=found)
         trees.seal(prefix)
 
     prefix = forge.store.ensure(*plan.toolchain, make)
+    if isinstance(start, InstalledBase):  # what the recipe says of it is in no key
+        facts.require_fit(plan.recipe, Toolchain(prefix))
     if plan.binaries.debug.is_undescribed():
         describe_edit(forge, plan.binaries)
     return prefix
+
+
+def _take_as_it_is(forge: Forge, plan: BuildPlan, base: Toolchain, prefix: Path) -> None:
+    """Makes a toolchain of a prefix that has no source. Nothing is compiled."""
+    trees.clone(base.prefix, prefix)
+    toolchain = Toolchain(prefix)
+    assert plan.compiler
+    plan.compiler.record_in(toolchain)
+    c_api.add_to(toolchain)
+    plan.rocm.add_to(forge, toolchain, None)
+    found = probes.of_prebuilt(forge, toolchain, plan.binaries.stack.errata)
+    toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=[], errata=found)
+    trees.seal(prefix)
 
 
 def _ensure_binaries(forge: Forge, binaries: Binaries, source: Source) -> Path:
@@ -95,6 +126,12 @@ def _ensure_binaries(forge: Forge, binaries: Binaries, source: Source) -> Path:
         if isinstance(start, SourceBuild):
             start.require_disk(forge)
             start.build(forge, source().tree, prefix)
+        elif (
+            isinstance(start, InstalledBase)
+            and not binaries.debug.inputs()
+            and start.is_enough(forge, source())
+        ):
+            trees.clone(start.materialise(forge).prefix, prefix)
         else:
             from rocforge.toolchain.overlay import building
 
@@ -127,19 +164,3 @@ def _mend_own_clang(forge: Forge, plan: BuildPlan, prefix: Path) -> None:
     mended = _ensure_binaries(forge, binaries, source)
     for library in libraries:
         trees.share(mended / "lib" / library.name, trees.vacate(library))
-
-
-def _report_gaps(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
-    """Says at every use what the toolchain lacks, as it may have been built by somebody else."""
-    manifest = toolchain.manifest()
-    if manifest.overlay and (header := manifest.overlay.hidden_from_clang):
-        forge.reporter.warn(
-            f"clang cannot be rebuilt, and was compiled with {header}, which the patches change. "
-            "It keeps a libLLVM without your patches; llc, opt, lld and MLIR's tools have them"
-        )
-    errata = manifest.errata or probes.find_errata(forge, toolchain, recipe)
-    if remaining := [erratum for erratum in errata if erratum.remains]:
-        listed = "; ".join(f"{each.name} ({', '.join(each.remains)})" for each in remaining)
-        forge.reporter.warn(
-            f"this toolchain still has errata for gfx1250, and may miscompile: {listed}"
-        )

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from rocforge.bases.installed.base import InstalledBase
 from rocforge.bases.prefix import Toolchain
 from rocforge.core.errors import UnavailableError, UsageError
 from rocforge.core.version import __version__
@@ -120,11 +121,15 @@ def _portable_key(forge: Forge, recipe: Recipe) -> str:
         return key_of("toolchain", __version__, key)
     spec = recipe.spec
     listed = patches.load(recipe)
-    stack = Stack.resolve(forge, spec.source, listed, errata.load(recipe, listed), may_fetch=False)
+    stack = Stack((), "", (), errata.load(recipe, listed))
+    if spec.source:
+        stack = Stack.resolve(forge, spec.source, listed, stack.errata, may_fetch=False)
     below = ""
     if spec.base and spec.base.recipe:
         pinned = recipes.load(spec.base.recipe, from_source=True, project=recipe.project)
         below = _portable_key(forge, pinned)
+    elif spec.base and spec.base.is_prefix:
+        below = InstalledBase.resolve(forge, recipe, None).identity
     return key_of("toolchain", __version__, msgspec.to_builtins(spec), stack.inputs(), below)
 
 

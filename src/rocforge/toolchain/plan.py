@@ -15,6 +15,7 @@ from rocforge.bases import own_build
 from rocforge.bases.base import Base, cannot_overlay
 from rocforge.bases.debian import facts
 from rocforge.bases.debian.base import DebianBase
+from rocforge.bases.installed.base import InstalledBase, name_of
 from rocforge.bases.own_build import OwnBuild
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host
@@ -32,6 +33,7 @@ from rocforge.store.keys import file_digest, key_of, tree_digest
 from rocforge.store.kinds import Entry, Kind
 from rocforge.store.store import Store
 from rocforge.toolchain import links
+from rocforge.toolchain.borrowing import ProjectCompiler
 from rocforge.toolchain.layers import c_api
 from rocforge.toolchain.layers.bindings import PythonLayer
 from rocforge.toolchain.layers.rocm import RocmLayer
@@ -48,18 +50,30 @@ _OVERLAY_LOGIC_VERSION = 3
 
 @dataclass(frozen=True)
 class Binaries:
-    """LLVM's patched binaries, before any layer: an overlay on a base, or a source build."""
+    """LLVM's patched binaries, before any layer: an overlay on a base, or a source build.
+
+    A prefix with no source is taken as it is.
+    """
 
     stack: Stack
     start: Base | SourceBuild
     debug: DebugRequest = field(default_factory=DebugRequest)
 
     @property
+    def compiler(self) -> Base | None:
+        """The base whose clang compiles them, if that is another one."""
+        if isinstance(self.start, SourceBuild):
+            return self.start.compiler.base
+        return self.start.compiler if isinstance(self.start, OwnBuild | InstalledBase) else None
+
+    @property
     def settings(self) -> dict[str, object]:
         """What shapes them, apart from the source and the patches."""
         if isinstance(self.start, SourceBuild):
             return self.start.settings
+        compiler = self.compiler
         return {
+            **({"compiler": compiler.entry.key} if compiler else {}),
             "overlay_logic": _OVERLAY_LOGIC_VERSION,
             "base": self.start.entry.key,
             **({} if self.start.facts.has_sysroot else {"c_library": host.c_library()}),
@@ -67,10 +81,15 @@ class Binaries:
 
     @functools.cached_property
     def inputs(self) -> dict[str, object]:
-        return {**self.settings, **self.stack.inputs(), **self.debug.inputs()}
+        inputs = {**self.settings, **self.stack.inputs(), **self.debug.inputs()}
+        if isinstance(self.start, InstalledBase):  # they decide which missing tools are built
+            inputs["projects"] = sorted(self.start.recipe.spec.projects)
+        return inputs
 
     @property
     def entry(self) -> Entry:
+        if isinstance(self.start, InstalledBase) and not self.stack.specs:
+            return self.start.entry
         kind = Kind.BUILDS if isinstance(self.start, SourceBuild) else Kind.OVERLAYS
         return Entry(kind, key_of(self.inputs))
 
@@ -89,6 +108,7 @@ class BuildPlan:
     binaries: Binaries
     rocm: RocmLayer
     python: PythonLayer | None
+    compiler: ProjectCompiler | None = None  # on a prefix, which has none of its own
 
     @functools.cached_property
     def inputs(self) -> dict[str, object]:
@@ -96,6 +116,7 @@ class BuildPlan:
         return {
             **self.binaries.inputs,
             "c_library": host.c_library(),  # the layers and all projects are compiled against it
+            **({"project_compiler": self.compiler.identity} if self.compiler else {}),
             "c_api": c_api.LOGIC_VERSION,
             "python": self.python and self.python.inputs(),
             "rocm": self.rocm.inputs(),
@@ -127,13 +148,9 @@ class BuildPlan:
     ) -> list[Entry]:
         """Those that a shared cache carries, from the base up to the project."""
         start = self.binaries.start
-        below: list[Base | None] = [
-            start.compiler.base if isinstance(start, SourceBuild) else start
-        ]
-        if isinstance(start, OwnBuild):
-            below.insert(0, start.compiler)
-        bases = [base.entry for base in below if base]
-        return [*bases, self.binaries.entry, self.toolchain, self.project(store, source, {}, cache)]
+        below = [self.binaries.compiler, None if isinstance(start, SourceBuild) else start]
+        binaries = dict.fromkeys([*(base.entry for base in below if base), self.binaries.entry])
+        return [*binaries, self.toolchain, self.project(store, source, {}, cache)]
 
     def link_to(self, entry: Entry, source: Path = links.TDM) -> Entry | None:
         """The link that is to lead to one of `entries`, if it has one."""
@@ -145,7 +162,9 @@ class BuildPlan:
         is_complete = store.has(*self.toolchain)
         has_binaries = is_complete or store.has(*self.binaries.entry)
         files = [package.sha256 for package in self.packages]
-        files.append(self.binaries.stack.specs[0].sha256)
+        files += [spec.sha256 for spec in self.binaries.stack.specs[:1]]
+        if (base := self.recipe.spec.base) and base.url:
+            files.append(base.sha256)
         has_inputs = has_binaries or all(store.path(Kind.DOWNLOADS, f).exists() for f in files)
         return list(map(Stage, steps_of(self.recipe), (has_inputs, has_binaries, is_complete)))
 
@@ -158,7 +177,9 @@ def resolve(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> BuildPlan:
     python = PythonLayer.resolve(recipe)
     binaries = resolve_binaries(forge, recipe, may_fetch)
     rocm = RocmLayer.resolve(forge, recipe, may_fetch)
-    return BuildPlan(recipe, binaries, rocm, python)
+    is_on_prefix = isinstance(binaries.start, InstalledBase)
+    compiler = ProjectCompiler.resolve(forge, recipe) if is_on_prefix else None
+    return BuildPlan(recipe, binaries, rocm, python, compiler)
 
 
 def portable_key(recipe: Recipe) -> str:
@@ -183,12 +204,21 @@ def mode_of(recipe: Recipe) -> str:
     base = recipe.spec.base
     if not base:
         return "a build from source, as there is no base"
+    if base.is_prefix:
+        made = "an overlay on" if recipe.spec.source else "a copy of"
+        return f"{made} the prefix {name_of(recipe)}, which {recipe.name} names as its base"
     below = f"Debian's {base.apt}" if base.apt else f"the source build of {Path(base.recipe).stem}"
     return f"an overlay on {below}, which {recipe.name} names as its base"
 
 
 def steps_of(recipe: Recipe) -> list[str]:
     layers = "the ROCm layer and the bindings" if recipe.spec.python else "the ROCm layer"
+    if not recipe.spec.source:
+        return [
+            "get the prefix and the packages that the build takes",
+            f"make {mode_of(recipe)}",
+            f"add {layers}, and run the probes",
+        ]
     return [
         f"get the source ({recipe.spec.source[0]}) and the packages that the build takes",
         f"apply {len(patches.load(recipe))} patches, and make {mode_of(recipe)}",
@@ -220,6 +250,21 @@ def resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> Bi
         base = DebianBase.resolve(forge, recipe, may_fetch)
         return Binaries(stack(specs, base.facts.folders), base, debug)
 
+    def bundled_clang() -> Base:
+        return DebianBase.resolve(forge, recipes.load_bundled(), may_fetch)
+
+    if spec.base.is_prefix:
+        if not spec.source:
+            if spec.python:
+                raise UsageError(
+                    f"{recipe.path}: the Python bindings are built from source, and there is none",
+                    "add the source that the base was built from, or remove `python: true`",
+                )
+            return Binaries(Stack((), "", (), fixes), InstalledBase.resolve(forge, recipe, None))
+        limits.check_on_prefix(listed)
+        installed = InstalledBase.resolve(forge, recipe, bundled_clang())
+        return Binaries(stack(spec.source, installed.facts.folders), installed, debug)
+
     pinned = recipes.load(spec.base.recipe, from_source=True, project=recipe.project)
     own_build.require_fit(recipe, pinned)
     limits.check(listed, patches.load(pinned))
@@ -227,10 +272,7 @@ def resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> Bi
     ours = stack(spec.source, below.stack.folders)
     if ours.identity != below.stack.identity:
         raise cannot_overlay(f"{spec.source[0]} is not the source of {pinned.name}")
-    assert isinstance(below.start, SourceBuild) and below.start.compiler.base
-    return Binaries(
-        ours, OwnBuild(pinned, below.entry, below.start.compiler.base, below.stack), debug
-    )
+    return Binaries(ours, OwnBuild(pinned, below.entry, bundled_clang(), below.stack), debug)
 
 
 def _probe_digests(stack: Stack) -> list[str]:

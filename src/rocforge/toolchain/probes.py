@@ -10,6 +10,7 @@ from rocforge.bases.manifest import Erratum
 from rocforge.bases.prefix import Toolchain
 from rocforge.inputs.patches import errata
 from rocforge.inputs.patches.judging import PatchState
+from rocforge.inputs.patches.patch import Patch
 from rocforge.inputs.patches.stack import StackedPatch
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store import trees
@@ -72,19 +73,28 @@ def check(
     ]
 
 
+def can_probe(toolchain: Toolchain) -> bool:
+    return all(toolchain.tool(name).exists() for name in ("llc", "FileCheck"))
+
+
+def of_prebuilt(forge: Forge, toolchain: Toolchain, fixes: Sequence[Patch]) -> list[Erratum]:
+    """Which errata a toolchain has, where there is no source to judge the fixes by."""
+    unjudged = [
+        StackedPatch(fix, PatchState(fix.name, "conflicts", "it is prebuilt")) for fix in fixes
+    ]
+    return check(forge, toolchain, [], unjudged)[1] if can_probe(toolchain) else []
+
+
 def find_errata(forge: Forge, toolchain: Toolchain, recipe: Recipe) -> list[Erratum]:
     """Probes a toolchain whose manifest says nothing of the errata: once, if the store allows."""
     fixes = errata.load(recipe, listed=())
-    if not (fixes and toolchain.tool("llc").exists()):
+    if not (fixes and can_probe(toolchain)):
         return []
     digests = [fix.probes and tree_digest(fix.probes) for fix in fixes]
     record = forge.store.path(Kind.PREPARED, key_of(toolchain.key, digests))
     if record.exists():
         return msgspec.json.decode(record.read_bytes(), type=list[Erratum])
-    unjudged = [
-        StackedPatch(fix, PatchState(fix.name, "conflicts", "it is prebuilt")) for fix in fixes
-    ]
-    found = check(forge, toolchain, [], unjudged)[1]
+    found = of_prebuilt(forge, toolchain, fixes)
     with contextlib.suppress(OSError):
         trees.write_whole(record, msgspec.json.encode(found))
     return found

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake
 from rocforge.store.forge import Forge
-from rocforge.toolchain import lit
+from rocforge.toolchain import borrowing, lit
 
 SUITES = ("mlir/test", "llvm/test", "lld/test")  # a name that several have means the first
 
@@ -27,24 +27,29 @@ def run(
     llvm_options: Sequence[str] = (),
 ) -> lit.Results:
     """Runs these files and folders of the tree. `llvm_options` go to each llc and opt."""
-    results = lit.Results([], [], {})
+    results, compilers = (
+        lit.Results([], [], {}),
+        borrowing.with_compiler(forge, toolchain).compilers(),
+    )
     for suite in SUITES:
         if only := [f".{name.removeprefix(suite)}" for name in names if suite_of(name) == suite]:
             with (
                 forge.step(f"{title} of {suite}") as step,
                 lit.stage(toolchain, tree / suite, only=only) as stage,
             ):
-                _configure(stage, (tree / suite).parent, llvm_options)
+                _configure(stage, compilers, (tree / suite).parent, llvm_options)
                 results = results.plus(stage.run(step, forge.settings.jobs, only), f"{suite}/")
     return results
 
 
-def _configure(stage: lit.Stage, project: Path, llvm_options: Sequence[str]) -> None:
+def _configure(
+    stage: lit.Stage, compilers: Sequence[Path], project: Path, llvm_options: Sequence[str]
+) -> None:
     for neighbour in project.iterdir():  # such as include/, for the tests of TableGen
         if not (stage.root / neighbour.name).exists():
             (stage.root / neighbour.name).symlink_to(neighbour)
     shutil.rmtree(stage.tests / "Unit", ignore_errors=True)  # gtest programs, which no prefix has
-    values = _site_values(stage)
+    values = _site_values(stage, compilers)
     config = re.sub(  # as CMake would. Whatever has no value here is empty or off
         r"(= )?@(\w+)@",
         lambda found: f"{found[1] or ''}{values.get(found[2], 0 if found[1] else '')}",
@@ -56,9 +61,9 @@ def _configure(stage: lit.Stage, project: Path, llvm_options: Sequence[str]) -> 
     (stage.tests / "lit.site.cfg.py").write_text(config)
 
 
-def _site_values(stage: lit.Stage) -> dict[str, object]:
+def _site_values(stage: lit.Stage, compilers: Sequence[Path]) -> dict[str, object]:
     prefix, llvm = stage.toolchain.prefix, stage.toolchain.llvm_config()
-    targets, (c, cxx) = llvm["LLVM_TARGETS_TO_BUILD"].split(";"), stage.toolchain.compilers()
+    targets, (c, cxx) = llvm["LLVM_TARGETS_TO_BUILD"].split(";"), compilers
     values: dict[str, object] = {
         "LIT_SITE_CFG_IN_HEADER": "import os\npath = str",
         "LLVM_HOST_TRIPLE": "x86_64-pc-linux-gnu",

@@ -26,8 +26,9 @@ def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[s
     if update_lock:
         locking.update(forge, recipe)
         yield f"lock: {recipe.lock_path}"
-    source = sources.fetch(forge, recipe.spec.source)
-    yield f"source: {source.spec} ({source.identity})"
+    if recipe.spec.source:
+        source = sources.fetch(forge, recipe.spec.source)
+        yield f"source: {source.spec} ({source.identity})"
     files = packages.retry_if_withdrawn(
         forge, lambda: packages.files(forge, resolve(forge, recipe).packages)
     )
@@ -37,6 +38,8 @@ def fetch(forge: Forge, recipe: Recipe, update_lock: bool = False) -> Iterator[s
         plan.binaries.start.fetch(forge)
     elif plan.binaries.start.compiler.is_portable:
         yield f"compiler: {len(conda.fetch(forge, portable.parts()))} packages"
+    if plan.compiler:
+        plan.compiler.fetch(forge)
     if plan.python:
         pin = nanobind.asked_by(plan.binaries.stack.attempt(forge).file)
         nanobind.fetch(forge, pin)

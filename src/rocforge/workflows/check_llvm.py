@@ -91,8 +91,12 @@ def _affected(stack: Stack, toolchain: Toolchain, touched: set[str]) -> list[str
 
 
 def _lack_test_code(toolchain: Toolchain, results: lit.Results) -> list[str]:
-    built = toolchain.manifest().from_source
-    if not built or cmake.is_true(built.options["LLVM_INCLUDE_TESTS"]):
+    manifest = toolchain.manifest()
+    if built := manifest.from_source:
+        has_it = cmake.is_true(built.options["LLVM_INCLUDE_TESTS"])
+    else:
+        has_it = not manifest.prefix or (toolchain.prefix / "lib/libMLIRTestDialect.a").exists()
+    if has_it:
         return []
     return [name for name, output in results.failed.items() if _LACKS_TEST_CODE.search(output)]
 

@@ -1,5 +1,6 @@
 """The layer that adds MLIR's Python bindings to a prefix, however that prefix was built."""
 
+import dataclasses
 import os
 import sys
 import sysconfig
@@ -77,7 +78,9 @@ class PythonLayer:
             work = forge.store.folder(Kind.WORK, key)
             _mirror(forge, tree / "mlir", work / "mlir")
             _mirror(forge, prefix, work / "prefix")
-            options = _options(Toolchain(work / "prefix"), work / "mlir", pinned)
+            options = _options(
+                dataclasses.replace(toolchain, prefix=work / "prefix"), work / "mlir", pinned
+            )
 
             def configure() -> None:
                 with forge.step("Configure the Python bindings") as step:

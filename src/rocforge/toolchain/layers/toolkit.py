@@ -84,6 +84,8 @@ def _unreadable(
         reading: process.Argv = [toolchain.tool("opt"), "--disable-output", file]
         return step.run(reading, check=False).exit_code != 0
 
+    if not toolchain.tool("opt").exists():  # a prefix may lack it, and is then warned of
+        return []
     failures = process.in_parallel(fails, files, forge.settings.jobs)
     return [file for file, failed in zip(files, failures, strict=True) if failed]
 

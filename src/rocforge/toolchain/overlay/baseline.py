@@ -1,5 +1,6 @@
 """Learns from the base's source how the base was built: once, for every overlay on it."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -7,11 +8,13 @@ from pathlib import Path
 
 import msgspec
 
-from rocforge.bases.base import cannot_overlay
+from rocforge.bases import type_ids
+from rocforge.bases.base import cannot_overlay, not_its_source
 from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain import archives
+from rocforge.toolchain.overlay import batches
 from rocforge.toolchain.overlay.configuring import Configuration
 from rocforge.toolchain.overlay.graph import Generate, Graph
 from rocforge.toolchain.overlay.includes import Includes, spelled_in
@@ -75,23 +78,38 @@ def _require_same_headers(work: Workspace, files: list[str]) -> None:
     """A second proof, after the source's hash, that the source and the options are the base's."""
     for name in files:
         theirs = (header := installed_as(name)) and work.prebuilt(header)
-        if theirs and file_digest(theirs) != file_digest(work.root / name):
+        forms = [work.root / name]
+        if header == type_ids.HEADER:  # which is adapted for the overlay's clang alone
+            forms.append(work.pristine / type_ids.SOURCE_FILE)
+        if theirs and file_digest(theirs) not in map(file_digest, forms):
             raise cannot_overlay(f"the base's {header} is not what its source gives")
 
 
 def _members(work: Workspace, graph: Graph) -> dict[str, list[list[str]]]:
     """For each of the base's archives, the objects that each of its members stands for."""
     record = work.prebuilt(BATCHES)
-    batches = json.loads(record.read_bytes()) if record else {}
+    recorded = json.loads(record.read_bytes()) if record else {}
     found = {}
     for archive, objects in graph.archives.items():
         if path := work.prebuilt(archive):
             sources = {name: graph.compiles[name].source.removeprefix("src/") for name in objects}
             names = [member.name for member in archives.members(path)]
-            if (matched := archives.match(names, sources, batches)) is None:
-                raise cannot_overlay(f"the base's {archive} was built from other files")
+            matched = archives.match(names, sources, recorded)
+            if matched is None and work.origin.is_inferred:
+                matched = batches.infer(path, sources, functools.partial(_own_text, work))
+            if matched is None:
+                refusal = not_its_source if work.origin.is_inferred else cannot_overlay
+                raise refusal(f"the base's {archive} was built from other files")
             found[archive] = matched
     return found
+
+
+def _own_text(work: Workspace, source: str) -> bytes:
+    """A source file, with the generated definitions that it takes from the base's headers."""
+    file = work.root / "src" / source
+    text = file.read_bytes() if file.is_file() else b""
+    included = (work.prebuilt(f"include/{n[1:]}") for n in spelled_in(text) if ".cpp.inc" in n)
+    return text + b"".join(each.read_bytes() for each in included if each)
 
 
 def _scan(

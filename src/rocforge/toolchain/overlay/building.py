@@ -10,12 +10,15 @@ from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.toolchain.overlay import (
+    batches,
     compile_commands,
     debugging,
     frozen,
     generators,
     installing,
+    outsiders,
     plan,
+    provenance,
     reuse,
 )
 from rocforge.toolchain.overlay.comparing import Comparison, compared
@@ -23,6 +26,7 @@ from rocforge.toolchain.overlay.compiler import Compiler
 from rocforge.toolchain.overlay.debug_request import DebugRequest
 from rocforge.toolchain.overlay.link import Linker, real_file
 from rocforge.toolchain.overlay.plan import Plan
+from rocforge.toolchain.overlay.tree import Tree
 
 
 def build(
@@ -37,21 +41,19 @@ def build(
     with compared(forge, base, settings, patched, debug.copies_in_tree()) as comparison:
         old, new = comparison.old, comparison.new
         stale = plan.stale_objects(old.graph, new.graph, new.reached)
-        by_patches = plan.make(old.baseline, old.graph, new.graph, stale)
+        is_inferred = new.work.origin.is_inferred
+        if is_inferred:
+            outsiders.require_known_archives(old)
 
         compiler = Compiler(new)
         for_debugging = debugging.prepare(new, compiler, debug)
-        todo = by_patches
+        todo = by_patches = _plan(comparison, stale)
         if for_debugging.objects:
-            todo = plan.make(
-                old.baseline,
-                old.graph,
-                new.graph,
-                stale | for_debugging.named,
-                for_debugging.helpers,
-            )
+            todo = _plan(comparison, stale | for_debugging.named, for_debugging.helpers)
+        checks = provenance.require_own(old, new, todo.compile) if is_inferred else []
 
         made_of = _remake(comparison, compiler, todo, prefix)
+        left_out = outsiders.leave_out(old, prefix) if is_inferred else []
         installing.install(old, new, prefix, base.adapt_exports)
         debugging.install_sources(new, for_debugging, prefix)
         compile_commands.refresh(new, debug)
@@ -65,11 +67,30 @@ def build(
                 replaced=sorted(made_of),
                 removed=todo.remove,
                 debugged=_sources(comparison, for_debugging.named),
+                left_out=left_out,
                 hidden_from_clang=header and header.partition("/")[2],
                 made_of=made_of,
-                parts=_parts(comparison, compiler, todo),
+                parts=sorted({*_parts(comparison, compiler, todo), *map(str, checks)}),
             )
         )
+
+
+def _plan(comparison: Comparison, stale: set[str], only_shared: Collection[str] = ()) -> Plan:
+    """Where an archive must be made again, it first finds each object's batch if it has to."""
+    old, new, work = comparison.old, comparison.new, comparison.new.work
+    # ld.lld is a link to lld.
+    tools = [f"bin/{name.removeprefix('ld.')}" for name in work.origin.lacking_tools]
+    todo = plan.make(old.baseline, old.graph, new.graph, stale, only_shared, tools)
+    batched = old.baseline.batched
+    unclear = {a: batches.unplaced(batched[a]) for a in todo.archive if a in batched}
+    if not (names := [n for each in unclear.values() for n in each if n in new.graph.compiles]):
+        return todo
+    objects = Compiler(new).compile("Compile the files whose batch is unknown", names)
+    for archive, unplaced in unclear.items():
+        known = {name: objects[name] for name in unplaced if name in objects}
+        file = work.base.prefix / archive
+        batched[archive] = batches.settle(work.compiler, file, batched[archive], known, stale)
+    return plan.make(old.baseline, old.graph, new.graph, stale, only_shared, tools)
 
 
 def _remake(comparison: Comparison, compiler: Compiler, todo: Plan, prefix: Path) -> dict[str, str]:
@@ -96,7 +117,25 @@ def _remake(comparison: Comparison, compiler: Compiler, todo: Plan, prefix: Path
             trees.share(file, trees.vacate(real_file(prefix, output)))
         linker = Linker(comparison.old, new, objects, prefix)
         step.within_memory(lambda jobs: linker.run(step, outputs, jobs), work.forge.settings.jobs)
+        if work.origin.is_inferred:
+            _replace_copies(new, keys, prefix)
+            for archive in new.baseline.batched.keys() & set(outputs):
+                batches.require_no_old_copy(work.compiler, prefix / archive)
     return keys
+
+
+def _replace_copies(tree: Tree, outputs: Collection[str], prefix: Path) -> None:
+    """A prefix may have a copy of a program where LLVM installs a link, as ld.lld is of lld."""
+    base = tree.work.base.prefix
+    files = tree.work.forge.store.inventories[base]
+    for output in tree.graph.links.keys() & set(outputs):
+        made = real_file(prefix, output)
+        if old := files.get(str(made.relative_to(prefix.resolve()))):
+            for name, file in files.items():
+                if file.content == old.content and prefix.resolve() / name != made:
+                    trees.share(made, trees.vacate(prefix / name))
+    if (prefix / "bin/lld").exists() and not (prefix / "bin/ld.lld").exists():
+        trees.vacate(prefix / "bin/ld.lld").symlink_to("lld")
 
 
 def _sources(comparison: Comparison, objects: Collection[str]) -> list[str]:

@@ -55,8 +55,10 @@ def compared(
     pristine = sources.unpack(forge, patched.source, folders)
     toolchain, origin = base.materialise(forge), base.origin(forge, patched, pristine)
     identity = key_of(settings, pristine.name)
+    if origin.is_inferred:  # and so may depend on the patches
+        identity = key_of(identity, {n: f and file_digest(f) for n, f in origin.patched.items()})
     with (
-        workspace.opened(forge, identity, toolchain, origin.supplement, pristine) as work,
+        workspace.opened(forge, identity, toolchain, origin, pristine) as work,
         forge.store.scratch() as scratch,
     ):
         old_changes = _within(folders, {**origin.distributed, **origin.patched})

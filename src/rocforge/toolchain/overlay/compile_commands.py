@@ -34,7 +34,7 @@ def refresh(tree: Tree, request: DebugRequest) -> None:
 
 def _database(tree: Tree, root: Path) -> bytes:
     places = {"src/": f"{root}/", "build/": f"{root}/{_FOLDER}/build/"}
-    for name in ("base", "supplement"):
+    for name in ("base", "supplement", "compiler"):
         places[f"{name}/"] = f"{(tree.work.root / name).resolve()}/"
 
     def located(word: str) -> str:

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import msgspec
 
+from rocforge.bases.base import ROOT
 from rocforge.core import cmake, host, process
 from rocforge.core.errors import UsageError
 from rocforge.store import trees
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain.overlay import graph
-from rocforge.toolchain.overlay.graph import ROOT, Graph
-from rocforge.toolchain.overlay.projects import GENERATORS, PROJECTS, LlvmProject
+from rocforge.toolchain.overlay.graph import Graph
+from rocforge.toolchain.overlay.projects import GENERATORS, PROJECTS, LlvmProject, installed_as
 from rocforge.toolchain.overlay.workspace import Workspace
 
 _CODE = (".c", ".cpp", ".def", ".h", ".inc", ".map", ".td")
@@ -76,15 +77,14 @@ def _configure(work: Workspace, options: cmake.Options, made: Path) -> None:
         tempfile.TemporaryDirectory(prefix="rocforge-") as name,
     ):
         root = Path(name).resolve()
-        for part in ("src", "base", "supplement"):
+        for part in ("src", "base", "supplement", "compiler"):
             (root / part).symlink_to(work.root / part)
         for generator in GENERATORS:  # CMake builds those that it does not find
             trees.vacate(root / "generators" / generator).touch()
         # The supplement's headers must win over those that the host happens to have.
         environment = cmake.CLANG_ENVIRONMENT.plus({"PKG_CONFIG_LIBDIR": "/nonexistent"})
-        cmake.configure(
-            step, root / "src/llvm", root / "build", _options(root, options), environment
-        )
+        all_options = _options(root, root / work.compiler_link, options)
+        cmake.configure(step, root / "src/llvm", root / "build", all_options, environment)
         found = graph.read(step, root)
 
         def keep(file: Path, name: str) -> str:
@@ -94,7 +94,9 @@ def _configure(work: Workspace, options: cmake.Options, made: Path) -> None:
 
         for name in trees.walk(root / "build", "build/"):
             if name.endswith(_CODE) and "CMakeFiles/" not in name:
-                keep(root / name, name)
+                # These are what its objects were compiled with, whatever options gave them.
+                own = work.origin.is_inferred and (n := installed_as(name)) and work.prebuilt(n)
+                keep(own or root / name, name)
         for project in PROJECTS:
             folder = root / project.build_folder / "cmake/modules/CMakeFiles"
             files = [
@@ -107,12 +109,12 @@ def _configure(work: Workspace, options: cmake.Options, made: Path) -> None:
         (made / "graph.json").write_bytes(msgspec.json.encode(found))
 
 
-def _options(root: Path, of_base: cmake.Options) -> cmake.Options:
-    options = {
-        **of_base,
+def _options(root: Path, compiler: Path, of_base: cmake.Options) -> cmake.Options:
+    options: dict[str, str | Path | bool] = {
+        **{name: cmake.spell(value).replace(ROOT, str(root)) for name, value in of_base.items()},
         **_OPTIONS,
-        "CMAKE_C_COMPILER": root / "base/bin/clang",
-        "CMAKE_CXX_COMPILER": root / "base/bin/clang++",
+        "CMAKE_C_COMPILER": compiler / "bin/clang",
+        "CMAKE_CXX_COMPILER": compiler / "bin/clang++",
         "LLVM_NATIVE_TOOL_DIR": root / "generators",
         "Python3_EXECUTABLE": sys.executable,
     }
@@ -135,7 +137,7 @@ def _options(root: Path, of_base: cmake.Options) -> cmake.Options:
 
 def _require_standard_library(work: Workspace) -> None:
     result = process.run(
-        [work.base.tool("clang++"), "-xc++", "-", "-o", work.root / "hello"],
+        [work.compiler.tool("clang++"), "-xc++", "-", "-o", work.root / "hello"],
         stdin=[b"#include <cstdlib>\nint main() {}\n"],
         env=cmake.ENVIRONMENT,
         check=False,
@@ -143,6 +145,6 @@ def _require_standard_library(work: Workspace) -> None:
     if result.exit_code:
         reason = result.stderr.strip().partition("\n")[0]
         raise UsageError(
-            f"the base's clang cannot build a C++ program here: {reason}",
+            f"clang cannot build a C++ program here: {reason}",
             host.C_HEADERS_HINT,
         )

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocforge.core import process
+from rocforge.core import cmake, process
 from rocforge.core.errors import UsageError
 from rocforge.store import trees
 from rocforge.store.keys import key_of
@@ -50,6 +50,11 @@ def prepare(tree: Tree, compiler: Compiler, request: DebugRequest) -> Debugged:
         sources = request.tree if units[name].source in edited else f"{kept}/src"
         places = [f"-fdebug-prefix-map=src/={sources}/", f"-fdebug-prefix-map=build/={kept}/build/"]
         compiler.extra_flags[name] = ["-O0", "-g", *places, *_ASSERTIONS]
+
+    if cmake.is_true(tree.work.base.llvm_config()["LLVM_ENABLE_ASSERTIONS"]):
+        for name in named:  # all of the base has them already
+            compiler.extra_flags[name] = compiler.extra_flags[name][: -len(_ASSERTIONS)]
+        return Debugged(named)
 
     helpers: set[str] = set()
     pending = {*named, *(name for name, unit in units.items() if unit.source == _HAS_THE_FLAGS)}
@@ -121,7 +126,7 @@ def _definers(tree: Tree, objects: Collection[Path]) -> set[str]:
     """The objects that define a function which these call, but only if they have assertions."""
     if not objects:
         return set()
-    listing = process.run([tree.work.base.tool("llvm-nm"), "--undefined-only", "-Cj", *objects])
+    listing = process.run([tree.work.compiler.tool("llvm-nm"), "--undefined-only", "-Cj", *objects])
     called = re.findall(r"(?m)^(?:llvm::|mlir::)?([\w:~]+)(?:\[abi:\w+\])?\(", listing.stdout)
     index = _defined_only_with_assertions(tree)
     # A definition may lie within a namespace that the symbol spells out.

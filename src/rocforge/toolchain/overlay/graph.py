@@ -14,11 +14,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rocforge.bases.base import ROOT
 from rocforge.core import host
 from rocforge.core.steps import Step
 from rocforge.toolchain.overlay.projects import GENERATORS
 
-ROOT, CMAKE, PYTHON = "/@root", "/@cmake", "/@python"
+CMAKE, PYTHON = "/@cmake", "/@python"
 
 _CUSTOM_COMMAND = re.compile(r"^build (.*?): CUSTOM_COMMAND(.*)\n  COMMAND = (.*)", re.MULTILINE)
 _NOT_GENERATED_CODE = re.compile(r"^/|^bin/|(^|/)CMakeFiles/|\.(md|util)$|/no-output$")

@@ -1,5 +1,6 @@
 """The patches that an overlay cannot honour, and so refuses before anything is fetched."""
 
+import re
 from collections.abc import Sequence
 
 from rocforge.bases.base import cannot_overlay
@@ -16,6 +17,15 @@ def check(patches: Sequence[Patch], base_patches: Sequence[Patch] = ()) -> None:
             for name in touched_files(patch):
                 if problem := _problem(name):
                     raise cannot_overlay(f"the patch {patch.name} changes {problem}")
+
+
+def check_on_prefix(patches: Sequence[Patch]) -> None:
+    """The options that filled in a prefix's config headers are unknown, so those must stay."""
+    check(patches)
+    for patch in patches:
+        for name in touched_files(patch):
+            if re.fullmatch(r"\w+/include/\w+/Config/.*\.(cmake|in)", name):
+                raise cannot_overlay(f"the patch {patch.name} changes a config header ({name})")
 
 
 def _problem(name: str) -> str:

@@ -1,5 +1,6 @@
 """Rebuilds archives and relinks binaries, from new objects and the base's old ones."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -29,7 +30,8 @@ class Linker:
                 self._archive(step, output)
             else:
                 command, target = self._command(output), real_file(self._prefix, output)
-                run(step, self._work, command, self._prefix, target, "$ORIGIN/../lib")
+                way_up = os.path.relpath(self._prefix.resolve(), target.parent)
+                run(step, self._work, command, self._prefix, target, f"$ORIGIN/{way_up}/lib")
             step.advance()
 
         binaries = [output for output in outputs if output in self._graph.links]
@@ -41,7 +43,7 @@ class Linker:
 
     def _archive(self, step: Step, output: str) -> None:
         members = dict.fromkeys(self._member(name, output) for name in self._graph.archives[output])
-        archiver = self._work.base.tool("llvm-ar")
+        archiver = self._work.compiler.tool("llvm-ar")
         step.run(
             [archiver, "qcsD", trees.vacate(self._prefix / output), *members], env=cmake.ENVIRONMENT
         )

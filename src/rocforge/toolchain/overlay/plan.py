@@ -19,13 +19,16 @@ class Baseline(Struct):
     installed: list[str]  # the archives and binaries that the base has
     prebuilt: dict[str, str]  # object -> the base's archive that holds it
     # Where a source build compiled files as one: archive -> the objects in each of its members.
+    # An object whose batch is not known is listed in each that it may lie in.
     batched: dict[str, list[list[str]]] = {}
 
     def member_of(self, old: Graph, name: str) -> tuple[int, list[str]]:
         """Where in its archive a prebuilt object is, and all the objects that are in there."""
-        archive = self.prebuilt[name]
-        members = self.batched.get(archive) or [[each] for each in old.archives[archive]]
+        members = self.members_of(old, self.prebuilt[name])
         return next(member for member in enumerate(members) if name in member[1])
+
+    def members_of(self, old: Graph, archive: str) -> list[list[str]]:
+        return self.batched.get(archive) or [[each] for each in old.archives[archive]]
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,20 @@ def stale_objects(old: Graph, graph: Graph, reached: Collection[str]) -> set[str
 
 
 def make(
-    baseline: Baseline, old: Graph, graph: Graph, stale: set[str], only_shared: Collection[str] = ()
+    baseline: Baseline,
+    old: Graph,
+    graph: Graph,
+    stale: set[str],
+    only_shared: Collection[str] = (),
+    tools: Collection[str] = (),
 ) -> Plan:
     """`old` is the base's graph, and `graph` that of the patched source.
 
     The objects in `only_shared` are replaced too, but no program is relinked for their sake.
+    The programs in `tools` are built if the base lacks them.
     """
     installed = set(baseline.installed)
-    wanted = _wanted(old, graph, installed)
+    wanted = _wanted(old, graph, installed.union(tools))
     outputs = with_libraries(graph, wanted)
 
     stale = stale.union(only_shared)
@@ -87,8 +96,11 @@ def make(
     objects = {name for output in remade for name in graph.inputs(output) if name in graph.compiles}
     reusable = baseline.prebuilt.keys() - stale
     for archive, members in baseline.batched.items():
+        is_unclear = archive in needed and sum(map(len, members)) > len(set().union(*members))
         for member in members:
-            if not reusable.intersection(graph.archives.get(archive, ())).issuperset(member):
+            if is_unclear or not reusable.intersection(graph.archives.get(archive, ())).issuperset(
+                member
+            ):
                 reusable.difference_update(member)  # a batch cannot be taken apart
     return Plan(
         stale=stale & objects,

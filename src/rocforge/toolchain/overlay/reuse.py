@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from rocforge.bases.base import ROOT
 from rocforge.bases.prefix import Toolchain
 from rocforge.store import entries
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
 from rocforge.store.store import Store
-from rocforge.toolchain.overlay.graph import ROOT
 from rocforge.toolchain.overlay.link import real_file
 from rocforge.toolchain.overlay.plan import Plan
 from rocforge.toolchain.overlay.tree import Tree

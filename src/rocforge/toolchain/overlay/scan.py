@@ -29,7 +29,7 @@ def dependencies(
     ]
     database.write_text(json.dumps(entries))
     options = [f"-compilation-database={database}", "-j", str(work.forge.settings.jobs)]
-    step.run([work.base.tool("clang-scan-deps"), *options, "-o", rules], env=CLANG_ENVIRONMENT)
+    step.run([work.compiler.tool("clang-scan-deps"), *options, "-o", rules], env=CLANG_ENVIRONMENT)
     found = {name: [argv[-1]] for name, argv in commands.items()}  # clang is silent on assembly
     found |= parse_make_rules(rules.read_text())
     return {name: [file.removeprefix(f"{root}/") for file in found[name]] for name in commands}

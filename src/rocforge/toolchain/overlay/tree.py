@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rocforge.bases.base import Changes
+from rocforge.bases.base import ROOT, Changes
 from rocforge.core import cmake, process
 from rocforge.core.steps import Step
 from rocforge.store import trees
@@ -13,7 +13,7 @@ from rocforge.store.keys import key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain.overlay.baseline import includes_of
 from rocforge.toolchain.overlay.configuring import Configuration
-from rocforge.toolchain.overlay.graph import ROOT, Generate
+from rocforge.toolchain.overlay.graph import Generate
 from rocforge.toolchain.overlay.includes import Includes
 from rocforge.toolchain.overlay.plan import Baseline
 from rocforge.toolchain.overlay.workspace import Workspace

@@ -3,6 +3,7 @@
 src/         the source, switched between the base's and the patched one
 build/       what CMake and the generators wrote, as far as it is needed
 base/        the base's prefix, and supplement/ for what the base lacks
+compiler/    the prefix whose clang compiles, unless that is the base
 generators/  the programs that write code
 headers/     precompiled headers, the only thing here that is worth keeping
 """
@@ -14,14 +15,14 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rocforge.bases.base import Changes
+from rocforge.bases.base import ROOT, Changes, Origin
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import host
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
-from rocforge.toolchain.overlay.graph import CMAKE, PYTHON, ROOT
+from rocforge.toolchain.overlay.graph import CMAKE, PYTHON
 from rocforge.toolchain.overlay.projects import GENERATORS
 
 
@@ -29,13 +30,23 @@ class Workspace:
     """`identity` is a key for the base, its source and the host. `plain` is a link to `root`."""
 
     def __init__(
-        self, forge: Forge, identity: str, root: Path, plain: Path, base: Toolchain, pristine: Path
+        self,
+        forge: Forge,
+        identity: str,
+        root: Path,
+        plain: Path,
+        base: Toolchain,
+        origin: Origin,
+        pristine: Path,
     ) -> None:
         self.forge = forge
         self.identity = identity
         self.root = root
         self.plain = plain
         self.base = base
+        self.origin = origin
+        self.compiler = origin.compiler or base
+        self.compiler_link = "compiler" if origin.compiler else "base"
         self.pristine = pristine
 
     def check_out(self, changes: Changes) -> None:
@@ -87,7 +98,7 @@ class Workspace:
 
 @contextlib.contextmanager
 def opened(
-    forge: Forge, identity: str, base: Toolchain, supplement: Path | None, pristine: Path
+    forge: Forge, identity: str, base: Toolchain, origin: Origin, pristine: Path
 ) -> Iterator[Workspace]:
     """The workspace for this base, locked."""
     key = key_of(identity, forge.store.root)  # a precompiled header holds its own path
@@ -97,7 +108,9 @@ def opened(
     ):
         root, plain = forge.store.folder(Kind.WORK, key), Path(folder, "root")
         plain.symlink_to(root)  # CMake's commands are for a shell, and break on a space
-        for name, target in (("base", base.prefix), ("supplement", supplement)):
+        compiler = origin.compiler and origin.compiler.prefix
+        links = {"base": base.prefix, "supplement": origin.supplement, "compiler": compiler}
+        for name, target in links.items():
             if target:
                 trees.vacate(root / name).symlink_to(target)
-        yield Workspace(forge, identity, root, plain, base, pristine)
+        yield Workspace(forge, identity, root, plain, base, origin, pristine)

@@ -46,12 +46,16 @@ def document(name: str, sha256: str, manifest: Manifest) -> dict[str, object]:
 
     toolchain = add(name, manifest.llvm, sha256, primaryPackagePurpose="ARCHIVE")
     relate("SPDXRef-DOCUMENT", "DESCRIBES", toolchain)
-    identity = f"known by the hash or commit {(manifest.inputs or {})['source']}"
+    known_by = (manifest.inputs or {})["source"] or (manifest.prefix and manifest.prefix.commit)
+    identity = f"known by the hash or commit {known_by}" if known_by else "unknown"
     source = add("llvm-project", manifest.llvm, sourceInfo=identity, licenseDeclared=_LLVM_LICENCE)
     relate(toolchain, "GENERATED_FROM", source)
     for patch in manifest.patches or ():
         if patch.status == "applies":
             relate(add(patch.name, "", patch.sha256), "PATCH_APPLIED", source)
+    if prefix := manifest.prefix:
+        about = f"a prebuilt prefix, known by the digest {prefix.identity}"
+        relate(toolchain, "CONTAINS", add("base", manifest.llvm, comment=about))
     shipped = list(manifest.base.packages) if manifest.base else []
     if built := manifest.from_source:
         relate(add("compiler", "", comment=built.compiler), "BUILD_TOOL_OF", toolchain)

@@ -54,9 +54,14 @@ def _difference(manifest: Manifest, recipe: Recipe) -> str:
     """How the package's LLVM or patches differ from the recipe's. Empty if they do not."""
     if not recipe.admits(manifest.llvm):
         return f"it has LLVM {manifest.llvm}, not {recipe.spec.llvm}"
+    base, prefix = recipe.spec.base, manifest.prefix
+    if base and base.url and not (prefix and prefix.identity == base.sha256):
+        return "it was not made from the recipe's base"
+    if base and base.path and not prefix:  # the folder need not be on this machine
+        return "it was not made from a prefix"
     # A branch, a tag or a folder would have to be fetched or read to tell.
     pins = {source.sha256 or source.ref.lower() for source in recipe.spec.source}
-    is_pinned = all(re.fullmatch("[0-9a-f]{40,}", pin) for pin in pins)
+    is_pinned = pins and all(re.fullmatch("[0-9a-f]{40,}", pin) for pin in pins)
     if is_pinned and manifest.source and pins.isdisjoint(manifest.source.identity.split()):
         return f"it was built from another source, {manifest.source.identity}"
     has, wanted = manifest.patches or [], patches.load(recipe)

@@ -15,7 +15,7 @@ from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind
-from rocforge.toolchain import rpath
+from rocforge.toolchain import borrowing, rpath
 from rocforge.toolchain.incremental.folder import KeptFolder
 from rocforge.toolchain.layers import bindings, rocm_view
 from rocforge.toolchain.projects import abi, checks, installing, trace
@@ -41,7 +41,7 @@ class BuildFolder:
         self, forge: Forge, toolchain: Toolchain, source: Path, defines: Mapping[str, str]
     ) -> None:
         self.forge = forge
-        self.toolchain = toolchain
+        self.toolchain = toolchain = borrowing.with_compiler(forge, toolchain)
         self.source = source
         self.defines = defines
         self._abi = abi.of(toolchain)
@@ -65,7 +65,8 @@ class BuildFolder:
         self._work_key = key_of(LOGIC_VERSION, source, self.options, host.cmake())
         self.folder = forge.store.path(Kind.WORK, self._work_key)
         self._inputs = ProjectInputs(source, forge.store.root, self.folder)
-        self.kept = KeptFolder(self.folder, self._inputs, fixed=[toolchain.prefix])
+        self._fixed = [each.prefix for each in (toolchain, toolchain.borrowed) if each]
+        self.kept = KeptFolder(self.folder, self._inputs, self._fixed)
 
     def make(self) -> None:
         with self._lock(), self._refreshed(), self._step("Build") as step:
@@ -80,7 +81,7 @@ class BuildFolder:
                 installing.require_filled(self.source, self.folder, prefix)
                 libraries = self.toolchain.prefix / "lib"
                 rpath.make_relative(step, prefix, home, libraries, self.forge.store.root)
-            return self._inputs.extras(self.kept.read, self.defines, self.toolchain.prefix)
+            return self._inputs.extras(self.kept.read, self.defines, self._fixed)
 
     def check(self, target: str = "") -> str:
         """Builds the check target, or the one that is named, and returns what it printed."""

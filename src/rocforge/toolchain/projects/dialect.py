@@ -1,6 +1,7 @@
 """Builds the TDM dialect, or any out-of-tree MLIR project, against a toolchain."""
 
 import contextlib
+import functools
 import json
 import os
 import uuid
@@ -65,7 +66,8 @@ def check_request(recipe: Recipe, project: Path, defines: Mapping[str, str]) -> 
     if project == TDM:
         require_tdm(recipe)
     way_out = "leave it out: the project inherits the toolchain's setting"
-    abi.require_same(defines, llvm_options.of(recipe.spec), way_out)
+    if not (recipe.spec.base and recipe.spec.base.is_prefix):  # which speaks for itself, later
+        abi.require_same(defines, llvm_options.of(recipe.spec), way_out)
     llvm_options.require_usual_layout(defines, "--define", llvm_options.PROJECT_LAYOUT)
     if defines.get("HIP_PLATFORM", "amd") != "amd":
         raise UsageError(f"HIP_PLATFORM={defines['HIP_PLATFORM']} is not the toolchain's", way_out)
@@ -79,12 +81,13 @@ def build(
 ) -> Path:
     """Returns the install prefix. The build folder is kept, so that an edit is cheap."""
     store, defines = forge.store, defines or {}
-    work = BuildFolder(forge, toolchain, project, defines)
+    # Not made for a project that is stored, as it may have to fetch a compiler.
+    folder = functools.cache(lambda: BuildFolder(forge, toolchain, project, defines))
     expected = entry(store, toolchain, project, defines, forge.cache)
     with contextlib.ExitStack() as cleanup:
 
         def make(prefix: Path) -> None:
-            actual = _install(work, prefix, home=store.path(*expected))
+            actual = _install(folder(), prefix, home=store.path(*expected))
             if actual != expected:
                 aside = cleanup.enter_context(store.scratch()) / "prefix"
                 raise _OtherEntry(actual, prefix.rename(aside))
@@ -95,7 +98,7 @@ def build(
             made = other.prefix
             prefix = store.ensure(*other.entry, lambda empty: trees.clone(made, empty))
     lookup.remember(store, prefix)
-    if not (prefix / "bin").exists() and work.folder.exists():
+    if not (prefix / "bin").exists() and (work := folder()).folder.exists():
         if not work.kept.is_current() and os.access(work.folder, os.W_OK):
             work.make()
         forge.reporter.note(f"The project installs no programs; its build folder is {work.folder}")

@@ -86,10 +86,12 @@ class ProjectInputs(Inputs):
             map(os.path.realpath, edited)
         )
 
-    def extras(self, read: Collection[str], defines: Mapping[str, str], fixed: Path) -> list[Extra]:
-        """Those of the inputs that neither `contents` nor the `fixed` toolchain's key covers."""
+    def extras(
+        self, read: Collection[str], defines: Mapping[str, str], fixed: Collection[Path]
+    ) -> list[Extra]:
+        """Those of the inputs that neither `contents` nor the key of the `fixed` folders covers."""
         traced, listed = self._trace(), self.listed()
-        ours = (fixed, fixed.resolve(), self._build, self._build.resolve(), *_of_host())
+        ours = (*fixed, *map(Path.resolve, fixed), self._build, self._build.resolve(), *_of_host())
         ignored = (*host.SYSTEM_FOLDERS, *(f"{path}/" for path in ours))
         found = [
             *(Extra("file", p) for p in read if p not in listed and not self._is_listed(Path(p))),

@@ -1,0 +1,1 @@
+"""An LLVM install prefix that somebody else built, in a folder or an archive."""

@@ -167,6 +167,11 @@ def test_a_directory_too_many_is_told_so(apply, write):
     )
 
 
+def test_a_mistyped_directory_is_not_made(apply, write):
+    write("a.patch", addition("b/new.txt"))
+    assert "has no LLVM" in apply("{file: a.patch, directory: LLVM}").states[0].detail
+
+
 @pytest.mark.parametrize("name", ["NOTES", "ours/lib/new.txt", "runtimes/new.txt"])
 def test_new_files_at_the_root_are_no_wrong_level(apply, write, name):
     write("a.patch", addition(f"b/{name}"))

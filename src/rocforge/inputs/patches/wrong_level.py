@@ -36,6 +36,8 @@ def problem(patch: Patch, variant: Variant, find: Find) -> str:
     level, files = patch.level, _files(variant.diff)
     if not files or (not level.directory and any(_is_in_a_project(file) for file in files)):
         return ""
+    if level.directory and not find(top := level.directory.partition("/")[0]):
+        return f"it is listed with directory: {level.directory}, but the source has no {top}"
     only_adds = not any(file.old for file in files)
     if only_adds and level.is_stated and not level.directory and level.strip:
         return ""  # the way to add a folder at the root

@@ -98,8 +98,11 @@ class Workspace:
             )
 
     def environment(self) -> CleanEnvironment:
-        path = {"PATH": self._compiler.search_path}
-        return cmake.CLANG_ENVIRONMENT.plus(path | self._launcher.environment, launcher.SETTINGS)
+        values = {
+            "PATH": self._compiler.search_path,
+            "CMAKE_BUILD_PARALLEL_LEVEL": str(self._forge.settings.jobs),  # the runtimes' own Ninja
+        }
+        return cmake.CLANG_ENVIRONMENT.plus(values | self._launcher.environment, launcher.SETTINGS)
 
     def _ninja(self, step: Step, jobs: int, targets: Sequence[str]) -> CommandError | None:
         arguments = [f"-k{_FAILURES_TO_COLLECT}", *targets]

@@ -101,3 +101,4 @@ class Manifest(Struct, omit_defaults=True):
     key: str = ""
     inputs: dict[str, Any] | None = None  # what the key is made of, by name
     probes: list[str] | None = None  # those that passed
+    needs: dict[str, str] | None = None  # of the host, if it was built from source: GLIBC and so on

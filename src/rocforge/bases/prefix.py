@@ -11,7 +11,9 @@ from rocforge.bases.manifest import Manifest
 from rocforge.store import trees
 from rocforge.store.kinds import Kind
 
-PORTABLE_COMPILER = "portable"  # the folder of a prefix that has it
+# The folders in which a source build keeps the compiler that built it, apart from its own libLLVM.
+BUNDLED_COMPILER = "compiler"
+PORTABLE_COMPILER = "portable"
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,27 @@ class Toolchain:
         return self.prefix / "bin" / name
 
     def compilers(self) -> tuple[Path, Path]:
-        """For C and C++: its own clang, a borrowed one, or the host's compiler."""
+        """For C and C++: the clang that it carries, a borrowed one, or the host's compiler."""
         if self.borrowed:
             return self.borrowed.compilers()
         has_manifest = (self.prefix / manifest.FILE).exists()
         described = self.manifest() if has_manifest else Manifest(manifest.FORMAT)
-        if self.tool("clang").exists() and not described.prefix:
-            return self.tool("clang"), self.tool("clang++")
         built = described.prefix or described.from_source
-        assert built and built.host_compiler
+        if not (built and built.host_compiler):
+            assert not described.prefix
+            holder = self._compilers_prefix()
+            return holder.tool("clang"), holder.tool("clang++")
         c, cxx = built.host_compiler
         return Path(c), Path(cxx)
+
+    def _compilers_prefix(self) -> "Toolchain":
+        """A clang that the recipe builds is a product: perhaps slow, and with no C++ library."""
+        own = self.tool("clang").resolve()
+        for folder in (PORTABLE_COMPILER, BUNDLED_COMPILER):
+            shipped = Toolchain(self.prefix / folder)
+            if shipped.tool("clang").exists() and shipped.tool("clang").resolve() != own:
+                return shipped
+        return self
 
     def cmake_options(self) -> dict[str, str | Path]:
         """For building with this toolchain's compiler against its LLVM."""
@@ -55,7 +67,9 @@ class Toolchain:
             "CMAKE_C_COMPILER": c,
             "CMAKE_CXX_COMPILER": cxx,
             "LLVM_DIR": self.prefix / "lib/cmake/llvm",
-            **({"LLVM_USE_LINKER": "lld"} if self.borrowed or c == self.tool("clang") else {}),
+            **(
+                {"LLVM_USE_LINKER": "lld"} if self.borrowed or c.is_relative_to(self.prefix) else {}
+            ),
         }
 
     def llvm_config(self) -> dict[str, str]:

@@ -12,18 +12,18 @@ from rocforge.bases.debian import packages
 from rocforge.bases.installed import facts
 from rocforge.bases.installed.base import InstalledBase
 from rocforge.bases.manifest import PatchRecord, SourceSection
-from rocforge.bases.prefix import Toolchain
+from rocforge.bases.prefix import BUNDLED_COMPILER, Toolchain
 from rocforge.inputs import recipes
 from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.sources import release
 from rocforge.store import trees
+from rocforge.store.binaries import needs
 from rocforge.store.forge import Forge
 from rocforge.toolchain import borrowing, gaps, links, probes
 from rocforge.toolchain.layers import bindings, c_api, rocm
 from rocforge.toolchain.plan import Binaries, BuildPlan, resolve, resolve_binaries
 from rocforge.toolchain.source.builder import SourceBuild
-from rocforge.toolchain.source.compiler import FOLDER
 
 Source = Callable[[], PatchedSource]
 
@@ -70,6 +70,8 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
 
     def make(prefix: Path) -> None:
         if isinstance(start, SourceBuild):
+            if not forge.store.find(*plan.binaries.entry):
+                start.require_disk(forge)  # before the source is fetched
             release.settle(plan.recipe, source().file)
         if isinstance(start, InstalledBase):
             base = start.materialise(forge)
@@ -95,6 +97,8 @@ def _ensure_toolchain(forge: Forge, plan: BuildPlan) -> Path:
         plan.rocm.add_to(forge, toolchain, runner)
         passed, found = probes.check(forge, toolchain, source().applied, source().errata)
         toolchain.record(key=plan.toolchain.key, inputs=plan.inputs, probes=passed, errata=found)
+        if toolchain.manifest().from_source:
+            toolchain.record(needs=needs(prefix, trees.walk(prefix)))
         trees.seal(prefix)
 
     prefix = forge.store.ensure(*plan.toolchain, make)
@@ -124,7 +128,6 @@ def _ensure_binaries(forge: Forge, binaries: Binaries, source: Source) -> Path:
     def make(prefix: Path) -> None:
         start = binaries.start
         if isinstance(start, SourceBuild):
-            start.require_disk(forge)
             start.build(forge, source().tree, prefix)
         elif (
             isinstance(start, InstalledBase)
@@ -152,7 +155,9 @@ def _ensure_binaries(forge: Forge, binaries: Binaries, source: Source) -> Path:
 def _mend_own_clang(forge: Forge, plan: BuildPlan, prefix: Path) -> None:
     """A clang that has a libLLVM of its own gets one with the errata, and with no other patch."""
     libraries = [
-        file for file in prefix.glob(f"{FOLDER}/lib/libLLVM.so.*") if not file.is_symlink()
+        file
+        for file in prefix.glob(f"{BUNDLED_COMPILER}/lib/libLLVM.so.*")
+        if not file.is_symlink()
     ]
     if not libraries:
         return

@@ -7,6 +7,7 @@ from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain import probes
 from rocforge.toolchain.layers import runner
+from rocforge.toolchain.source import portable
 
 _MOST_NAMED = 5
 
@@ -17,6 +18,11 @@ def report(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
         forge.reporter.warn(
             f"clang cannot be rebuilt, and was compiled with {header}, which the patches change. "
             "It keeps a libLLVM without your patches; llc, opt, lld and MLIR's tools have them"
+        )
+    if recipe.spec.compiler == portable.NAME and (excess := portable.excess(manifest.needs or {})):
+        forge.reporter.warn(
+            f"this toolchain needs {', '.join(excess)}, and so is not portable. "
+            "Most likely, one of its options links a library of this host"
         )
     if manifest.prefix:
         _report_of_prefix(forge, recipe, toolchain)

@@ -1,14 +1,16 @@
 """`compiler: portable`, whose results are run on the old libraries that they were made for."""
 
+import json
 from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from rocforge.bases.prefix import PORTABLE_COMPILER
+from rocforge.bases.prefix import PORTABLE_COMPILER, Toolchain
 from rocforge.core import process
-from rocforge.core.errors import UnavailableError
+from rocforge.core.errors import UnavailableError, UsageError
 from rocforge.inputs import recipes
 from rocforge.store import binaries, trees
+from rocforge.toolchain import gaps
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.source import portable
 
@@ -53,12 +55,28 @@ def test_the_shipped_compiler_and_what_it_makes_run_on_old_libraries(forge, writ
     portable.ship(forge, tmp_path / "a prefix")
     root = tmp_path / "a prefix" / PORTABLE_COMPILER
     source, program = write("a prefix/main.cpp", PROGRAM), tmp_path / "a prefix/main"
-    process.run([root / "bin/clang++", "-pthread", source, "-o", program], env={"PATH": ""})
+    write("a prefix/bin/clang", "one that the recipe has built")
+    compiler = Toolchain(root.parent).compilers()[1]
+    process.run([compiler, "-pthread", source, "-o", program], env={"PATH": ""})
     assert on_an_old_host(root, program).stdout == "2.28"
     for tool in ("clang", "ld.lld", "llvm-ar"):
         answer = on_an_old_host(root, root / "bin" / tool, "--version", libraries=root / "lib")
         assert " 22.1." in answer.stdout
     assert not portable.excess(binaries.needs(root.parent, trees.walk(root.parent)))
+
+
+def test_a_toolchain_that_needs_more_says_so(new_forge, recipe, write):
+    needs = {"machine": "x86_64", "GLIBC": "2.34", "GLIBCXX": "3.4.9"}
+    manifest = {"schema": 1, "needs": needs, "errata": [{"name": "any", "status": "upstream"}]}
+    forge = new_forge()
+    gaps.report(forge, recipe, Toolchain(write("p/manifest.json", json.dumps(manifest)).parent))
+    assert "needs GLIBC_2.34, and so is not portable" in forge.reporter.warnings[0]
+
+
+def test_it_is_no_base_for_an_overlay(new_forge, recipe, write):
+    work = recipes.load(str(write("work.yaml", "extends: r.yaml\nbase: {recipe: r.yaml}")))
+    with pytest.raises(UsageError, match="would not be portable"):
+        resolve(new_forge(offline=True), work)
 
 
 @pytest.mark.long

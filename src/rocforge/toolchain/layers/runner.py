@@ -84,6 +84,7 @@ def build(step: Step, toolchain: Toolchain, source: Path, found: Hip, is_users: 
     llvm = [lib / "libLLVM.so"] if (lib / "libLLVM.so").exists() else static
     output = trees.vacate((lib / LIBRARY).resolve())  # a base may have one behind a link
     files: list[str | Path] = [source.name, found.library, *llvm, f"-o{output}"]
+    files += ["-pthread", "-ldl"]  # which are not in libc before glibc 2.34
     step.run(
         [toolchain.compilers()[1], *compiling, *headers, *linking, *files],
         cwd=source.parent,

@@ -12,6 +12,7 @@ from pathlib import Path
 from elftools.elf.dynamic import DynamicSection
 
 from rocforge.bases.debian.c_library import GCC_FOLDER
+from rocforge.bases.prefix import BUNDLED_COMPILER
 from rocforge.inputs import sources
 from rocforge.inputs.sources.source import Source
 from rocforge.store import binaries, trees
@@ -20,7 +21,6 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain.overlay.baseline import includes_of
 from rocforge.toolchain.overlay.projects import LLVM
 from rocforge.toolchain.overlay.tree import Tree
-from rocforge.toolchain.source.compiler import FOLDER
 
 _CODE = (".cpp", ".def", ".h", ".inc")
 
@@ -47,7 +47,7 @@ def set_apart(tree: Tree, prefix: Path) -> None:
         name = file.relative_to(base)
         if file.is_dir() or "mlir" in file.name.lower():
             continue
-        trees.share(file, moved := trees.vacate(prefix / FOLDER / name))
+        trees.share(file, moved := trees.vacate(prefix / BUNDLED_COMPILER / name))
         if file not in rebuilt and _loads_llvm(base, str(name)):
             trees.vacate(prefix / name).symlink_to(os.path.relpath(moved, (prefix / name).parent))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocforge.bases.debian.base import DebianBase
 from rocforge.bases.debian.c_library import GCC_FOLDER
-from rocforge.bases.prefix import Toolchain
+from rocforge.bases.prefix import BUNDLED_COMPILER, Toolchain
 from rocforge.core import cmake, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
@@ -16,7 +16,6 @@ from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.toolchain.source import portable
 
-FOLDER = "compiler"  # in a prefix: apart from lib/, as it has a libLLVM of its own
 _SHIPPED_PROGRAMS = ("clang", "clang++", "clang-scan-deps")
 _SHIPPED_FILES = (
     "bin/clang-[0-9]*",
@@ -81,12 +80,12 @@ class ChosenCompiler:
         root = self.base.materialise(forge).prefix
         for file in {file for pattern in _SHIPPED_FILES for file in root.glob(pattern)}:
             if not file.is_dir() and not file.name.lower().startswith("libmlir"):
-                trees.share(file, trees.vacate(prefix / FOLDER / file.relative_to(root)))
+                trees.share(file, trees.vacate(prefix / BUNDLED_COMPILER / file.relative_to(root)))
         if not (prefix / "bin/clang").exists():  # the recipe may build its own
             for name in ("lib/clang", *(f"bin/{name}" for name in _SHIPPED_PROGRAMS)):
-                (prefix / name).symlink_to(f"../{FOLDER}/{name}")
+                (prefix / name).symlink_to(f"../{BUNDLED_COMPILER}/{name}")
         # For a clang of its own, and for the tools that do not follow the link to this one.
-        (prefix / GCC_FOLDER).symlink_to(f"{FOLDER}/{GCC_FOLDER}")
+        (prefix / GCC_FOLDER).symlink_to(f"{BUNDLED_COMPILER}/{GCC_FOLDER}")
         for options in root.glob("bin/clang*.cfg"):
             trees.share(options, trees.vacate(prefix / "bin" / options.name))
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.core.errors import UsageError
+from rocforge.core.process import Argv, CommandError
 from rocforge.core.steps import Step
+from rocforge.kernels import compile_errors
 
 _OBJECT = re.compile(r'#gpu\.object<.*?\b(?:bin|assembly) = "([^"\\]*(?:\\.[^"\\]*)*)"')
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
@@ -43,19 +45,26 @@ def to_assembly(step: Step, source: Path, tools: KernelTools, chip: str) -> byte
 def to_lowered_ir(step: Step, source: Path, tools: KernelTools, chip: str) -> bytes:
     """The MLIR, in the LLVM and ROCDL dialects, that the code object is made from."""
     check_request(source, chip)
-    return _tdm_opt(step, source, tools, f"--tdm-lower=chip={chip}").encode()
+    return _tdm_opt(step, source, tools, chip, f"--tdm-lower=chip={chip}").encode()
 
 
-def _tdm_opt(step: Step, source: Path, tools: KernelTools, pipeline: str) -> str:
+def _tdm_opt(step: Step, source: Path, tools: KernelTools, chip: str, pipeline: str) -> str:
     # A pass option cannot carry every path, and the environment can.
     env = {"ROCM_PATH": str(tools.toolkit)}
-    return step.run([tools.tdm_opt, pipeline, source.absolute()], env=env, log_output=False).stdout
+    argv: Argv = [tools.tdm_opt, "--mlir-print-op-on-diagnostic=false", pipeline, source.absolute()]
+    try:
+        return step.run(argv, env=env, log_output=False).stdout
+    except CommandError as error:
+        if error.cause or not error.result.stderr:  # the machine's fault, and not the kernel's
+            raise
+        said, command = error.result.stderr, error.result.command
+        raise compile_errors.explain(source.name, chip, said, command, error.hint) from None
 
 
 def _serialise(step: Step, source: Path, tools: KernelTools, chip: str, form: str) -> bytes:
     check_request(source, chip)
     pipeline = f"--tdm-to-binary=chip={chip} format={form}"
-    objects = _OBJECT.findall(_tdm_opt(step, source, tools, pipeline))
+    objects = _OBJECT.findall(_tdm_opt(step, source, tools, chip, pipeline))
     if len(objects) != 1:
         raise UsageError(
             f"{source} gives {len(objects)} code objects",

@@ -8,6 +8,7 @@ from typing import Any
 
 from rocforge.core.errors import BuildError, UsageError
 from rocforge.gpu.launch import DEFAULT_CHIP, Array
+from rocforge.kernels import compile_errors
 from rocforge.kernels.compile import check_chip
 from rocforge.tdm import arguments, bindings
 from rocforge.tdm.bindings import mlir
@@ -50,9 +51,13 @@ class Kernel:
         if chip not in self._code_objects:
             toolkit = bindings.toolchain().toolkit
             pipeline = f'builtin.module(tdm-to-binary{{chip={chip} toolkit="{toolkit}"}})'
-            with self._diagnosed(), self.module.context:
+            with self.module.context:
                 lowered = self.module.operation.clone()
-                mlir.passmanager.PassManager.parse(pipeline).run(lowered)
+                try:
+                    mlir.passmanager.PassManager.parse(pipeline).run(lowered)
+                except mlir.ir.MLIRError as error:
+                    said = "\n".join(map(_spell, error.error_diagnostics))
+                    raise compile_errors.explain(self.name, chip, said) from None
                 binary = lowered.regions[0].blocks[0].operations[0]
                 self._code_objects[chip] = mlir.gpu.ObjectAttr(binary.objects[0]).object
         return self._code_objects[chip]
@@ -102,6 +107,11 @@ class Kernel:
 def kernel(*parameters: str, lds: Sequence[str] = ()) -> Callable[[Body], Kernel]:
     """Makes a kernel of a function. Types are written as in MLIR, such as "memref<?x?xf16>"."""
     return lambda body: Kernel(body, parameters, lds)
+
+
+def _spell(diagnostic: Any) -> str:
+    """Without its notes, which print the whole operation."""
+    return f"{str(diagnostic.location).removeprefix('loc(')[:-1]}: error: {diagnostic.message}"
 
 
 def _in_lds(name: str) -> Any:

@@ -18,7 +18,7 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain import borrowing, rpath
 from rocforge.toolchain.incremental.folder import KeptFolder
 from rocforge.toolchain.layers import bindings, rocm_view
-from rocforge.toolchain.projects import abi, checks, installing, trace
+from rocforge.toolchain.projects import abi, checks, hints, installing, trace
 from rocforge.toolchain.projects.inputs import Extra, ProjectInputs
 from rocforge.toolchain.projects.lookup import LOGIC_VERSION
 
@@ -107,8 +107,10 @@ class BuildFolder:
     def _lock(self) -> contextlib.AbstractContextManager[None]:
         return self.forge.store.lock(Kind.WORK, self._work_key)
 
-    def _step(self, verb: str) -> contextlib.AbstractContextManager[Step]:
-        return self.forge.step(f"{verb} {self.source.name}")
+    @contextlib.contextmanager
+    def _step(self, verb: str) -> Iterator[Step]:
+        with hints.added(self.toolchain), self.forge.step(f"{verb} {self.source.name}") as step:
+            yield step
 
     @contextlib.contextmanager
     def _refreshed(self) -> Iterator[None]:

@@ -97,6 +97,18 @@ def test_the_files_beside_it_describe_it(new_forge, prefix, tmp_path):
     assert described["needs"]["GLIBC"].startswith("2.")
 
 
+def test_the_sbom_names_the_device_libraries_and_their_licence(toolchain):
+    manifest = toolchain.manifest()
+    if not (debians := manifest.rocm.device_libraries_package):
+        pytest.skip("this toolchain has the device libraries of this machine's ROCm")
+    listed = {p["name"]: p for p in sbom.document("llvm", "0" * 64, manifest)["packages"]}
+    assert listed[debians.name]["licenseDeclared"] == "NCSA AND SunPro"
+    assert listed[debians.name]["checksums"][0]["checksumValue"] == debians.sha256
+    for package in (*manifest.base.packages, debians):
+        assert package.name in listed
+    assert (toolchain.toolkit / "share/doc" / debians.name / "copyright").is_file()
+
+
 def spdx_problems(document):
     from spdx_tools.spdx.parser.jsonlikedict.json_like_dict_parser import JsonLikeDictParser
     from spdx_tools.spdx.validation.document_validator import validate_full_spdx_document

@@ -10,7 +10,12 @@ GUARD_BYTE = 0xA5
 
 
 def guarded_memref(
-    name: str, initial: Array, expect: Array, margin: int = 2, straddle_4gib: int | None = None
+    name: str,
+    initial: Array,
+    expect: Array,
+    margin: int = 2,
+    straddle_4gib: int | None = None,
+    tolerance: Tolerance | None = None,
 ) -> list[Argument]:
     """The arguments for a memref whose offset and outer strides are dynamic.
 
@@ -26,6 +31,6 @@ def guarded_memref(
     strides = [stride // padded.itemsize for stride in padded.strides]
     offset = margin * sum(strides)
     boundary = None if straddle_4gib is None else offset * padded.itemsize + straddle_4gib
-    buffer = Buffer(name, padded, padded_expect, straddle_4gib=boundary)
+    buffer = Buffer(name, padded, padded_expect, tolerance, straddle_4gib=boundary)
     # MLIR passes the allocated and the aligned pointer, then the offset, sizes and strides.
     return [buffer, buffer, *map(np.int64, [offset, *initial.shape, *strides])]

@@ -111,13 +111,11 @@ class _Examination:
         settings, chip = self._forge.settings, self._recipe.spec.rocm.chip
         name, found = rocm.platform(settings, self._recipe), hip.find(settings)
         if not found:
-            yield Finding("rocm", "none found: the runner is built against Debian's HIP", "note")
+            yield Finding("rocm", "none found: Debian's HIP and device libraries serve", "note")
             return
         yield Finding("rocm", f"{found.library}, HIP_PLATFORM={name}")
         if not hip.device_libraries(settings, chip):
-            yield Finding(
-                "rocm", f"it has no device libraries for {chip}: rocforge's serve", "note"
-            )
+            yield Finding("rocm", f"it has no device libraries for {chip}: Debian's serve", "note")
 
     def engine(self) -> Iterator[Finding]:
         if self._engine_problem:

@@ -178,6 +178,11 @@ def test_new_files_at_the_root_are_no_wrong_level(apply, write, name):
     assert changes(apply("[a.patch]")) == {name: "new"}
 
 
+def test_a_new_file_that_is_there_already_is_no_wrong_level(apply, write):
+    write("a.patch", addition("b/runtimes/both.txt"))
+    assert "already exists" in apply("[a.patch]").states[0].detail
+
+
 def test_an_encoded_mail_cannot_be_moved(apply, write):
     body = base64.encodebytes(diff("a/lib/a.txt").encode()).decode()
     write("a.patch", f"Subject: x\nContent-Transfer-Encoding: base64\n\n{body}")

@@ -14,6 +14,7 @@ import yaml
 from msgspec import inspect
 
 from rocforge.core.errors import UsageError, suggest
+from rocforge.core.text import decode
 
 T = TypeVar("T")
 
@@ -42,6 +43,21 @@ def read(path: Path, schema: type) -> dict[str, Any]:
         where = f"{path}:{reader.lines.get(place, 1)}"
         raise UsageError(": ".join(filter(None, [where, place[2:], problem]))) from None
     return data
+
+
+def read_text(path: Path, what: str) -> str:
+    """A small text file that a document names. `what` says what it is, for an error."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(
+            f"cannot read {what} {path}: {error.strerror}",
+            "a relative path starts at the file that holds it",
+        ) from None
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{path} is larger than the limit of {MAX_BYTES} bytes")
+    return decode(content)
 
 
 def top_level_keys(path: Path) -> set[str]:

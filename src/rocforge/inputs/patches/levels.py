@@ -42,7 +42,7 @@ class Level:
     def is_usual(self) -> bool:
         return (self.directory, self.strip) == ("", 1)
 
-    def keys(self) -> dict[str, str | int]:
+    def as_written(self) -> dict[str, str | int]:
         """As a recipe states it."""
         directory = {"directory": self.directory or "."} if self.directory or self.is_usual else {}
         return {**directory, **({"strip": self.strip} if self.strip != 1 else {})}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocforge.core import documents, text
+from rocforge.core import documents
 from rocforge.core.errors import UsageError, suggest
 from rocforge.inputs.patches import spec, worktree
 from rocforge.inputs.patches.levels import Level
@@ -138,17 +138,7 @@ def _patch_files(folder: Path, pattern: str) -> list[Path]:
 
 
 def _read_series(file: Path, level: Level) -> Iterator[Listed]:
-    try:
-        with file.open("rb") as opened:
-            content = opened.read(documents.MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(
-            f"cannot read the series {file}: {error.strerror}",
-            "a relative path starts at the file that holds it",
-        ) from None
-    if len(content) > documents.MAX_BYTES:
-        raise UsageError(f"{file} is larger than the limit of {documents.MAX_BYTES} bytes")
-    for number, line in enumerate(text.decode(content).splitlines(), 1):
+    for number, line in enumerate(documents.read_text(file, "the series").splitlines(), 1):
         if words := re.split(r"(?:^|\s)#", line)[0].strip():
             yield _series_line(file.parent, words, level, f"{file}:{number}")
 

@@ -46,7 +46,7 @@ def problem(patch: Patch, variant: Variant, find: Find) -> str:
     for other in _other_levels(level, may_strip_more=only_adds or not listed.has_files):
         with contextlib.suppress(LevelError):
             diff = other.to_root(written, patch.name)
-            if _files(diff)[0].new != files[0].new or not files[0].new:
+            if _names(_files(diff)) != _names(files):
                 rivals[other] = _evidence(diff, other, find)
     best = max(rivals.values(), default=listed)
     likely = " or ".join(_spell(patch, other) for other, found in rivals.items() if found == best)
@@ -65,6 +65,10 @@ def _files(text: bytes) -> list[FileDiff]:
             if file.old not in first:
                 first.setdefault(file.new or file.old, file)
     return list(first.values())
+
+
+def _names(files: Sequence[FileDiff]) -> list[str]:
+    return [file.old or file.new for file in files]
 
 
 def _is_in_a_project(file: FileDiff) -> bool:
@@ -98,9 +102,9 @@ def _evidence(diff: bytes, level: Level, find: Find) -> _Evidence:
         if content is not None
         for each in file.blob_ids
     )
-    fits = has_files and not any(
-        fit.conflicts for fit in fitting.fit(diffs.commits(diff)[0].diff, read)
-    )
+    # A new file says nothing here: it fits wherever it is missing.
+    changes = (fit for fit in fitting.fit(diffs.commits(diff)[0].diff, read) if fit.file.old)
+    fits = has_files and not any(fit.conflicts for fit in changes)
     added = [file.new for file in files if not file.old]
     return _Evidence(has_files, has_ids, fits, _depth(added, level, look))
 
@@ -111,5 +115,5 @@ def _depth(names: Sequence[str], level: Level, look: Find) -> int:
 
 
 def _spell(patch: Patch, level: Level) -> str:
-    keys = {"file": patch.path.name, **level.keys()}
+    keys = {"file": patch.path.name, **level.as_written()}
     return "{" + ", ".join(f"{key}: {value}" for key, value in keys.items()) + "}"

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from rocforge.core import documents, text
+from rocforge.core import documents
 from rocforge.core.errors import UsageError, suggest
 
 _REF = re.compile(r"\w[\w./+@-]{0,254}", re.ASCII)
@@ -16,7 +16,7 @@ class _Pairs(list[tuple[str, object]]):
 
 def read(file: Path, key: str = "") -> str:
     """The file's only line or, with a `key` such as `a.b`, that value of a JSON file."""
-    content = _text_of(file)
+    content = documents.read_text(file, "the pin file")
     ref = (_value_of(file, content, key) if key else _only_line(file, content)).strip()
     if not _REF.fullmatch(ref):
         place = f"{key} in {file}" if key else file
@@ -25,20 +25,6 @@ def read(file: Path, key: str = "") -> str:
             "write only that there",
         )
     return ref.lower() if re.fullmatch(r"[0-9A-Fa-f]{40}", ref) else ref
-
-
-def _text_of(file: Path) -> str:
-    try:
-        with file.open("rb") as opened:
-            content = opened.read(documents.MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(
-            f"cannot read the pin file {file}: {error.strerror}",
-            "a relative path starts at the recipe that holds it",
-        ) from None
-    if len(content) > documents.MAX_BYTES:
-        raise UsageError(f"{file} is larger than the limit of {documents.MAX_BYTES} bytes")
-    return text.decode(content)
 
 
 def _only_line(file: Path, content: str) -> str:

@@ -95,7 +95,7 @@ def write_recipe(tree: WorkTree, position: Position) -> None:
 
 def _as_listed(patch: Patch) -> object:
     path = str(patch.path)
-    return {"file": path, **patch.level.keys()} if patch.level.is_stated else path
+    return {"file": path, **patch.level.as_written()} if patch.level.is_stated else path
 
 
 def _create(forge: Forge, root: Path, position: Position, record: Record) -> None:

@@ -20,6 +20,7 @@ from rocforge.store import binaries, contents
 from rocforge.store.keys import file_digest, tree_digest
 from rocforge.toolchain.build import build
 from rocforge.toolchain.packaging import package, sbom
+from rocforge.toolchain.source import portable
 from rocforge.workflows.build import locate
 
 KEY = "ab" * 10
@@ -104,9 +105,15 @@ def test_the_sbom_names_the_device_libraries_and_their_licence(toolchain):
     listed = {p["name"]: p for p in sbom.document("llvm", "0" * 64, manifest)["packages"]}
     assert listed[debians.name]["licenseDeclared"] == "NCSA AND SunPro"
     assert listed[debians.name]["checksums"][0]["checksumValue"] == debians.sha256
-    for package in (*manifest.base.packages, debians):
-        assert package.name in listed
+    assert {each.name for each in manifest.base.packages} <= set(listed)
     assert (toolchain.toolkit / "share/doc" / debians.name / "copyright").is_file()
+
+
+def test_the_sbom_names_the_parts_of_the_portable_compiler():
+    built = MANIFEST | {"base": {}, "from_source": {"compiler": portable.identity()}}
+    document = sbom.document("llvm", "0" * 64, msgspec.convert(built, Manifest))
+    assert {part.name for part in portable.parts()} <= {p["name"] for p in document["packages"]}
+    assert spdx_problems(document) == []
 
 
 def spdx_problems(document):

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from rocforge.bases.manifest import Manifest, RocmSection, UsersHip
 from rocforge.core.version import __version__
+from rocforge.toolchain.source import portable
 
 _LLVM_LICENCE = "Apache-2.0 WITH LLVM-exception"
 _DEVICE_LIBRARIES_LICENCE = "NCSA AND SunPro"
@@ -60,6 +61,10 @@ def document(name: str, sha256: str, manifest: Manifest) -> dict[str, object]:
     if built := manifest.from_source:
         relate(add("compiler", "", comment=built.compiler), "BUILD_TOOL_OF", toolchain)
         shipped += built.shipped_packages
+        for part in portable.parts() if portable.entry().key in built.compiler else ():
+            version = part.file.rsplit("-", 2)[1]
+            added = add(part.name, version, part.sha256, supplier="Organization: conda-forge")
+            relate(toolchain, "CONTAINS", added)
     for package in shipped:
         relate(toolchain, "CONTAINS", add_debian(package.name, package.version, package.sha256))
     rocm = manifest.rocm or RocmSection()

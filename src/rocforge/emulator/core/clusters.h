@@ -22,19 +22,20 @@ inline Cluster *make_cluster(Worker &worker) {
   cluster->wave_count = dispatch.workgroups * dispatch.waves;
   cluster->groups = make<Workgroup>(dispatch.workgroups);
   cluster->waves = make<Wave>(cluster->wave_count);
-  u64 cells = (dispatch.lds_bytes + 3) / 4;
+  u64 quads = (dispatch.lds_bytes + 15) / 16;
   for (u32 number = 0; number < dispatch.workgroups; ++number) {
     Workgroup &group = cluster->groups[number];
     group.number = number;
     group.waves = cluster->waves + number * dispatch.waves;
     // An access touches all four, so they are kept out of each other's cache
     // sets.
-    u64 stride = (4 * cells + 4095) / 4096 * 4096 + 1088;
-    group.memory = make<u8>(4 * stride + 64);
+    u64 stride = (16 * quads + 4095) / 4096 * 4096 + 1088;
+    group.memory = make<u8>(5 * stride + 64);
     u8 *start = group.lds = (u8 *)aligned(group.memory);
     group.undefined_lds = start + stride;
-    group.cells = {(u32 *)(start + 2 * stride), (u32 *)(start + 3 * stride),
-                   cells};
+    group.is_quad_defined = (bool *)(start + 2 * stride + 8 * quads);
+    group.cells = {(Cell *)(start + 2 * stride), (Cell *)(start + 3 * stride),
+                   quads};
   }
   for (u32 number = 0; number < cluster->wave_count; ++number) {
     Wave &wave = cluster->waves[number];
@@ -106,8 +107,8 @@ inline void start_cluster(Cluster &cluster, const Dispatch &dispatch,
     Workgroup &group = cluster.groups[number];
     memset(group.lds, Layout::JUNK_BYTE, dispatch.lds_bytes);
     memset(group.undefined_lds, 0xFF, dispatch.lds_bytes);
-    memset(group.cells.writers, 0, 4 * group.cells.count);
-    memset(group.cells.readers, 0, 4 * group.cells.count);
+    memset(group.is_quad_defined, false, group.cells.count);
+    memset(group.cells.quads, 0, sizeof(Cell) * group.cells.count);
     reset(group.barrier, dispatch.waves);
     for (u32 id = 1; id <= dispatch.named_barriers; ++id)
       reset(group.named[id], 0);

@@ -64,7 +64,7 @@ void copy_lanes(Wave &wave, const Access &access) {
     EACH_LANE(lane, in_lds.lds) {
       i64 others = min(3ll, wave.worker->dispatch->lds_bytes -
                                 in_lds.addresses[lane] - 1);
-      memset(wave.group->undefined_lds + in_lds.addresses[lane] + 1, 0xFF,
+      memset(spoil_lds(*wave.group, in_lds.addresses[lane] + 1, others), 0xFF,
              others);
     }
   }

@@ -178,7 +178,8 @@ void take_turn(Wave &wave) {
         request_multicast(wave, wave.file[now.as<Scalar>().slot] & 0xFFFF);
       break;
     case Code::MATRIX:
-      multiply(wave, now.as<Matrix>());
+      if (multiply(wave, now.as<Matrix>()))
+        op += Layout::TILE_ROWS;
       break;
     case Code::BARRIER:
       barrier(wave, now.as<Barrier>());

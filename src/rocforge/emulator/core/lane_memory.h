@@ -35,11 +35,15 @@ INLINE void read_global_lanes(Visit &visit, const Targets &targets, u32 size,
     for (u32 lane = 0; lane < wave.lanes && peek(region->missing); ++lane)
       fetch_chunks(*wave.worker, *region, targets.addresses[lane], size);
     const u8 *origin = (const u8 *)(region->host - region->address);
+    // A loop usually moves on by the same step each time.
+    i64 &last = wave.last_loads[wave.now.address / 4 % 16];
+    i64 step = targets.addresses[0] - last;
+    last = targets.addresses[0];
     return with_size(size, [&](auto count) {
       for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
         const u8 *from = origin + targets.addresses[lane];
         copy_bytes(data + count * lane, from, count);
-        __builtin_prefetch(from + 64, 0, 2); // the next tile along the row
+        __builtin_prefetch(from + step, 0, 2);
       }
     });
   }
@@ -60,16 +64,18 @@ inline void read_lds_lanes(Visit &visit, const Targets &targets, u32 size,
   u64 bytes = wave.worker->dispatch->lds_bytes;
   ++wave.cluster->turns.lds_loads;
   if (are_whole_quads(wave, targets, size)) {
-    using Quad = u64 __attribute__((vector_size(16)));
-    Quad any = {};
+    bool *is_defined = wave.group->is_quad_defined, are_defined = true;
     for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
-      u64 address = targets.addresses[lane];
-      store(staged.data + 16 * lane, load<Quad>(lds + address));
-      any |= load<Quad>(undefined + address);
-      visit.read(cells, address, 16);
+      u64 quad = (u64)targets.addresses[lane] / 16;
+      __builtin_memcpy(staged.data + 16 * lane, lds + 16 * quad, 16);
+      are_defined &= is_defined[quad];
+      visit.read(cells, 16 * quad, 16);
     }
-    for (u32 lane = 0; any[0] | any[1] && lane < wave.lanes; ++lane)
-      staged.mark(16 * lane, undefined + targets.addresses[lane], 16);
+    for (u32 lane = 0; !are_defined && lane < wave.lanes; ++lane) {
+      u64 address = targets.addresses[lane];
+      if (!(is_defined[address / 16] = !any_set(undefined + address, 16)))
+        staged.mark(16 * lane, undefined + address, 16);
+    }
     return;
   }
   each_range(wave, targets, targets.lds, size,
@@ -97,11 +103,14 @@ inline void write_lds_lanes(Visit &visit, const Targets &targets, u32 size,
   if (!staged.has_undefined && are_whole_quads(wave, targets, size)) {
     const Cells cells = wave.group->cells;
     u8 *lds = wave.group->lds, *undefined = wave.group->undefined_lds;
+    bool *is_defined = wave.group->is_quad_defined;
     for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane) {
-      u64 address = targets.addresses[lane];
+      u64 quad = (u64)targets.addresses[lane] / 16, address = 16 * quad;
       visit.write(cells, address, 16, lds + address, staged.data + 16 * lane);
       __builtin_memcpy(lds + address, staged.data + 16 * lane, 16);
-      __builtin_memset(undefined + address, 0, 16);
+      if (!is_defined[quad])
+        __builtin_memset(undefined + address, 0, 16);
+      is_defined[quad] = true;
     }
     return;
   }

@@ -55,10 +55,10 @@ OUTLINE void collect(Ledger &ledger, Each each) {
   u64 cell_count = 0;
   each([&](Cells &cells) {
     cell_count += cells.count;
-    for (u32 *lists : (u32 *[]){cells.writers, cells.readers})
-      for (u64 i = 0; i < cells.count; ++i)
-        for (u32 id = lists[i]; id && !moved[id]; id = entries[id].next)
-          moved[id] = 1;
+    cells.each_list([&](u32 list) {
+      for (u32 id = list; id && !moved[id]; id = entries[id].next)
+        moved[id] = 1;
+    });
   });
   for (u32 id = 1; id < entries.size; ++id) {
     if (!moved[id]) {
@@ -70,12 +70,12 @@ OUTLINE void collect(Ledger &ledger, Each each) {
     moved[id] = kept++;
   }
   each([&](Cells &cells) {
-    for (u32 *lists : (u32 *[]){cells.writers, cells.readers})
-      for (u64 i = 0; i < cells.count; ++i)
-        if (lists[i])
-          lists[i] = moved[lists[i]];
+    cells.each_list([&](u32 &list) {
+      if (list) // cells that nothing has touched take no memory
+        list = moved[list];
+    });
   });
   free(moved);
   entries.size = kept;
-  ledger.collect_at = 2 * kept + FIRST_COLLECTION + cell_count / 16;
+  ledger.collect_at = 2 * kept + FIRST_COLLECTION + cell_count / 4;
 }

@@ -72,10 +72,44 @@ struct Transfer {
   u32 sequence, low, high, words[20];
 };
 
-// Who has last touched each dword of some memory, as lists in a ledger.
+// Who has last touched some bytes, as lists in a ledger.
+struct Cell {
+  u32 writers, readers;
+};
+
+// Most accesses take 16 bytes at a time, and one cell serves for them all. Only
+// while that is marked as `SPLIT` does each of their dwords have its own.
 struct Cells {
-  u32 *writers, *readers;
-  u64 count;
+  static constexpr u32 SPLIT = ~1u;
+  Cell *quads, *dwords;
+  u64 count; // of quads
+
+  INLINE Cell &dword(u64 index) const {
+    if (Cell &quad = quads[index / 4]; quad.writers != SPLIT) {
+      for (u64 i = 0; i < 4; ++i)
+        dwords[index / 4 * 4 + i] = quad;
+      quad.writers = SPLIT;
+    }
+    return dwords[index];
+  }
+
+  INLINE bool join_if_alike(u64 quad) const {
+    auto *four = (const u64 *)(dwords + 4 * quad);
+    if ((four[0] ^ four[1]) | (four[0] ^ four[2]) | (four[0] ^ four[3]))
+      return false;
+    quads[quad] = dwords[4 * quad];
+    return true;
+  }
+
+  template <class F>
+  INLINE void each_list(F visit) const {
+    for (u64 quad = 0; quad < count; ++quad) {
+      bool is_split = quads[quad].writers == SPLIT;
+      Cell *first = is_split ? dwords + 4 * quad : quads + quad;
+      for (Cell *cell = first; cell < first + (is_split ? 4 : 1); ++cell)
+        visit(cell->writers), visit(cell->readers);
+    }
+  }
 };
 
 struct Entry {
@@ -118,6 +152,7 @@ struct Workgroup {
   Wave *waves;
   u32 number;
   u8 *memory, *lds, *undefined_lds;
+  bool *is_quad_defined; // if set, `undefined_lds` need not be looked at
   Cells cells;
   Rendezvous barrier, named[NAMED_BARRIERS + 1];
   Map<Release *> arrivals; // of the current phase, by LDS barrier
@@ -136,6 +171,7 @@ struct Wave {
   Worker *worker;
   Cluster *cluster;
   Workgroup *group;
+  i64 last_loads[16];  // by instruction, to guess what it will load next
   u8 *scratch;         // followed by which of its bits are undefined
   Transfer *transfers; // the latest of each class, to describe them
   List<Flight> flights;
@@ -264,4 +300,4 @@ void copy_lanes(Wave &, const Access &);
 void move_tensor(Wave &, const Tensor &);
 
 // matrix.cpp
-void multiply(Wave &, const Matrix &);
+bool multiply(Wave &, const Matrix &);

@@ -171,7 +171,8 @@ u32 undefined_lines(Wave &wave, u32 first, u32 count, Mask lanes, u32 &origin) {
 
 } // namespace
 
-void multiply(Wave &wave, const Matrix &matrix) {
+// Whether it has added C too, and so the additions that follow must be skipped.
+bool multiply(Wave &wave, const Matrix &matrix) {
   u32 depth = matrix.depth, undefined[2], origin = 0;
   for (u32 side = 0; side < 2; ++side) {
     const Factor &factor = side ? matrix.b : matrix.a;
@@ -200,8 +201,19 @@ void multiply(Wave &wave, const Matrix &matrix) {
     sum_products(result, a, b, depth);
 
   bool is_spoilt = undefined[0] | undefined[1];
-  if (!is_spoilt && !load<u64>(wave.conditions + matrix.result))
-    return;
+  auto is_plain = [&](u32 first) {
+    return !load<u64>(wave.conditions + first);
+  };
+  if (!is_spoilt && matrix.sum && is_plain(matrix.addend) &&
+      is_plain(matrix.sum)) {
+    const f32 *addend = (f32 *)wave.at(matrix.addend);
+    f32 *sum = (f32 *)wave.at(matrix.sum);
+    for (u32 i = 0; i < 32 * Layout::TILE_ROWS; i += 8)
+      store(sum + i, load<Half>(result + i) + load<Half>(addend + i));
+    return true;
+  }
+  if (!is_spoilt && is_plain(matrix.result))
+    return false;
   for (u32 v = 0; v < 8; ++v) {
     u32 shadow[32];
     for (u32 lane = 0; lane < 32; ++lane)
@@ -211,4 +223,5 @@ void multiply(Wave &wave, const Matrix &matrix) {
     write_shadow(wave, matrix.result + v, wave.all,
                  is_spoilt ? shadow : nullptr, origin);
   }
+  return false;
 }

@@ -92,11 +92,12 @@ bool start_tracking(Wave &wave, Region &region, bool writes) {
                  (u8 *)region.host,
                  (u64)region.size,
                  (u64)region.address % 4};
-    u64 count = (tracking->skew + tracking->size + 3) / 4;
-    tracking->cells = {(u32 *)calloc(count, 4), (u32 *)calloc(count, 4), count};
+    u64 count = (tracking->skew + tracking->size + 15) / 16;
+    tracking->cells = {(Cell *)calloc(count, sizeof(Cell)),
+                       (Cell *)calloc(4 * count, sizeof(Cell)), count};
     tracking->pages = make<Page>(page_count(*tracking));
     launch.trackings.push(tracking);
-    if (tracking->cells.writers && tracking->cells.readers)
+    if (tracking->cells.quads && tracking->cells.dwords)
       poke(region.tracking, (i64)tracking);
     else
       report(wave, Event::OUT_OF_MEMORY);
@@ -125,8 +126,8 @@ void finish_tracking(Tracking *tracking, bool restores) {
       page.saved ? memcpy(bytes, page.saved, size) : memset(bytes, 0, size);
     free(page.saved);
   }
-  free(tracking->cells.writers);
-  free(tracking->cells.readers);
+  free(tracking->cells.quads);
+  free(tracking->cells.dwords);
   free(tracking->pages);
   free(tracking);
 }

@@ -91,6 +91,13 @@ INLINE bool is_in_lds(Wave &wave, i64 address, i64 size, bool may_be_masked) {
   return false;
 }
 
+// Comes before any bit of a range of LDS becomes undefined.
+INLINE u8 *spoil_lds(Workgroup &group, u64 address, u64 size) {
+  for (u64 quad = address / 16; 16 * quad < address + size; ++quad)
+    group.is_quad_defined[quad] = false;
+  return group.undefined_lds + address;
+}
+
 // Without `undefined`, every bit is defined.
 INLINE void write_lds(Visit &visit, u64 address, u64 size, const u8 *data,
                       const u8 *undefined) {
@@ -98,7 +105,7 @@ INLINE void write_lds(Visit &visit, u64 address, u64 size, const u8 *data,
   visit.write(group.cells, address, size, group.lds + address, data);
   copy_bytes(group.lds + address, data, size);
   if (undefined)
-    memcpy(group.undefined_lds + address, undefined, size);
+    memcpy(spoil_lds(group, address, size), undefined, size);
   else if (size == 16 || size == 4)
     copy_bytes(group.undefined_lds + address, (const u8[16]){}, size);
   else

@@ -15,15 +15,6 @@ bool is_async(u32 counter) {
   return counter == Counter::ASYNC_LOAD || counter == Counter::ASYNC_STORE;
 }
 
-template <class F>
-INLINE void each_cell(u64 offset, u64 size, F visit) {
-  for (u64 at = offset, end = offset + size; at < end;) {
-    u64 count = min(4 - at % 4, end - at);
-    visit(at / 4, ((1u << count) - 1) << at % 4, at - offset, count);
-    at += count;
-  }
-}
-
 } // namespace
 
 // Where a wave describes its transfer of this class and number.
@@ -363,21 +354,21 @@ INLINE void Visit::note(u32 writers, u32 readers, u32 new_writers,
   next_readers[readers % RECENT] = new_readers;
 }
 
-OUTLINE void Visit::read_cell(const Cells &cells, u64 index, u32 bytes) {
-  u32 writers = cells.writers[index], readers = cells.readers[index];
+OUTLINE void Visit::read_cell(Cell &cell, u64 index, u32 bytes) {
+  auto [writers, readers] = cell;
   if (writers && writers != recent_writers[writers % RECENT])
     check_writers(writers, index, bytes);
   u32 updated = remember(0, readers, bytes, [&] {
     return prepend(readers, bytes, self.marks, nullptr);
   });
-  cells.readers[index] = updated;
+  cell.readers = updated;
   if (bytes == ALL_BYTES)
     note(writers, readers, writers, updated);
 }
 
-OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
+OUTLINE void Visit::write_cell(Cell &cell, u64 index, u32 bytes,
                                bool is_unchanged) {
-  u32 &writers = cells.writers[index], &readers = cells.readers[index];
+  u32 &writers = cell.writers, &readers = cell.readers;
   if (!writers && !in_lds)
     worker.idle_steps = 0;
   u32 rival = find_unordered(writers, bytes);
@@ -411,23 +402,31 @@ OUTLINE void Visit::write_cell(const Cells &cells, u64 index, u32 bytes,
     });
   if (bytes == ALL_BYTES && !rival)
     note(writers, readers, updated, left);
-  writers = updated;
-  if (readers != left)
-    readers = left;
+  cell = {updated, left};
 }
 
-OUTLINE void Visit::read_bytes(const Cells &cells, u64 offset, u64 size) {
-  each_cell(offset, size, [&](u64 index, u32 bytes, u64, u64) {
-    read_cell(cells, index, bytes);
-  });
+OUTLINE void Visit::read_quad(const Cells &cells, u64 quad) {
+  if (cells.quads[quad].writers != Cells::SPLIT)
+    return read_cell(cells.quads[quad], 4 * quad, ALL_BYTES);
+  for (u64 index = 4 * quad; index < 4 * quad + 4; ++index)
+    if (!repeat_read(cells.dwords[index]))
+      read_cell(cells.dwords[index], index, ALL_BYTES);
+  cells.join_if_alike(quad);
 }
 
-OUTLINE void Visit::write_bytes(const Cells &cells, u64 offset, u64 size,
-                                const u8 *before, const u8 *after) {
-  each_cell(offset, size, [&](u64 index, u32 bytes, u64 done, u64 count) {
-    bool is_unchanged = true;
-    for (u64 i = done; i < done + count; ++i)
-      is_unchanged &= before[i] == after[i];
-    write_cell(cells, index, bytes, is_unchanged);
-  });
+OUTLINE void Visit::write_quad(const Cells &cells, u64 quad, const u8 *before,
+                               const u8 *after) {
+  if (cells.quads[quad].writers == Cells::SPLIT && cells.join_if_alike(quad) &&
+      repeat_write(cells.quads[quad]))
+    return;
+  if (cells.quads[quad].writers != Cells::SPLIT) {
+    u64 changed = first_change(before, after, 16);
+    return write_cell(cells.quads[quad], 4 * quad + changed % 16 / 4, ALL_BYTES,
+                      changed == 16);
+  }
+  for (u64 i = 0, index = 4 * quad; i < 16; i += 4, ++index)
+    if (!repeat_write(cells.dwords[index]))
+      write_cell(cells.dwords[index], index, ALL_BYTES,
+                 first_change(before + i, after + i, 4) == 4);
+  cells.join_if_alike(quad);
 }

@@ -14,63 +14,35 @@ public:
 
   // Offsets count from the first cell, which is at address `origin`.
   INLINE void read(const Cells &cells, u64 offset, u64 size) {
-    if ((offset | size) & 3)
-      return read_bytes(cells, offset, size);
-    u64 i = offset / 4, end = i + size / 4;
-    for (; i + 4 <= end; i += 4) {
-      u32 writers = cells.writers[i], readers = cells.readers[i];
-      if (!are_alike(cells, i)) {
-        read_bytes(cells, 4 * i, 16);
-        continue;
-      }
-      if (!is_recent(writers, readers))
-        read_cell(cells, i, ALL_BYTES);
-      store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
-    }
-    for (; i < end; ++i) {
-      if (is_recent(cells.writers[i], cells.readers[i]))
-        cells.readers[i] = next_readers[cells.readers[i] % RECENT];
-      else
-        read_cell(cells, i, ALL_BYTES);
-    }
+    each_piece(
+        offset, size,
+        [&](u64 quad, u64) {
+          if (!repeat_read(cells.quads[quad]))
+            read_quad(cells, quad);
+        },
+        [&](u64 index, u32 bytes, u64, u64) {
+          if (Cell &cell = cells.dword(index);
+              bytes != ALL_BYTES || !repeat_read(cell))
+            read_cell(cell, index, bytes);
+        });
   }
 
   // `before` and `after` are the bytes that are there, and those that will be.
   INLINE void write(const Cells &cells, u64 offset, u64 size, const u8 *before,
                     const u8 *after) {
-    if ((offset | size) & 3)
-      return write_bytes(cells, offset, size, before, after);
-    u64 i = offset / 4, done = 0;
-    for (; done + 16 <= size; i += 4, done += 16) {
-      u32 writers = cells.writers[i], readers = cells.readers[i];
-      if (!are_alike(cells, i)) {
-        write_bytes(cells, 4 * i, 16, before + done, after + done);
-        continue;
-      }
-      if (!is_recent(writers, readers)) {
-        write_cell(cells, i, ALL_BYTES,
-                   load<u32>(before + done) == load<u32>(after + done));
-        if (!is_recent(writers, readers)) {
-          write_bytes(cells, 4 * i + 4, 12, before + done + 4,
-                      after + done + 4);
-          continue;
-        }
-      }
-      store(cells.writers + i, Four{} + next_writers[writers % RECENT]);
-      if (readers) // cells that nothing has read take no memory
-        store(cells.readers + i, Four{} + next_readers[readers % RECENT]);
-    }
-    for (; done < size; ++i, done += 4) {
-      u32 writers = cells.writers[i], readers = cells.readers[i];
-      if (!is_recent(writers, readers)) {
-        write_cell(cells, i, ALL_BYTES,
-                   load<u32>(before + done) == load<u32>(after + done));
-        continue;
-      }
-      cells.writers[i] = next_writers[writers % RECENT];
-      if (readers)
-        cells.readers[i] = next_readers[readers % RECENT];
-    }
+    each_piece(
+        offset, size,
+        [&](u64 quad, u64 done) {
+          if (!repeat_write(cells.quads[quad]))
+            write_quad(cells, quad, before + done, after + done);
+        },
+        [&](u64 index, u32 bytes, u64 done, u64 count) {
+          if (Cell &cell = cells.dword(index);
+              bytes != ALL_BYTES || !repeat_write(cell))
+            write_cell(cell, index, bytes,
+                       first_change(before + done, after + done, count) ==
+                           count);
+        });
   }
 
   // The stores that follow are flags, and pass on what the wave knows.
@@ -90,24 +62,56 @@ public:
   Release *barrier_release = nullptr; // for the arrival that ends a phase
 
 private:
-  using Four = u32 __attribute__((vector_size(16)));
-  static constexpr u32 RECENT = 8;
-  static INLINE bool are_alike(const Cells &cells, u64 first) {
-    const u32 *writers = cells.writers + first,
-              *readers = cells.readers + first;
-    return !__builtin_reduce_or((load<Four>(writers) ^ *writers) |
-                                (load<Four>(readers) ^ *readers));
+  static constexpr u32 RECENT = 16;
+
+  // Cuts a range into whole quads, and parts of dwords where those do not fit.
+  template <class Quad, class Part>
+  static INLINE void each_piece(u64 offset, u64 size, Quad quad, Part part) {
+    if (size == 16 && offset % 16 == 0)
+      return quad(offset / 16, 0);
+    if (size == 4 && offset % 4 == 0)
+      return part(offset / 4, ALL_BYTES, 0, 4);
+    for (u64 done = 0; done < size;) {
+      u64 at = offset + done, count = min(4 - at % 4, size - done);
+      if (at % 16 == 0 && size - done >= 16)
+        quad(at / 16, done), count = 16;
+      else
+        part(at / 4, ((1u << count) - 1) << at % 4, done, count);
+      done += count;
+    }
   }
-  INLINE bool is_recent(u32 writers, u32 readers) const {
-    return recent_writers[writers % RECENT] == writers &&
-           recent_readers[readers % RECENT] == readers;
+
+  static INLINE u64 first_change(const u8 *before, const u8 *after, u64 size) {
+    u64 at = 0;
+    while (at < size && before[at] == after[at])
+      ++at;
+    return at;
+  }
+
+  // These do to a cell what was just done to one like it, if there was one.
+  INLINE bool repeat_read(Cell &cell) const {
+    if (!is_recent(cell))
+      return false;
+    cell.readers = next_readers[cell.readers % RECENT];
+    return true;
+  }
+  INLINE bool repeat_write(Cell &cell) const {
+    if (!is_recent(cell))
+      return false;
+    cell = {next_writers[cell.writers % RECENT],
+            next_readers[cell.readers % RECENT]};
+    return true;
+  }
+  INLINE bool is_recent(Cell cell) const {
+    return !((recent_writers[cell.writers % RECENT] ^ cell.writers) |
+             (recent_readers[cell.readers % RECENT] ^ cell.readers));
   }
   void note(u32 writers, u32 readers, u32 new_writers, u32 new_readers);
 
-  void read_bytes(const Cells &, u64 offset, u64 size);
-  void write_bytes(const Cells &, u64 offset, u64 size, const u8 *, const u8 *);
-  void read_cell(const Cells &, u64 index, u32 bytes);
-  void write_cell(const Cells &, u64 index, u32 bytes, bool is_unchanged);
+  void read_quad(const Cells &, u64 quad);
+  void write_quad(const Cells &, u64 quad, const u8 *before, const u8 *after);
+  void read_cell(Cell &, u64 index, u32 bytes);
+  void write_cell(Cell &, u64 index, u32 bytes, bool is_unchanged);
   void check_writers(u32 list, u64 index, u32 bytes);
   void check_cache(const Entry &writer, u64 index, u32 bytes);
   u32 find_unordered(u32 list, u32 bytes);

@@ -94,12 +94,14 @@ INLINE void transpose_eight(u8 *bytes) {
 inline void reorder(const Access &access, u8 *bytes, u32 lanes) {
   const u16 *order = (const u16 *)access.order;
   u32 size = access.size * lanes;
-  u8 read[MAX_BYTES];
-  memcpy(read, bytes, size);
   if (access.unit == 16 && access.size == 16) {
     for (u32 done = 0; done < size; done += 128)
       transpose_eight(bytes + done);
-  } else if (access.unit == 16) {
+    return;
+  }
+  u8 read[MAX_BYTES];
+  memcpy(read, bytes, size);
+  if (access.unit == 16) {
     for (u32 i = 0; i < size / 2; ++i)
       store(bytes + 2 * i, load<u16>(read + 2 * order[i]));
   } else if (access.unit == 8) {

@@ -174,9 +174,13 @@ inline u8 *find_scratch(Wave &wave, i64 address, i64 size, u64 &distance) {
   return wave.cluster->waves[number].scratch + lane * bytes + offset;
 }
 
-// Whether every lane has 16 bytes within LDS, as in a matrix kernel's loop.
+// Whether every lane has an aligned 16 bytes of LDS, as in a matrix kernel's
+// loop.
 INLINE bool are_whole_quads(Wave &wave, const Targets &targets, u32 size) {
-  u64 bytes = wave.worker->dispatch->lds_bytes;
-  return size == 16 && targets.lds == wave.all && bytes >= 16 &&
-         are_within(targets, wave.lanes, 0, bytes - 16);
+  if (size != 16 || targets.lds != wave.all)
+    return false;
+  i64 last = wave.worker->dispatch->lds_bytes - 16, any = 0;
+  for (u32 lane = 0, lanes = wave.lanes; lane < lanes; ++lane)
+    any |= targets.addresses[lane] | ((last - targets.addresses[lane]) & ~15ll);
+  return any >= 0 && any % 16 == 0;
 }

@@ -20,7 +20,7 @@ from rocforge.emulator.isa.rounding import MINIFLOATS, f32_bits
 from rocforge.emulator.isa.syntax import find_vgprs, is_inline_float, number_list
 from rocforge.emulator.isa.table import parse_signature
 from rocforge.emulator.isa.values import Value, constant, register, sign_extend
-from rocforge.emulator.native.interface import Code, Factor, Matrix
+from rocforge.emulator.native.interface import Code, Factor, Layout, Matrix
 from rocforge.gpu.faults import Fault, FaultKind
 
 REUSE_HINTS = ("matrix_a_reuse", "matrix_b_reuse")
@@ -37,10 +37,19 @@ def factor(e: Emitter, slot: int, t: str, run: int) -> Factor:
     return Factor(slot=slot, bits=bits_of(t), is_f16=t == "f16", values=values, run=run)
 
 
-def multiply(e: Emitter, matrix: Matrix) -> list[Value]:
-    matrix.result = e.reserve(True, 8)
-    e.operate(Code.MATRIX, matrix)
-    return [register(matrix.result + v, "f32") for v in range(8)]
+def multiply_and_add(
+    instruction: Instruction, e: Emitter, tiles: Sequence[Matrix], addend: str, c: str, d: str
+) -> None:
+    product = []
+    for tile in tiles:
+        tile.result = e.reserve(True, Layout.TILE_ROWS)
+        e.operate(Code.MATRIX, tile)
+        product += [register(tile.result + v, "f32") for v in range(Layout.TILE_ROWS)]
+    before = len(e.result.operations)
+    _accumulate(instruction, e, product, addend, c, d)
+    only_adds = len(e.finish().operations) - before == Layout.TILE_ROWS
+    if only_adds and c == d == "f32" and (rows := find_vgprs(addend)):
+        tiles[0].addend, tiles[0].sum = rows.start, vgprs(instruction.operands[0]).start
 
 
 def begin(
@@ -62,7 +71,7 @@ def begin(
         e.notice(Fault(FaultKind.ERRATUM, message, "negate the matrix before the product"))
 
 
-def accumulate(
+def _accumulate(
     instruction: Instruction, e: Emitter, product: Sequence[Value], addend: str, c: str, d: str
 ) -> None:
     """Adds C, which may be a constant. `neg_hi` makes it absolute, and `neg_lo` negates it."""
@@ -125,7 +134,7 @@ class Wmma:
             matrix.indices = vgprs(last).start
             if instruction.number("index_key"):
                 raise ValueError("the guide leaves index_key undefined")
-        accumulate(instruction, e, multiply(e, matrix), addend, c, d)
+        multiply_and_add(instruction, e, [matrix], addend, c, d)
 
 
 _BYTE_FLOATS = [(a, b) for a in ("fp8", "bf8") for b in ("fp8", "bf8")]

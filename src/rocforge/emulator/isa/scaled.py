@@ -112,15 +112,13 @@ def _wmma(block: int = 0, rows: int = 16) -> Special:
         ]
         for side, factor in zip("ab" if block else "", factors, strict=False):
             _add_scales(instruction, e, side, factor)
-        product = []
-        for tile in range(rows // 16):
-            each = Matrix(depth=_DEPTH, block=block, a=factors[0], b=factors[1])
-            if (
-                rows == 32
-            ):  # the second 16 rows have the next registers, and the other lanes' scales
-                each.a.slot, each.a.scale_lane = each.a.slot + 8 * tile, 16 * tile
-            product += matrix.multiply(e, each)
-        matrix.accumulate(instruction, e, product, addend, "f32", "f32")
+        tiles = [
+            Matrix(depth=_DEPTH, block=block, a=factors[0], b=factors[1]) for _ in range(rows // 16)
+        ]
+        if rows == 32:  # the second 16 rows have the next registers, and the other lanes' scales
+            for number, tile in enumerate(tiles):
+                tile.a.slot, tile.a.scale_lane = tile.a.slot + 8 * number, 16 * number
+        matrix.multiply_and_add(instruction, e, tiles, addend, "f32", "f32")
 
     fields = [f"matrix_{side}_{field}" for side in "ab" for field in _CHOICES]
     return Special(translate, (*fields, *matrix.REUSE_HINTS, "neg_lo", "neg_hi"))

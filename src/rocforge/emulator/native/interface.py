@@ -39,6 +39,7 @@ class Layout(enum.IntEnum):
     LANE_SHIFT = 52  # a pointer to scratch names a lane, and below that a wave
     WAVE_SHIFT = 32
     CHUNK_BYTES = 1 << 20  # counted from the dword in which a region starts
+    TILE_ROWS = 8  # the registers that hold a WMMA's result in f32
     JUNK_BYTE = 0xCD  # fills whatever hardware leaves undefined
 
 
@@ -166,9 +167,12 @@ class Factor(Record):
 
 
 class Matrix(Record):
-    """Puts A * B in eight rows from `result` on. A is sparse if it has `indices`."""
+    """Puts A * B in eight rows from `result` on. A is sparse if it has `indices`.
 
-    _fields_ = [*_fields("result depth block indices"), ("a", Factor), ("b", Factor)]
+    With `sum`, the next eight operations only add the rows from `addend` on, and write them there.
+    """
+
+    _fields_ = [*_fields("result depth block indices addend sum"), ("a", Factor), ("b", Factor)]
 
 
 class Barrier(Record):

@@ -1,13 +1,6 @@
-import sys
-from pathlib import Path
-
 import pytest
 
-from rocforge.core import hip, process
 from rocforge.devices import topology, visibility
-from rocforge.toolchain.layers import runner
-
-STAND_IN = Path(__file__).with_name("stand_in")
 
 
 @pytest.fixture
@@ -28,31 +21,3 @@ def machine(write, tmp_path, monkeypatch):
             write(f"dev/dri/renderD{128 + n}", "")
 
     return install
-
-
-@pytest.fixture(scope="session")
-def stand_in_rocm(forge, toolchain, tmp_path_factory):
-    """A ROCm folder whose libamdhip64 is the stand-in, built to match the toolchain's runner."""
-    root = tmp_path_factory.mktemp("stand-in")
-    real = hip.find(forge.settings) or runner.debians_hip(forge)
-    dynamic = process.run([toolchain.tool("llvm-readelf"), "-d", real.library]).stdout
-    soname = dynamic.partition("Library soname: [")[2].partition("]")[0]
-    (root / "lib").mkdir()
-    defines = [f'-DPYTHON="{sys.executable}"', f'-DBACKEND="{STAND_IN / "backend.py"}"']
-    options = ["-std=c++17", "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", f"-Wl,-soname,{soname}"]
-    files = [f"-isystem{real.include}", STAND_IN / "libamdhip64.cpp", f"-o{root}/lib/{soname}"]
-    process.run([toolchain.tool("clang++"), *options, *defines, *files])
-    return root
-
-
-@pytest.fixture
-def stand_in(stand_in_rocm, emulator_tools, tmp_path, monkeypatch):
-    """Makes the stand-in the user's HIP. Returns a function that lists the calls that it saw."""
-    folder = tmp_path / "stand-in"
-    folder.mkdir()
-    (folder / "calls").touch()
-    monkeypatch.setenv("ROCM_PATH", str(stand_in_rocm))
-    monkeypatch.setenv("STAND_IN_FOLDER", str(folder))
-    monkeypatch.setenv("STAND_IN_OBJDUMP", str(emulator_tools.objdump))
-    monkeypatch.setenv("STAND_IN_CORE", str(emulator_tools.core))
-    return lambda: (folder / "calls").read_text().splitlines()

@@ -67,6 +67,7 @@ class HipDevice:
             "dynamic_lds": launch.dynamic_lds,
             "cluster": cluster and list(map(int, cluster)),
             "buffers": {file: buffer.straddle_4gib for buffer, file in files.items()},
+            "cooperative": launch.cooperative,
             "variables": {files[buffer]: buffer.name for buffer in launch.variables},
             "pointers": [
                 [

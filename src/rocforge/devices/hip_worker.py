@@ -13,7 +13,7 @@ from typing import Any
 
 _HOST_TO_DEVICE, _DEVICE_TO_HOST = 1, 2
 _4_GIB = 1 << 32
-_CLUSTER_DIMENSION = 4
+_COOPERATIVE, _CLUSTER_DIMENSION = 2, 4
 
 
 class _Attribute(ctypes.Structure):
@@ -131,11 +131,16 @@ def _launch(folder: Path, request: dict[str, Any]) -> None:
         add_addresses(value, number, 1)
     pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
     sizes = (*request["grid"], *request["block"], request["dynamic_lds"])
-    if not request["cluster"]:
+    if request["cooperative"] and not request["cluster"]:
+        hip.call("hipModuleLaunchCooperativeKernel", kernel, *map(c_uint, sizes), None, pointers)
+    elif not request["cluster"]:
         hip.call("hipModuleLaunchKernel", kernel, *map(c_uint, sizes), None, pointers, None)
     elif hip.has("hipDrvLaunchKernelEx"):
-        attribute = _Attribute(id=_CLUSTER_DIMENSION, value=tuple(request["cluster"]))
-        config = _LaunchConfig(sizes, None, ctypes.addressof(attribute), 1)
+        attributes = (_Attribute * 2)(
+            _Attribute(id=_CLUSTER_DIMENSION, value=tuple(request["cluster"])),
+            _Attribute(id=_COOPERATIVE, value=(request["cooperative"],)),
+        )
+        config = _LaunchConfig(sizes, None, ctypes.addressof(attributes), len(attributes))
         hip.call("hipDrvLaunchKernelEx", byref(config), kernel, pointers, None)
     else:
         raise _Stop("failed", "this HIP has no hipDrvLaunchKernelEx, which a cluster needs")

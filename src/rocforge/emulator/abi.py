@@ -22,6 +22,8 @@ from rocforge.gpu.geometry import Dim3, Geometry, cluster_of
 # Header, rank, block, grid in threads, scratch bytes, LDS bytes and kernarg address.
 _DISPATCH_PACKET = struct.Struct("<HH3H2x3III8xQ16x")
 _KERNEL_DISPATCH = 2
+# What ROCm's device library synchronises a grid with: the grids, their threads and the workgroups.
+_GRID_BARRIER = struct.Struct("<12xI8xQ8xI4x")
 # The compiler may widen a load past the last argument.
 _KERNARG_ALIGNMENT = 64
 # On gfx950, firmware that preloads arguments skips the code that would load them.
@@ -98,7 +100,10 @@ class EntryState:
         lanes, cluster = CHIPS[kernel.chip].lanes, cluster_of(kernel, geometry)
         self.shape = cluster or (1, 1, 1)
         self._lds_bytes = kernel.lds_bytes + geometry.dynamic_lds
-        user = self._user_sgprs(geometry, _pack_kernargs(kernel, geometry, args, hostcall_buffer))
+        services = {"hidden_hostcall_buffer": hostcall_buffer}
+        if geometry.cooperative:
+            services["hidden_multigrid_sync_arg"] = self._place_grid_barrier(geometry)
+        user = self._user_sgprs(geometry, _pack_kernargs(kernel, geometry, args, services))
         block, axes = tuple(geometry.block), (kernel.rsrc2 >> 11 & 3) + 1
         self._thread_ids = _thread_ids(block, axes, lanes)
         scalars, is_defined = _first_scalars(math.prod(block), lanes, cluster)
@@ -149,6 +154,10 @@ class EntryState:
         first, count = divmod(kernel.preload, 128)
         enabled.append(kernargs[4 * first : 4 * (first + count)])
         return np.frombuffer(b"".join(enabled), np.uint32)[:_MAX_USER_SGPRS]
+
+    def _place_grid_barrier(self, geometry: Geometry) -> int:
+        counts = math.prod(geometry.threads), math.prod(geometry.grid)
+        return self._place("the grid's barrier", _GRID_BARRIER.pack(1, *counts))
 
     def _place(self, name: str, data: bytes) -> int:
         return self._memory.allocate(name, np.frombuffer(bytearray(data), np.uint8))
@@ -205,13 +214,13 @@ def _first_scalars(
 
 
 def _pack_kernargs(
-    kernel: Kernel, geometry: Geometry, args: Sequence[bytes], hostcall_buffer: int
+    kernel: Kernel, geometry: Geometry, args: Sequence[bytes], services: dict[str, int]
 ) -> bytes:
     """Hidden arguments not named here are 0: remainders, offsets and other services."""
     hidden = {
         "hidden_grid_dims": geometry.rank,
         "hidden_dynamic_lds_size": geometry.dynamic_lds,
-        "hidden_hostcall_buffer": hostcall_buffer,
+        **services,
     }
     for axis, groups, threads in zip("xyz", geometry.grid, geometry.block, strict=True):
         hidden[f"hidden_block_count_{axis}"] = groups

@@ -24,6 +24,7 @@ class Geometry:
     block: Dim3
     dynamic_lds: int = 0
     cluster: Dim3 | None = None
+    cooperative: bool = False  # all workgroups run at once, and may wait for each other
 
     @property
     def threads(self) -> list[int]:

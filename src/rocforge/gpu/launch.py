@@ -91,6 +91,7 @@ class Launch:
     offsets: Mapping[int, int] = field(default_factory=dict)
     cluster: tuple[int, int, int] | None = None  # workgroups in a cluster
     allow: Sequence[str] = ()  # the kinds of fault that are only warnings
+    cooperative: bool = False
     pointers: Sequence[Pointer] = ()
     others: Sequence[Buffer] = ()  # buffers that need not be arguments
     variables: Sequence[Buffer] = ()  # take the place of the code object's own of their names
@@ -120,7 +121,7 @@ class Launch:
 
     @property
     def geometry(self) -> Geometry:
-        return Geometry(self.grid, self.block, self.dynamic_lds, self.cluster)
+        return Geometry(self.grid, self.block, self.dynamic_lds, self.cluster, self.cooperative)
 
 
 def three_sizes(sizes: int | Sequence[int]) -> tuple[int, int, int]:

@@ -88,6 +88,7 @@ class LaunchSpec(msgspec.Struct):
     expect_fault: str | None = None
     cluster: list[int] | None = None
     allow: list[str] = []
+    cooperative: bool = False
     buffers: dict[str, ArgumentSpec] = {}
     globals: dict[str, ArgumentSpec] = {}
 
@@ -163,6 +164,7 @@ def _launch(spec: LaunchSpec, code_object: CodeObject, folder: Path) -> Launch:
         offsets={number: arg.offset for number, arg in enumerate(spec.args) if arg.offset},
         cluster=None if spec.cluster is None else three_sizes(spec.cluster),
         allow=spec.allow,
+        cooperative=spec.cooperative,
         pointers=pointers,
         others=[named[name] for name in spec.buffers],
         variables=variables,

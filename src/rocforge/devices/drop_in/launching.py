@@ -12,7 +12,7 @@ from rocforge.core.errors import UsageError
 from rocforge.devices.drop_in import saving
 from rocforge.devices.drop_in.errors import Code, HipError, Refusal
 from rocforge.devices.drop_in.journal import Ended, Finding, Started
-from rocforge.devices.drop_in.memory import Buffer
+from rocforge.devices.drop_in.memory import GAP_BYTES, Buffer
 from rocforge.devices.drop_in.runtime import Function, Runtime
 from rocforge.emulator.options import IterateBounds, Options
 from rocforge.gpu.faults import Fault, FaultKind
@@ -79,8 +79,10 @@ def _finding(
     message, hint = fault.message, fault.hint
     if buffer := next((each for each in hip.memory if each.name == fault.buffer), None):
         message = message.replace(buffer.name, _describe(buffer, args))
-    if fault.kind is FaultKind.OUT_OF_BOUNDS and (stale := _freed_argument(hip, args)):
-        hint = f"{stale}, which has been freed: keep it until the launch has ended"
+    is_near = buffer and -GAP_BYTES < (fault.offset or 0) < buffer.data.size + GAP_BYTES
+    if fault.kind in _BAD_ADDRESSES and not is_near and (stale := _freed_argument(hip, args)):
+        message = f"the access is in no buffer, and {stale}, which has been freed"
+        hint = "keep the memory until the launch has ended"
     fault = dataclasses.replace(fault, message=message, hint=hint)
     return Finding(
         is_fault,

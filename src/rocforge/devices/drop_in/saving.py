@@ -50,6 +50,7 @@ def save(
             "block": list(geometry.block),
             "cluster": geometry.cluster and list(geometry.cluster),
             "dynamic_lds": geometry.dynamic_lds,
+            "cooperative": geometry.cooperative,
             "allow": list(hip.setup.allow),
             "args": [saver.argument(arg) for arg in args],
             "globals": saver.globals(),

@@ -27,7 +27,6 @@ def _launch(
     stream: int,
     parameters: int,
     extra: int = 0,
-    is_cooperative: bool = False,
 ) -> None:
     kernel = function.kernel
     args = _read_arguments(hip, kernel, parameters, extra)
@@ -35,7 +34,7 @@ def _launch(
         check_launch(kernel, geometry, [len(arg) for arg in args])
     except UsageError as error:
         raise Refusal(Code.hipErrorInvalidConfiguration, f"{error}; {error.hint}") from None
-    if is_cooperative:
+    if geometry.cooperative:
         each = modules.resident_workgroups(kernel, math.prod(geometry.block), geometry.dynamic_lds)
         if math.prod(geometry.grid) > (limit := each * properties.PROCESSORS):
             reason = f"only {limit} workgroups of {kernel.name} can run at once"
@@ -97,8 +96,9 @@ def hipModuleLaunchCooperativeKernel(
     stream: Handle,
     parameters: Pointer,
 ) -> None:
-    geometry = Geometry((grid_x, grid_y, grid_z), (block_x, block_y, block_z), dynamic_lds)
-    _launch(hip, hip.get(function, Function), geometry, stream, parameters, is_cooperative=True)
+    grid, block = (grid_x, grid_y, grid_z), (block_x, block_y, block_z)
+    geometry = Geometry(grid, block, dynamic_lds, cooperative=True)
+    _launch(hip, hip.get(function, Function), geometry, stream, parameters)
 
 
 @exported(
@@ -171,8 +171,8 @@ def hipLaunchCooperativeKernel(
     dynamic_lds: Uint,
     stream: Handle,
 ) -> None:
-    function, geometry = modules.function_of(hip, symbol), Geometry(grid, block, dynamic_lds)
-    _launch(hip, function, geometry, stream, parameters, is_cooperative=True)
+    geometry = Geometry(grid, block, dynamic_lds, cooperative=True)
+    _launch(hip, modules.function_of(hip, symbol), geometry, stream, parameters)
 
 
 @exported()
@@ -200,10 +200,11 @@ def _launch_configured(
     data = hip.client.read(listed, count * _ATTRIBUTE.size) if listed else b""
     # The other attributes only tune a real GPU.
     attributes = {key: (a, b, c) for key, a, b, c in _ATTRIBUTE.iter_unpack(data)}
-    cluster = attributes.get(_CLUSTER)
-    geometry = Geometry((x, y, z), (block[0], block[1], block[2]), dynamic_lds, cluster)
-    is_cooperative = _COOPERATIVE in attributes and bool(attributes[_COOPERATIVE][0])
-    _launch(hip, function, geometry, stream, parameters, extra, is_cooperative)
+    cluster, cooperative = attributes.get(_CLUSTER), bool(attributes.get(_COOPERATIVE, [0])[0])
+    geometry = Geometry(
+        (x, y, z), (block[0], block[1], block[2]), dynamic_lds, cluster, cooperative
+    )
+    _launch(hip, function, geometry, stream, parameters, extra)
 
 
 @exported()

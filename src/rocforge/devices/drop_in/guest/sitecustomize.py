@@ -18,6 +18,10 @@ _COMPANIONS = {
     "torch": "_rocforge_emulate.pytorch",
     "_pytest.config": "_rocforge_emulate.pytest_plugin",
 }
+_NOT_FOR_ROCM = (
+    "rocforge emulate cannot use PyTorch's build for ROCm, which brings a HIP of its own. "
+    "Install its build for the CPU."
+)
 
 
 def _find_elsewhere(name: str, path: "Any") -> "ModuleSpec | None":
@@ -39,6 +43,8 @@ class _Loader:
         assert module.__spec__
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
+        if module.__name__ == "torch" and module.version.hip:
+            raise ImportError(_NOT_FOR_ROCM)
         __import__(_COMPANIONS[module.__name__], fromlist=["install"]).install()
 
 

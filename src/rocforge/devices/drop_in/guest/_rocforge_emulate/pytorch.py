@@ -19,11 +19,6 @@ _backward = threading.local()
 
 
 def install() -> None:
-    if torch.version.hip:
-        raise ImportError(
-            "rocforge emulate cannot use PyTorch's build for ROCm, which brings a HIP of its own. "
-            "Install its build for the CPU."
-        )
     torch.version.hip, torch.version.cuda = hip.DEVICE["hip_version"], None
     # It would compile for the CPU, and so leave out the user's kernels.
     os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")

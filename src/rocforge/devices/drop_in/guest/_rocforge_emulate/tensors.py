@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device
+from torch.utils._pytree import tree_map_only
 
 from . import storages
 
@@ -43,8 +44,10 @@ class EmulatedGpu(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
             place = "pinned" if kwargs.get("pin_memory") else "cpu"
         if place == "pinned":
             del kwargs["pin_memory"]
-        result = func(*args, **kwargs)
-        if func in _CONVERSIONS and place and isinstance(args[0], torch.Tensor):
+        result = (
+            _in_single_precision(func, args, kwargs) if func in _SUMS else func(*args, **kwargs)
+        )
+        if func in _CONVERSIONS and place and args and isinstance(args[0], torch.Tensor):
             return _placed(args[0], result, place)
         if isinstance(result, (torch.Tensor, tuple, list)):
             _place_new(result, (args, kwargs), place)
@@ -149,21 +152,21 @@ def _dlpack(tensor: Any, **_: Any) -> Any:
     return capsule
 
 
-def _in_single_precision(func: Any) -> Callable[..., Any]:
-    """A GPU sums such products as floats. The CPU does too, but takes a hundred times as long."""
-
-    def multiply(*args: Any, **kwargs: Any) -> Any:
-        types = {each.dtype for each in tensors_in((args, kwargs))}
-        is_narrow = types in ({torch.float16}, {torch.bfloat16}) and "out" not in kwargs
-        if is_narrow and not torch.is_autocast_enabled("cpu"):
-            wide = [each.float() if isinstance(each, torch.Tensor) else each for each in args]
-            result = func(*wide, **kwargs).to(*types)
-        else:
-            result = func(*args, **kwargs)
-        _place_new(result, (args, kwargs), "cuda")
-        return result
-
-    return multiply
+def _in_single_precision(func: Any, args: Any, kwargs: Any) -> Any:
+    """A GPU keeps these sums in floats. The CPU rounds some at each step, and is slow at others."""
+    given = [each for each in tensors_in((args, kwargs)) if each.is_floating_point()]
+    types = {each.dtype for each in given}
+    is_narrow = types in ({torch.float16}, {torch.bfloat16}) and not torch.is_autocast_enabled(
+        "cpu"
+    )
+    if not is_narrow or kwargs.get("out") is not None or not any(map(storages.is_on_gpu, given)):
+        return func(*args, **kwargs)
+    args, kwargs = tree_map_only(
+        torch.Tensor,
+        lambda each: each.float() if each.is_floating_point() else each,
+        (args, kwargs),
+    )
+    return func(*args, **kwargs).to(*types)
 
 
 def watching(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -183,10 +186,15 @@ def watching(function: Callable[..., Any]) -> Callable[..., Any]:
 
 _Tensor = torch.Tensor
 _CONVERSIONS = (torch.as_tensor, torch.asarray)
-_PRODUCTS = (
-    *(torch.matmul, torch.mm, torch.bmm, torch.nn.functional.linear),
-    *(_Tensor.matmul, _Tensor.__matmul__, _Tensor.mm, _Tensor.bmm),
-)
+_SUMS = {
+    getattr(owner, name, None)
+    for owner in (torch, _Tensor, torch.nn.functional)
+    for name in (
+        *("matmul", "__matmul__", "mm", "bmm", "mv", "addmm", "baddbmm", "einsum", "linear"),
+        *("layer_norm", "group_norm", "rms_norm", "conv1d", "conv2d", "conv3d"),
+        "scaled_dot_product_attention",
+    )
+}
 _SPECIAL: dict[Any, Callable[..., Any]] = {
     _Tensor.to: _to,
     _Tensor.cuda: _cuda,
@@ -210,5 +218,4 @@ _ON_GPU_ONLY: dict[Any, Callable[..., Any]] = {
     _Tensor.__array__: _numpy,
     _Tensor.__dlpack__: _dlpack,
     _Tensor.__dlpack_device__: lambda _: (_DLPACK_ROCM, 0),
-    **{func: _in_single_precision(func) for func in _PRODUCTS},
 }

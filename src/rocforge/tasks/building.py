@@ -1,17 +1,22 @@
 """Tasks that build a toolchain, a project or an image, and tell where they are."""
 
+import functools
 import shlex
 from collections.abc import Sequence
 
 from invoke.context import Context
 from invoke.exceptions import Exit
 
+from rocforge.core.errors import UsageError, suggest
 from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import (
     command_after_dashes,
+    device_request,
     load_recipe,
     make_forge,
 )
+
+_CHECK_DEVICES = ("hip", "emulator")
 
 
 @task(
@@ -35,11 +40,12 @@ def build_llvm(
 
 @task(
     builds="dialect",
-    repeatable=["define"],
+    repeatable=["define", "allow"],
     path="An out-of-tree MLIR project. Default: the TDM dialect.",
     define="A CMake option, as NAME=VALUE. May be repeated.",
     check="Then run the project's check target, even if the build was stored already.",
     check_target="Like --check, with a target of your choice.",
+    device="With emulator, the checks see the emulator as their GPU. Default: hip, the machine's.",
 )
 def build_dialect(
     context: Context,
@@ -48,6 +54,8 @@ def build_dialect(
     define: Sequence[str] | None = None,
     check: bool = False,
     check_target: str = "",
+    device: str = "hip",
+    allow: Sequence[str] | None = None,
     jobs: str = "",
     runtime: str = "auto",
     locked: bool = False,
@@ -58,7 +66,21 @@ def build_dialect(
 
     forge, loaded = make_forge(context, jobs, locked, runtime), load_recipe(recipe)
     target = check_target if check or check_target else None
-    print(build_project(forge, loaded, project_at(path), parse_defines(define or ()), target))
+    build = functools.partial(
+        build_project, forge, loaded, project_at(path), parse_defines(define or ()), target
+    )
+    if device not in _CHECK_DEVICES:
+        raise UsageError(f"there is no device named {device}", suggest(device, _CHECK_DEVICES))
+    if device == "hip" and not allow:
+        print(build())
+        return
+    if device != "emulator" or target is None:
+        raise UsageError("these flags are for emulated checks", "use --check --device emulator")
+
+    from rocforge.workflows.emulate import ProjectCheck, Request
+
+    request = Request(options=device_request(device, allow=allow).emulator)
+    print(build(ProjectCheck(loaded, request)))
 
 
 @task(read_only=True, dialect="Print the TDM dialect's prefix instead.")

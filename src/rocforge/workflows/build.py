@@ -1,6 +1,6 @@
 """Fetching and building: a toolchain, and MLIR projects against it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from rocforge.bases.debian import locking, packages
@@ -58,6 +58,7 @@ def build_project(
     source: Path = links.TDM,
     defines: Mapping[str, str] | None = None,
     check_target: str | None = None,
+    check: Callable[[BuildFolder, str], str] = BuildFolder.check,
 ) -> Path:
     """Builds the toolchain and the project, and returns the link to the project.
 
@@ -73,7 +74,7 @@ def build_project(
     link = forge.store.link(*links.to_project(recipe, source), built)
     if check_target is not None:
         forge.reporter.note(
-            BuildFolder(forge, toolchain, source, defines).check(check_target).strip()
+            check(BuildFolder(forge, toolchain, source, defines), check_target).strip()
         )
     return link
 

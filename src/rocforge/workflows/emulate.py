@@ -10,7 +10,7 @@ from pathlib import Path
 from rocforge.containers import inside
 from rocforge.containers.runtime import Needs
 from rocforge.core import hip, process
-from rocforge.core.errors import UnavailableError, UsageError, suggest
+from rocforge.core.errors import BuildError, UnavailableError, UsageError, suggest
 from rocforge.devices.drop_in import emulation
 from rocforge.devices.drop_in.emulation import Emulation, Setup
 from rocforge.devices.drop_in.summary import Summary
@@ -19,6 +19,7 @@ from rocforge.gpu.chips import CHIPS
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.store.forge import Forge
 from rocforge.toolchain import current
+from rocforge.toolchain.projects.build_folder import BuildFolder
 from rocforge.workflows import contained, outputs, tools
 
 
@@ -52,6 +53,32 @@ def emulate(forge: Forge, recipe: Recipe, command: Sequence[str], request: Reque
     return 1 if summary.faults else own_code
 
 
+@dataclass(frozen=True)
+class ProjectCheck:
+    """Runs a project's check target with the emulator as its GPU, and returns what it printed."""
+
+    recipe: Recipe
+    request: Request
+
+    def __post_init__(self) -> None:
+        _chip(self.recipe, self.request)
+
+    def __call__(self, folder: BuildFolder, target: str) -> str:
+        forge = folder.forge
+        with emulated_gpu(forge, self.recipe, self.request) as gpu:
+            try:
+                output = folder.check(target, gpu.variables)
+            except process.CommandError:
+                forge.reporter.note(Summary(gpu.setup.chip, gpu.finish()).as_text())
+                raise
+            summary = Summary(gpu.setup.chip, gpu.finish())
+        output = f"{output.rstrip()}\n{summary.as_text()}"
+        if summary.faults:
+            forge.reporter.note(output)
+            raise BuildError("the checks have passed, but a kernel of theirs has a fault")
+        return output
+
+
 def check(recipe: Recipe, command: Sequence[str], request: Request) -> None:
     """Refuses what cannot work before anything is fetched, and makes the outputs' folders."""
     if not command:
@@ -76,7 +103,7 @@ def emulated_gpu(forge: Forge, recipe: Recipe, request: Request) -> Iterator[Emu
         trace_tdm=bool(options.on_transfer),
         save_in="".join(str(folder.absolute()) for folder in outputs.named(request.save_faults)),
     )
-    with emulation.start(setup) as gpu:
+    with emulation.start(setup, hides_real_hip=hip.has_library(forge.settings)) as gpu:
         yield gpu
 
 
@@ -109,7 +136,7 @@ def _installation_of(program: str) -> list[Path]:
 def _variables(forge: Forge, recipe: Recipe, gpu: Emulation, program: str) -> dict[str, str]:
     """What the command gets in its environment, besides ours."""
     added = inside.without_own_code()
-    added |= gpu.variables(os.environ | added, hip.has_library(forge.settings))
+    added |= gpu.variables(os.environ | added)
     # Triton compiles its launcher with the host's compiler.
     is_missing = not (shutil.which(program) and (shutil.which("gcc") or shutil.which("clang")))
     if is_missing and (toolchain := current.toolchain(forge, recipe)):

@@ -84,12 +84,12 @@ def emulate(run_installed, tmp_path):
 
 @pytest.fixture(scope="session")
 def line_of():
-    """As `file:line`, the line of one of this folder's files that has this text."""
+    """As the end of `file:line`, the line of one of this folder's files that has this text."""
 
     def find(name, text):
         lines = (HERE / name).read_text().splitlines()
         [number] = [n for n, line in enumerate(lines, 1) if text in line]
-        return f"{HERE / name}:{number}"
+        return f"/{name}:{number}"
 
     return find
 

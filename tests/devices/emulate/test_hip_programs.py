@@ -35,8 +35,11 @@ def test_a_fault_fails_the_run_at_its_source_line(
     own_code = 128 + signal.SIGKILL if case.endswith("die") else 0
     assert (result.returncode, result.summary["exit_code"]) == (1, own_code), result.stdout
     [fault] = result.summary["faults"]
-    sources = [fault["source"], (fault["other"] or {}).get("source")]
-    assert (fault["kind"], line_of("calls.hip", comment) in sources) == (kind, True)
+    assert fault["kind"] == kind
+    assert any(
+        site["source"].endswith(line_of("calls.hip", comment))
+        for site in (fault, fault["other"] or fault)
+    )
     assert text in fault["message"]
     assert f"FAULT {kind} in {fault['kernel']} at {fault['source']}\n" in result.stderr
 

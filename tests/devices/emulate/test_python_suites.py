@@ -29,9 +29,13 @@ def test_triton_tests_pass_and_their_faulty_twins_fail(run_suite, users_python, 
     line = line_of("triton_cases.py", "# reads too far")
     for text in result.failures.values():
         assert "emulated GPU fault: double: out-of-bounds" in text
-        assert f"({line})" in text
+        assert f"{line})" in text
     [fault] = result.summary["faults"]
-    assert (fault["source"], fault["count"], result.summary["launches"]) == (line, 3, 7)
+    assert (fault["source"].endswith(line), fault["count"], result.summary["launches"]) == (
+        True,
+        3,
+        7,
+    )
     assert {name.partition("::")[2] for name in fault["tests"]} == faulty
 
 
@@ -39,7 +43,7 @@ def test_pytorch_answers_to_cuda(run_suite, torch_python, line_of):
     result = run_suite(torch_python, "pytorch_cases.py")
     assert list(result.failures) == ["test_faulty_although_the_next_tensor_is_near"], result.stdout
     [fault], [warning] = result.summary["faults"], result.summary["warnings"]
-    assert fault["source"] == line_of("pytorch_cases.py", "# reads too far")
+    assert fault["source"].endswith(line_of("pytorch_cases.py", "# reads too far"))
     assert "of argument 0 (the float32[16] at" in fault["message"]
     assert (warning["kind"], warning["count"]) == ("outside-view", 1)
     assert warning["tests"][0].endswith("beside_a_view_is_a_warning")

@@ -49,15 +49,16 @@ class Emulation:
     folder: Path
     setup: Setup
     server: process.Server
+    hides_real_hip: bool
 
-    def variables(self, inherited: Mapping[str, str], hides_real_hip: bool) -> dict[str, str]:
-        """What to add to a command's environment."""
+    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """What to add to a command's environment, which has `inherited` so far."""
         first = {
             "PATH": self.folder / "bin",
             "LD_LIBRARY_PATH": self.folder / "lib",
             "PYTHONPATH": _GUEST,
         }
-        if hides_real_hip:  # a program's own RPATH may lead to it, and that comes first
+        if self.hides_real_hip:  # a program's own RPATH may lead to it, and that comes first
             first["LD_PRELOAD"] = self.folder / "lib" / library.FILE
         inherited = {"PATH": os.defpath, **inherited}
         return {
@@ -92,7 +93,7 @@ class Emulation:
 
 
 @contextlib.contextmanager
-def start(setup: Setup) -> Iterator[Emulation]:
+def start(setup: Setup, hides_real_hip: bool) -> Iterator[Emulation]:
     with tempfile.TemporaryDirectory(prefix="rocforge-emulate-") as name:
         folder = Path(name).absolute()
         if os.pathsep in f"{folder}{_GUEST}":
@@ -107,7 +108,7 @@ def start(setup: Setup) -> Iterator[Emulation]:
             path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
             server = process.Server(argv, folder, {"PYTHONPATH": path}, listener.fileno())
         with server:
-            yield Emulation(folder, setup, server)
+            yield Emulation(folder, setup, server, hides_real_hip)
 
 
 def _furnish(folder: Path, setup: Setup) -> None:

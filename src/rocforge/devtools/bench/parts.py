@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from rocforge.core.errors import UsageError, suggest
-from rocforge.devtools.bench import builds, cache, containers, emulator, source, tools
+from rocforge.devtools.bench import builds, cache, containers, emulate, emulator, source, tools
 from rocforge.devtools.bench.measuring import Measurement
 from rocforge.store.forge import Forge
 
@@ -16,6 +16,7 @@ def measure(forge: Forge, only: Collection[str]) -> list[Measurement]:
         "cache": cache.measure,
         "containers": containers.measure,
         "emulator": emulator.measure,
+        "emulate": emulate.measure,
     }
     if unknown := sorted(set(only) - parts.keys()):
         raise UsageError(f"there is no benchmark {unknown[0]}", suggest(unknown[0], parts))

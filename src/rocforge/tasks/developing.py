@@ -85,7 +85,7 @@ def lint(context: Context, fix: bool = False) -> None:
 
 @task(
     repeatable=["only"],
-    only="Just one of builds (7 minutes), source (25), tools, cache, containers, emulator, emulate.",
+    only="One of builds (7 minutes), source (25), tools, cache, containers, emulator, emulate.",
 )
 def bench(context: Context, only: Sequence[str] | None = None, json: bool = False) -> None:
     """Measure builds, starting from an empty store, and the emulator."""

@@ -66,6 +66,8 @@ __global__ void place_in_cluster(int *out) {
 }
 
 __global__ void go_on_and_on(unsigned *out, unsigned rounds) {
+  if (blockIdx.x == 0)
+    printf("begun\n");
   for (unsigned n = 0; n < rounds; ++n)
     atomicAdd(out, n * n);
 }
@@ -134,7 +136,8 @@ void streams() {
   OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
   OK(hipEventCreate(&start));
   OK(hipEventCreate(&stop));
-  CHECK(hipEventElapsedTime(&milliseconds, start, stop) == hipErrorInvalidHandle);
+  CHECK(hipEventElapsedTime(&milliseconds, start, stop) ==
+        hipErrorInvalidHandle);
   OK(hipMemsetAsync(data, 0, 16, stream));
 
   OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
@@ -170,7 +173,9 @@ void ways_to_launch() {
   CHECK(element(data, 2) == 0 && element(data, 3) == 1);
 
   hipFunction_t function;
-  struct { int *data, first; } packed = {data, 70};
+  struct {
+    int *data, first;
+  } packed = {data, 70};
   size_t size = sizeof packed;
   void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &packed,
                    HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
@@ -192,7 +197,8 @@ void errors() {
   std::thread([] { OK(hipGetLastError()); }).join();
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
   OK(hipGetLastError());
-  CHECK(hipMemcpy(host, data, sizeof host, hipMemcpyDefault) == hipErrorInvalidValue);
+  CHECK(hipMemcpy(host, data, sizeof host, hipMemcpyDefault) ==
+        hipErrorInvalidValue);
   CHECK(hipMalloc(&nothing, 1ul << 60) == hipErrorOutOfMemory);
   CHECK(hipSetDevice(1) == hipErrorInvalidDevice);
   OK(hipFree(data));
@@ -269,8 +275,8 @@ int main(int, char **arguments) {
   }
   if (is("endless")) {
     signal(SIGINT, [](int) {});
+    signal(SIGTERM, [](int) { exit(0); });
     unsigned *out = (unsigned *)allocate(1);
-    greet<<<1, 1>>>(0);
     go_on_and_on<<<1 << 20, 1>>>(out, 1 << 20);
     puts(hipGetErrorString(hipGetLastError()));
   }

@@ -103,7 +103,7 @@ def test_a_signal_ends_an_endless_launch(number, installed, environment, calls, 
     command = [installed, "emulate", "--", calls, "endless"]
     environment["TMPDIR"] = str(tmp_path)
     with subprocess.Popen(command, env=environment, start_new_session=True, **pipes) as running:
-        assert running.stdout.readline() == "hello 0\n"
+        assert running.stdout.readline() == "begun\n"
         running.send_signal(number)
         # The pipes close only when the program, the server and the worker have all ended.
         output, errors = running.communicate(timeout=120)

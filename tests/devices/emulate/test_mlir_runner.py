@@ -68,6 +68,12 @@ def test_a_missing_wait_is_reported_at_its_line_though_the_runner_goes_on(emulat
     assert fault["source"].endswith(f"program.mlir:{READS_THE_TILE}")
 
 
+def test_a_refused_launch_fails_the_run_though_the_runner_goes_on(emulate, runner_command):
+    result = emulate(*runner_command(PROGRAM), flags=["--chip=gfx950"])
+    assert (result.returncode, result.summary["exit_code"]) == (1, 0)
+    assert "the code is for gfx1250" in result.summary["faults"][0]["message"]
+
+
 def test_a_projects_lit_tests_run_on_the_emulator(run_installed, runner_command, write, tmp_path):
     write("project/CMakeLists.txt", PROJECT)
     write("project/test/lit.cfg.py", LIT.format(scratch=str(tmp_path)))

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 NAME_BYTES, CALL_WORDS = 96, 16
 
 Request = enum.IntEnum(
-    "Request", "RETURN READ READ_TEXT WRITE FLIP_BITS PRINT MAP UNMAP CALL FIND_FUNCTION NAME_TEST"
+    "Request",
+    "RETURN READ READ_TEXT WRITE FLIP_BITS PRINT MAP UNMAP CALL FIND_FUNCTION NAME_CALLER "
+    "NAME_TEST",
 )
 
-_CALL = struct.Struct(f"<{NAME_BYTES}sQ{CALL_WORDS}Q")
+_CALL = struct.Struct(f"<{NAME_BYTES}sQ8x{CALL_WORDS}Q")
 _MESSAGE = struct.Struct("<5Q")
 _MAP_FAILED = 2**64 - 1
 # So many requests fit into a socket whose reader is busy answering.
@@ -93,6 +95,11 @@ class Client:
         """The address of the library's function whose name is at this address, or 0."""
         self._ask(Request.FIND_FUNCTION, name)
         return self._receive_word()
+
+    def caller(self) -> str:
+        """The function that has made the current call, if its library exports it."""
+        self._ask(Request.NAME_CALLER)
+        return self._receive_text()
 
     def current_test(self) -> str:
         """The pytest test that the process, or the one that started it, is running."""

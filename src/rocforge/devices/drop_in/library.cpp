@@ -9,7 +9,9 @@ using u64 = unsigned long;
 
 struct Place {
   const char *file;
-  void *others[3];
+  void *base;
+  const char *function;
+  void *start;
 };
 
 struct SocketAddress {
@@ -51,13 +53,13 @@ namespace {
 enum { EINTR = 4, EFAULT = 14, AF_UNIX = 1, SOCK_STREAM = 1 };
 enum { O_CLOEXEC = 0x80000, O_PATH = 0x200000, MSG_NOSIGNAL = 0x4000 };
 enum { PROT_READ_WRITE = 3, MAP_PRIVATE_ANONYMOUS_NORESERVE = 0x4022 };
-enum { hipErrorNoDevice = 100 };
+enum { hipErrorNoDevice = 100, hipErrorIllegalState = 401 };
 
 // Every parameter in HIP is an integer or a pointer, or a few of them. So a
 // call is some words, of which the worker knows how many mean anything.
 struct Call {
   char name[NAME_BYTES];
-  u64 thread, words[CALL_WORDS];
+  u64 thread, caller, words[CALL_WORDS];
 };
 
 struct Message {
@@ -75,10 +77,17 @@ struct Registration {
 struct Mutex {
   u64 state[8];
 } mutex;
+_Atomic u64 thread_in_call;
 
 struct Locked {
-  Locked() { pthread_mutex_lock(&mutex); }
-  ~Locked() { pthread_mutex_unlock(&mutex); }
+  Locked(const Call &call) {
+    pthread_mutex_lock(&mutex);
+    thread_in_call = call.thread;
+  }
+  ~Locked() {
+    thread_in_call = 0;
+    pthread_mutex_unlock(&mutex);
+  }
 };
 
 int worker = -1;
@@ -200,6 +209,12 @@ u64 exchange(const Call &call) {
     case Request::FIND_FUNCTION:
       put_word((u64)find_function((char *)first));
       break;
+    case Request::NAME_CALLER: {
+      Place place = {};
+      dladdr((void *)call.caller, &place);
+      put_text(place.function);
+      break;
+    }
     case Request::NAME_TEST:
       put_text(getenv("PYTEST_CURRENT_TEST"));
       break;
@@ -229,7 +244,7 @@ bool connect_in(const char *folder) {
 }
 
 u64 forward(const Call &call) {
-  Locked locked;
+  Locked locked(call);
   // lit drops our variable, but keeps the path on which we were found.
   if (worker < 0 && !connect_in(getenv("ROCFORGE_EMULATION")) &&
       !connect_in(own_folder))
@@ -244,7 +259,7 @@ u64 forward(const Call &call) {
 
 // The first word is a fat binary, whose address serves as its handle too.
 u64 postpone(const Call &call) {
-  Locked locked;
+  Locked locked(call);
   Registration *added = (Registration *)calloc(1, sizeof(Registration));
   added->call = call;
   *end_of_registrations = added;
@@ -253,7 +268,7 @@ u64 postpone(const Call &call) {
 }
 
 u64 unregister(const Call &call) {
-  Locked locked;
+  Locked locked(call);
   bool was_sent = false;
   Registration **link = &registrations;
   while (Registration *each = *link) {
@@ -269,27 +284,36 @@ u64 unregister(const Call &call) {
   return was_sent ? exchange(call) : 0;
 }
 
-[[gnu::noinline]] u64 enter(const char *name, u64 first,
+// What a call returns that cannot reach the worker.
+u64 fail(const char *name, u64 code, const char *text) {
+  bool gives_text =
+      !strcmp(name, "hipGetErrorName") || !strcmp(name, "hipGetErrorString");
+  return gives_text ? (u64)text : code;
+}
+
+[[gnu::noinline]] u64 enter(const char *name, void *caller, u64 first,
                             __builtin_va_list others) {
-  Call call = {{}, (u64)gettid(), {first}};
+  Call call = {{}, (u64)gettid(), (u64)caller, {first}};
   snprintf(call.name, sizeof call.name, "%s", name);
   for (int i = 1; i < CALL_WORDS; ++i)
     call.words[i] = __builtin_va_arg(others, u64);
   auto is = [&](const char *other) { return !strcmp(name, other); };
+  // As from a callback, or from `exit` in a signal handler.
+  if (thread_in_call == call.thread)
+    return fail(name, hipErrorIllegalState, "hipErrorIllegalState");
   if (is("__hipRegisterFatBinary") || is("__hipRegisterFunction") ||
       is("__hipRegisterVar"))
     return postpone(call);
   if (is("__hipUnregisterFatBinary"))
     return unregister(call);
   u64 result = forward(call);
-  if (is_lost && (is("hipGetErrorName") || is("hipGetErrorString")))
-    return (u64) "hipErrorNoDevice";
-  return result;
+  return is_lost ? fail(name, hipErrorNoDevice, "hipErrorNoDevice") : result;
 }
 
 // A forked child gets a worker of its own, and so an empty GPU.
 void start_afresh() {
   mutex = {};
+  thread_in_call = 0;
   close(worker);
   worker = -1;
   is_lost = false;
@@ -312,7 +336,7 @@ void start_afresh() {
   extern "C" [[gnu::visibility("default")]] u64 NAME(u64 first, ...) {         \
     __builtin_va_list others;                                                  \
     __builtin_va_start(others, first);                                         \
-    return enter(#NAME, first, others);                                        \
+    return enter(#NAME, __builtin_return_address(0), first, others);           \
   }
 FUNCTIONS(DEFINE)
 

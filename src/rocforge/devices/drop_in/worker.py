@@ -43,7 +43,9 @@ def _answer(hip: Runtime, call: Call) -> int:
         return _dispatch(hip, call)
     except HipError as error:
         if isinstance(error, Refusal):
-            hip.record(Finding(False, "refused-call", "", f"{call.name} gave {error}"))
+            # MLIR's runner, and FlyDSL's copy of it, only print an error, so no test can see it.
+            is_fault, message = hip.client.caller().startswith("mgpu"), f"{call.name} gave {error}"
+            hip.record(Finding(is_fault, "refused-call", "", message, report=message))
         hip.thread.last_error, hip.reasons[error.code] = error.code, error.reason
         return error.code
 

@@ -1,8 +1,12 @@
-"""Against a real engine."""
+"""Against real engines: Docker and Podman."""
 
+import io
 import os
+import re
+import shutil
 import signal
 import stat
+import tarfile
 import time
 from pathlib import Path
 
@@ -12,7 +16,39 @@ from rocforge.containers import container, private_engine
 from rocforge.containers.container import Job
 from rocforge.containers.engine import Engine
 from rocforge.containers.mounts import Mounts
+from rocforge.core import process
 from rocforge.core.errors import BuildError, UnavailableError
+
+from . import podman
+
+TOOLS = ["cat", "flock", "head", "id", "ls", "sh", "sleep", "tail", "touch", "true"]
+
+
+def small_image(engine):
+    """A few of the host's tools, as rocforge's own images would take each engine minutes."""
+    name = "localhost/tools"
+    if not engine.image(name):
+        tools = {f"bin/{tool}": shutil.which(tool) for tool in TOOLS}
+        libraries = re.findall(r"\s/(\S+) \(0x", process.run(["ldd", *tools.values()]).stdout)
+        with tarfile.open(fileobj=(root := io.BytesIO()), mode="w", dereference=True) as tar:
+            for path, file in (tools | {path: f"/{path}" for path in libraries}).items():
+                tar.add(file, path)
+        engine.api.import_image_from_data(root.getvalue(), name, "latest")
+    return name
+
+
+@pytest.fixture(scope="module", params=["docker", "podman"])
+def engine_address(request, forge):
+    if request.param == "docker":
+        yield request.getfixturevalue("engine_address")
+    else:
+        with podman.started(forge) as address:
+            yield address
+
+
+@pytest.fixture
+def image(engine):
+    return small_image(engine)
 
 
 @pytest.fixture
@@ -61,7 +97,7 @@ def test_a_hang_is_killed_and_named(run):
 
 def test_a_kill_for_memory_is_named(run):
     with pytest.raises(BuildError, match=r"ran out of memory at its limit of 0\.1 GB"):
-        run("python -c 'b\"x\" * 300_000_000'", memory=100_000_000)
+        run("tail /dev/zero", memory=100_000_000)
 
 
 def test_sigterm_removes_the_container(engine, start_client):
@@ -81,16 +117,15 @@ def test_after_sigkill_it_stops_by_itself_and_the_next_run_removes_it(engine, st
     assert not containers_of(engine, client)
 
 
-def test_an_engine_that_goes_away_is_named(forge, engine, images, start_client, tmp_path):
+@pytest.mark.parametrize("engine_address", ["docker"], indirect=True)
+def test_an_engine_that_goes_away_is_named(forge, engine, start_client, tmp_path):
     """In a second engine, which is shut down."""
-    base = images.base["Id"]
     with pytest.MonkeyPatch.context() as patch:
         try:
             with private_engine.started(forge, tmp_path / "data") as address:
                 patch.setenv("DOCKER_HOST", address)
                 with Engine() as doomed:
-                    list(doomed.api.load_image(engine.api.get_image(base)))
-                    client = start_client(base)
+                    client = start_client(small_image(doomed))
                     [found] = containers_of(doomed, client)
                     pid = doomed.api.inspect_container(found["Id"])["State"]["Pid"]
         except UnavailableError as error:

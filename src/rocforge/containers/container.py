@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import secrets
+import signal
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -71,13 +72,8 @@ def run(
                     _LIMIT_HINT,
                 )
             exit_code = int(api.wait(name)["StatusCode"])
-            if exit_code and api.inspect_container(name)["State"]["OOMKilled"]:
-                raise BuildError(
-                    f"the container ran out of memory at its limit of {job.memory / 1e9:.1f} GB",
-                    f"for a build, try a lower --jobs; {_LIMIT_HINT}",
-                )
-            if exit_code > 128:
-                engine.require_listening()
+            if exit_code:
+                _raise_if_killed(engine, name, job, exit_code)
             return exit_code
         finally:
             _remove(engine, name)
@@ -141,6 +137,19 @@ def _create(engine: Engine, name: str, job: Job, folder: Path, terminal: bool) -
         host_config=config,
         use_config_proxy=job.network,
     )
+
+
+def _raise_if_killed(engine: Engine, name: str, job: Job, exit_code: int) -> None:
+    """Names a failure that was not the command's own."""
+    shortage = f"ran out of memory at its limit of {job.memory / 1e9:.1f} GB"
+    hint = f"for a build, try a lower --jobs; {_LIMIT_HINT}"
+    if engine.api.inspect_container(name)["State"]["OOMKilled"]:
+        raise BuildError(f"the container {shortage}", hint)
+    if exit_code > 128:
+        engine.require_listening()
+    # Podman 4.3 does not set OOMKilled: its monitor leaves the marker in the wrong folder.
+    if exit_code == 128 + signal.SIGKILL and engine.is_podman:
+        raise BuildError(f"the container was killed, and probably {shortage}", hint)
 
 
 def _remove(engine: Engine, name: str) -> None:

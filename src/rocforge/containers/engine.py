@@ -61,6 +61,12 @@ class Engine:
         with self.calling("describe itself"):
             return "name=rootless" in (self.api.info().get("SecurityOptions") or [])
 
+    @functools.cached_property
+    def is_podman(self) -> bool:
+        with self.calling("describe itself"):
+            parts = self.api.version().get("Components") or []
+        return any(part["Name"].startswith("Podman") for part in parts)
+
     def access_problem(self, gpu: "Gpu") -> UsageError | None:
         """Why a container could not open a GPU that the caller can."""
         if not (self.is_rootless and (files := gpu.files_that_take_a_group)):

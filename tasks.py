@@ -1,7 +1,5 @@
 """Exposes rocforge's tasks to `invoke`."""
 
-from rocforge.tasks import namespace, streams
+from rocforge.tasks import namespace
 
 __all__ = ["namespace"]
-
-streams.harden()  # here already, as `invoke --list` runs no task

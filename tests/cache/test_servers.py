@@ -7,7 +7,6 @@ import random
 import re
 import socket
 import subprocess
-import sys
 import time
 from types import SimpleNamespace
 
@@ -18,24 +17,18 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from rocforge.bases.debian import programs
-from rocforge.core import bundled, process
+from rocforge.core import bundled
 from rocforge.core.errors import BuildError
 from rocforge.core.redaction import TOKEN_VARIABLE
+from rocforge.inputs.sources import conda
 from rocforge.store.keys import key_of, tree_digest
 from rocforge.store.kinds import Kind
 
-# Debian's rclone is too old to serve S3. rattler is the library that fetches conda's packages.
-RATTLER = "py-rattler==0.30.0"
-RCLONE = "linux-64/rclone-1.73.3-h519d9b9_0.conda"
-RCLONE_SHA256 = "62d4238a154f04d6c925a80912dc4c7622e7366c8395f6ed819466c99c778dd1"
-FETCH_FROM_CONDA_FORGE = """
-import asyncio, sys
-from rattler import Channel, networking, package_streaming
-
-name, sha256, folder = sys.argv[1:]
-url, client = Channel("conda-forge").base_url + name, networking.Client()
-asyncio.run(package_streaming.download_and_extract(client, url, folder, bytes.fromhex(sha256)))
-"""
+# Debian's rclone is too old to serve S3.
+RCLONE = conda.Package(
+    "linux-64/rclone-1.73.3-h519d9b9_0.conda",
+    "62d4238a154f04d6c925a80912dc4c7622e7366c8395f6ed819466c99c778dd1",
+)
 # What Debian's nginx.conf would give, for an nginx that is not installed.
 AROUND_THE_SERVER = """
 daemon off; master_process off; pid nginx.pid; events {}
@@ -121,12 +114,13 @@ def nginx(start_nginx):
 @pytest.fixture(scope="module")
 def rclone(forge):
     def fetch(folder):
-        with forge.store.scratch() as library:
-            process.run([sys.executable, "-m", "pip", "install", "-t", library, RATTLER])
-            script = [sys.executable, "-c", FETCH_FROM_CONDA_FORGE]
-            process.run([*script, RCLONE, RCLONE_SHA256, folder], cwd=library)
+        [archive] = conda.fetch(forge, [RCLONE])
+        with conda.unpacked(forge, RCLONE, archive) as files:
+            (files / "bin").rename(folder / "bin")
 
-    return forge.store.ensure(Kind.ENGINES, key_of(RCLONE_SHA256), fetch) / "bin/rclone"
+    return (
+        forge.store.ensure(Kind.ENGINES, key_of(RCLONE.file, RCLONE.sha256), fetch) / "bin/rclone"
+    )
 
 
 @pytest.fixture

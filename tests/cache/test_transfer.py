@@ -14,6 +14,12 @@ from rocforge.toolchain.projects.dialect import TDM
 from rocforge.workflows import share, tools, why
 
 
+def sharing(forge, other):
+    """The user's store, with the other machine's cache in place of the user's cache and keys."""
+    keys = {"cache_trusted_keys": "", "cache_signing_key": ""}
+    return Forge(replace(forge.settings, cache=other.settings.cache, offline=False, **keys))
+
+
 @pytest.mark.parametrize(
     ("settings", "only", "message"),
     [
@@ -30,7 +36,7 @@ def test_a_transfer_that_cannot_work_is_refused(new_forge, settings, only, messa
 
 def test_a_new_machine_finds_the_keys_and_the_dialect_with_no_mirror(forge, dialect, machine):
     second = machine("second", debian_mirror="none", rocm_path=forge.settings.rocm_path)
-    first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
+    first = sharing(forge, second)
     name = f"dialects/{dialect.name}"
     assert list(share.push(first, recipes.load(), TDM, ["dialects"])) == [(name, "pushed")]
     outcomes = share.pull(second, recipes.load(), TDM)
@@ -43,7 +49,7 @@ def test_a_new_machine_finds_the_keys_and_the_dialect_with_no_mirror(forge, dial
 
 def test_a_new_machine_gets_the_emulators_core_with_no_compiler(forge, emulator_tools, machine):
     second = machine("second", debian_mirror="none")
-    first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
+    first = sharing(forge, second)
     name = str(tools.core_entry())
     assert list(share.push(first, recipes.load(), TDM, ["cores"])) == [(name, "pushed")]
     assert tools.compiled_core(second).read_bytes() == emulator_tools.core.read_bytes()
@@ -81,7 +87,7 @@ def test_pulling_another_project_leaves_the_tdm_dialects_link(forge, toolchain, 
     script = "project(other NONE)\ninstall(FILES CMakeLists.txt DESTINATION .)\n"
     source = write("other/CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\n{script}").parent
     recipe, second = recipes.load(), machine("second", rocm_path=forge.settings.rocm_path)
-    first = Forge(replace(forge.settings, cache=second.settings.cache, offline=False))
+    first = sharing(forge, second)
     dialects.build(first, toolchain, source)
     list(share.push(first, recipe, source, ["dialects"]))
 

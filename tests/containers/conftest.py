@@ -13,7 +13,7 @@ from rocforge.store.forge import Forge
 
 
 @pytest.fixture(scope="package")
-def engine_address(forge):
+def docker_address(forge):
     if shared := os.environ.get(private_engine.SHARED):
         yield shared
         return
@@ -22,6 +22,11 @@ def engine_address(forge):
             yield address
     except UnavailableError as error:
         pytest.skip(f"no container engine: {error}; {error.hint}")
+
+
+@pytest.fixture
+def engine_address(docker_address):
+    return docker_address
 
 
 @pytest.fixture

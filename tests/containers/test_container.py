@@ -12,12 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from rocforge.containers import container, private_engine
+from rocforge.containers import commands, container, private_engine
 from rocforge.containers.container import Job
 from rocforge.containers.engine import Engine
 from rocforge.containers.mounts import Mounts
 from rocforge.core import process
 from rocforge.core.errors import BuildError, UnavailableError
+from rocforge.devices import topology, visibility
+from rocforge.inputs import recipes
+from rocforge.workflows import doctor
 
 from . import podman
 
@@ -40,7 +43,7 @@ def small_image(engine):
 @pytest.fixture(scope="module", params=["docker", "podman"])
 def engine_address(request, forge):
     if request.param == "docker":
-        yield request.getfixturevalue("engine_address")
+        yield request.getfixturevalue("docker_address")
     else:
         with podman.started(forge) as address:
             yield address
@@ -133,6 +136,49 @@ def test_an_engine_that_goes_away_is_named(forge, engine, start_client, tmp_path
     assert client.wait() == 1
     assert "went away" in client.stderr.read()
     wait_until(lambda: not Path(f"/proc/{pid}").exists())
+
+
+@pytest.fixture
+def gpus(write, tmp_path, monkeypatch):
+    """Stand-ins for three gfx1250s: the kfd driver's files, and copies of /dev/zero."""
+    if os.geteuid():
+        pytest.skip("only root can make stand-in device files")
+    monkeypatch.setattr(topology, "ROOT", tmp_path)
+    for name in visibility.VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    for number in range(3):
+        facts = f"gfx_target_version 120500\ndrm_render_minor {128 + number}\n"
+        write(f"sys/class/kfd/kfd/topology/nodes/{number}/properties", facts)
+    (tmp_path / "dev/dri").mkdir(parents=True)
+    for file in {file for gpu in topology.gpus() for file in gpu.device_files.values()}:
+        os.mknod(file, stat.S_IFCHR, os.makedev(1, 5))
+        os.chown(file, 1234, 4321)
+        file.chmod(0o660)
+
+
+def test_it_gets_only_the_allowed_gpus_numbered_anew(forge, engine, image, gpus, monkeypatch):
+    monkeypatch.setenv("ROCR_VISIBLE_DEVICES", "2,1")
+    monkeypatch.setenv("HSA_XNACK", "1")
+    script = "ls /dev/dri; echo $HIP_VISIBLE_DEVICES $HSA_XNACK $ROCR_VISIBLE_DEVICES"
+    job = commands.with_gpus(Job(image, ["sh", "-c", script]), visibility.allowed())
+    output = container.output_of(forge, engine, job)
+    assert output.split() == ["renderD129", "renderD130", "1,0", "1"]
+
+
+@pytest.mark.parametrize("engine_address", ["docker"], indirect=True)
+@pytest.mark.parametrize("is_rootless", [True, False])
+def test_doctor_says_that_a_rootless_engine_loses_the_group(
+    engine, gpus, new_forge, monkeypatch, is_rootless
+):
+    """The engine is real, but its being rootless is a test double."""
+    monkeypatch.setattr(Engine, "is_rootless", is_rootless)
+    findings = doctor.examine(new_forge(offline=True), recipes.load())
+    found, *problems = (finding for finding in findings if finding.topic == "engine")
+    assert found.text.endswith(f"one answers at {engine.address}")
+    assert len(problems) == is_rootless
+    for problem in problems:
+        assert "cannot pass on the group, number 4321" in problem.text
+        assert "setfacl -m u:0:rw" in problem.hint
 
 
 def test_devices_come_with_their_groups_by_number(run, engine, tmp_path, monkeypatch, capfd):

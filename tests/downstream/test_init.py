@@ -1,6 +1,8 @@
 """`rocforge init`."""
 
+import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -40,6 +42,16 @@ def test_nothing_is_overwritten_or_hidden(tmp_path, write, own):
     recipe.write_text("edited")
     assert init(tmp_path, "llvm") == []
     assert (file.read_text(), recipe.read_text()) == ("mine", "edited")
+
+
+def test_listing_its_tasks_into_a_closed_pipe_is_no_error(tmp_path):
+    init(tmp_path)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        argv = [sys.executable, "-m", "invoke", "--list"]
+        result = subprocess.run(argv, cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_a_second_init_keeps_the_name_that_the_first_was_given(tmp_path):

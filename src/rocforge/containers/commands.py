@@ -93,7 +93,7 @@ class Commands(contextlib.ExitStack):
 
     def shell(self, argv: Sequence[str], gpus: Sequence["Gpu"]) -> int:
         job = jobs.shell(self._forge, self.dev_image(), argv or ["bash"], self._recipe)
-        return container.run(self._forge, self._engine, _with_gpus(job, gpus))
+        return container.run(self._forge, self._engine, with_gpus(job, gpus))
 
     def run_for_user(self, arguments: Sequence[str], needs: Needs) -> int:
         """Runs a command of rocforge that runs one of the user's, and returns its exit code."""
@@ -112,10 +112,10 @@ class Commands(contextlib.ExitStack):
     def _kernels(self, command: Sequence[str], gpus: Sequence["Gpu"]) -> container.Job:
         image = self.images.stage("runtime")
         job = jobs.kernels(self._forge, image, ["python", "-m", *command], self._recipe)
-        return _with_gpus(job, gpus)
+        return with_gpus(job, gpus)
 
 
-def _with_gpus(job: container.Job, gpus: Sequence["Gpu"]) -> container.Job:
+def with_gpus(job: container.Job, gpus: Sequence["Gpu"]) -> container.Job:
     from rocforge.devices import visibility  # it imports numpy, which a build does without
 
     devices = {inside: file for gpu in gpus for inside, file in gpu.device_files.items()}

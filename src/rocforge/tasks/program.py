@@ -5,7 +5,6 @@ from invoke.program import Program
 
 from rocforge.core.errors import UsageError
 from rocforge.core.version import __version__
-from rocforge.tasks import streams
 from rocforge.tasks.collection import namespace
 
 
@@ -19,7 +18,6 @@ class _Rocforge(Program):
 
 
 def main() -> None:
-    streams.harden()
     _Rocforge(
         name="rocforge",
         binary="rocforge",

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from rocforge.bases.manifest import RocmSection
@@ -83,7 +83,11 @@ class BuildFolder:
                 rpath.make_relative(step, prefix, home, libraries, self.forge.store.root)
             return self._inputs.extras(self.kept.read, self.defines, self._fixed)
 
-    def check(self, target: str = "") -> str:
+    def check(
+        self,
+        target: str = "",
+        more_variables: Callable[[Mapping[str, str]], Mapping[str, str]] = lambda so_far: {},
+    ) -> str:
         """Builds the check target, or the one that is named, and returns what it printed."""
         with self._lock(), self._refreshed(), self._step("Check") as step:
             ninja: list[str | Path] = [host.tool("ninja"), "-C", self.folder]
@@ -93,7 +97,9 @@ class BuildFolder:
             jobs = self.forge.settings.jobs
             cmake.ninja(step, self.folder, jobs, env=self._environment)
             command = [*ninja, f"-j{jobs}", "--quiet", *targets]
-            return step.run(command, env=self._for_tests()).stdout
+            environment = self._for_tests()
+            more = more_variables({**environment.inherited(), **environment.values})
+            return step.run(command, env=environment.plus(more)).stdout
 
     def _for_tests(self) -> CleanEnvironment:
         ours = self._environment.values.get("PYTHONPATH")

@@ -28,6 +28,7 @@ _LIBRARIES = {
     "zstd::libzstd_shared": "libzstd.so.1",
     "zstd::libzstd_static": "libzstd.so.1",
 }
+_MARK = "\n# Added by rocforge.\n"
 _CXX_LIBRARY = "libstdc++.so.6"
 _IMPORT_CHECK = re.compile(r"(?m)^list\(APPEND _(cmake_import_check_targets|IMPORT_CHECK_T).*\n")
 _LINK_LIBRARY = """\
@@ -70,6 +71,10 @@ def _tidy(prefix: Path) -> None:
     for name in (manifest.FILE, contents.NAME):
         (prefix / name).unlink(missing_ok=True)
     shutil.rmtree(Toolchain(prefix).toolkit, ignore_errors=True)
+    for config in prefix.glob("lib/cmake/*/*Config.cmake"):
+        own, mark, _ = config.read_bytes().partition(_MARK.encode())
+        if mark:
+            trees.write_whole(config, own)
     for path in [prefix / name for name in trees.walk(prefix)]:
         if path.is_symlink() and (not path.exists() or trees.leads_outside(path, prefix)):
             path.unlink()
@@ -137,7 +142,7 @@ def _adapt_cmake_packages(prefix: Path, libraries: list[str]) -> None:
             trees.write_whole(file, adapt_exports(file.read_text()).encode())
 
     config = prefix / "lib/cmake/llvm/LLVMConfig.cmake"
-    text = config.read_text() + "\n# Added by rocforge.\n"
+    text = config.read_text() + _MARK
     for soname in libraries:
         is_own = (prefix / "lib" / soname).exists()
         library = f"${{LLVM_INSTALL_PREFIX}}/lib/{soname}" if is_own else f"-l:{soname}"

@@ -79,7 +79,7 @@ class InstalledBase:
     def origin(self, forge: Forge, patched: PatchedSource, pristine: Path) -> Origin:
         base = self.materialise(forge)
         changes = self.builders_changes(forge, patched)
-        built_with = options.of(base)
+        built_with = options.of(base, self.recipe.spec.projects)
         if others := sorted(set(self.recipe.spec.projects) - {"lld", "mlir", "polly"}):
             raise cannot_overlay(f"the recipe wants {others[0]}, which would not get the patches")
         assert self.compiler

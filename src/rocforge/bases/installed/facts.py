@@ -35,7 +35,7 @@ def read(toolchain: Toolchain, identity: str) -> PrefixSection:
         rtti=cmake.is_true(config.get("LLVM_ENABLE_RTTI", "")),
         abi_checks=macros(prefix).get("LLVM_ENABLE_ABI_BREAKING_CHECKS") == "1",
         linkage=linkage,
-        targets=config.get("LLVM_TARGETS_TO_BUILD", "").split(";"),
+        targets=re.findall(r"\w+", config.get("LLVM_TARGETS_TO_BUILD", "")),
         projects=[name for name in _PROJECTS if (prefix / "lib/cmake" / name).is_dir()],
         built_by=search(support, _COMPILER) if support else "",
         cxx_library=_cxx_library(support),

@@ -1,5 +1,7 @@
 """The CMake options under which a prefix's source gives objects that fit beside its own."""
 
+from collections.abc import Collection
+
 from rocforge.bases.base import ROOT, cannot_overlay
 from rocforge.bases.installed import facts
 from rocforge.bases.manifest import PrefixSection
@@ -26,15 +28,15 @@ _LEFT_OUT = """
 ITTAPI_FILE = "ittapi/src/ittnotify/ittnotify_static.c"
 
 
-def of(base: Toolchain) -> cmake.Options:
-    """Refuses a prefix whose objects cannot be mixed with new ones."""
+def of(base: Toolchain, wanted: Collection[str]) -> cmake.Options:
+    """Refuses a prefix whose objects cannot be mixed with new ones. `wanted` are projects."""
     known, lib = base.manifest().prefix, base.prefix / "lib"
     assert known
     _require_mixable(base, known)
     config = {name: value.strip('"') for name, value in base.llvm_config().items()}
     macros = facts.macros(base.prefix)
     usual = config["LLVM_ALL_TARGETS"].split(";")
-    projects = ["mlir"] * ("mlir" in known.projects) + ["lld"]
+    projects: list[str] = [name for name in ("mlir", "lld") if name in {*known.projects, *wanted}]
     projects += ["polly"] * (lib / "libPolly.a").exists()
     libraries = " ".join(f"-l:{soname}" for soname in known.libraries)
     return {
@@ -55,6 +57,7 @@ def of(base: Toolchain) -> cmake.Options:
         "LLVM_ENABLE_PROJECTS": ";".join(projects),
         "LLVM_EXPERIMENTAL_TARGETS_TO_BUILD": ";".join(t for t in known.targets if t not in usual),
         "LLVM_HOST_TRIPLE": config["LLVM_HOST_TRIPLE"],
+        "LLVM_INCLUDE_EXAMPLES": base.tool("mlir-minimal-opt").exists(),
         "LLVM_INSTALL_UTILS": True,
         "LLVM_TARGETS_TO_BUILD": ";".join(target for target in known.targets if target in usual),
         "LLVM_VERSION_SUFFIX": config.get("LLVM_VERSION_SUFFIX", ""),

@@ -78,8 +78,9 @@ def build(
 def _plan(comparison: Comparison, stale: set[str], only_shared: Collection[str] = ()) -> Plan:
     """Where an archive must be made again, it first finds each object's batch if it has to."""
     old, new, work = comparison.old, comparison.new, comparison.new.work
-    # ld.lld is a link to lld.
-    tools = [f"bin/{name.removeprefix('ld.')}" for name in work.origin.lacking_tools]
+    tools = None
+    if work.origin.is_inferred:  # ld.lld is a link to lld
+        tools = [f"bin/{name.removeprefix('ld.')}" for name in work.origin.lacking_tools]
     todo = plan.make(old.baseline, old.graph, new.graph, stale, only_shared, tools)
     batched = old.baseline.batched
     unclear = {a: batches.unplaced(batched[a]) for a in todo.archive if a in batched}

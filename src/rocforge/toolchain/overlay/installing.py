@@ -54,5 +54,6 @@ def _install_package(
     trees.vacate(folder / config).write_text(text)
     for outdated in folder.glob(f"{min(after, key=len).removesuffix('.cmake')}*.cmake"):
         outdated.unlink()
+    is_whole = project.is_completed and not new.work.origin.is_inferred
     for name, text in after.items():
-        (folder / name).write_text(text if project.is_completed else adapt(text))
+        (folder / name).write_text(text if is_whole else adapt(text))

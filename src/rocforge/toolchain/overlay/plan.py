@@ -67,15 +67,15 @@ def make(
     graph: Graph,
     stale: set[str],
     only_shared: Collection[str] = (),
-    tools: Collection[str] = (),
+    tools: Collection[str] | None = None,
 ) -> Plan:
     """`old` is the base's graph, and `graph` that of the patched source.
 
     The objects in `only_shared` are replaced too, but no program is relinked for their sake.
-    The programs in `tools` are built if the base lacks them.
+    Of the programs that the base lacks, it builds `tools`, or by default all that MLIR promises.
     """
     installed = set(baseline.installed)
-    wanted = _wanted(old, graph, installed.union(tools))
+    wanted = _wanted(old, graph, installed, tools)
     outputs = with_libraries(graph, wanted)
 
     stale = stale.union(only_shared)
@@ -112,11 +112,14 @@ def make(
     )
 
 
-def _wanted(old: Graph, graph: Graph, installed: set[str]) -> set[str]:
+def _wanted(
+    old: Graph, graph: Graph, installed: set[str], tools: Collection[str] | None
+) -> set[str]:
     """The archives and binaries that belong in the prefix: the base's, and what a patch adds."""
-    wanted = set(installed)
+    wanted = installed.union(tools or ())
     for project in PROJECTS:
         promised = set(graph.exported.get(project.name, ()))
-        before = () if project.is_completed else old.exported.get(project.name, ())
+        is_completed = project.is_completed and tools is None
+        before = () if is_completed else old.exported.get(project.name, ())
         wanted |= promised.difference(before)
     return wanted & (graph.archives.keys() | graph.links.keys())

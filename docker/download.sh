@@ -27,7 +27,9 @@ packages runtime python3
 apt-get install --yes --no-install-recommends /downloads/runtime/debs/*.deb
 packages builder ca-certificates debian-archive-keyring git "libstdc++-$gcc-dev" python3-venv
 
-# pip runs from its wheel, which spares installing it.
+# pip runs from its wheel, which spares installing it. Debian 13's does not start without these.
+[ -e /etc/ssl/certs/ca-certificates.crt ] ||
+  apt-get install --yes --no-install-recommends ca-certificates
 dpkg-deb --extract /downloads/builder/debs/python3-pip-whl_*.deb /tmp/pip
 pip=$(echo /tmp/pip/usr/share/python-wheels/pip-*.whl)/pip
 python3 -m venv --without-pip /opt/rocforge/venv

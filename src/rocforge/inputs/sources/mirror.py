@@ -97,7 +97,8 @@ def _find(settings: Settings, narrowings: Sequence[Sequence[str]]) -> Mirror:
         return Mirror(archive, security)
     has_own = _os_release().get("ID") == "debian" and shutil.which("apt-get")
     configured = _configured_suites(narrowings) if has_own else {}
-    for name in (host_suite(), "stable", "oldstable", "testing", "sid", "unstable"):
+    codename = _os_release().get("VERSION_CODENAME", "")
+    for name in (codename, *SUITES, "stable", "oldstable", "testing", "sid", "unstable"):
         if name in configured:
             return Mirror(configured[name], security or configured.get(f"{name}-security", ""))
     raise UnavailableError("this machine's apt settings name no Debian mirror", _MIRROR_HINT)

@@ -102,6 +102,7 @@ def locate(forge: Forge, recipe: Recipe, of_dialect: bool = False) -> Path:
 
 def shell_variables(forge: Forge, recipe: Recipe, project: Path | None = None) -> dict[str, str]:
     """What makes the recipe's tools, and a project's, work in a shell. Builds nothing."""
-    if not forge.settings.toolchain and (problem := host.glibc_problem()):
+    runs_anywhere = forge.settings.toolchain or recipe.spec.compiler == portable.NAME
+    if not runs_anywhere and (problem := host.glibc_problem()):
         raise UsageError(f"the tools run only in a container, as {problem}", "use `rocforge shell`")
     return environment.variables(forge, recipe, project)

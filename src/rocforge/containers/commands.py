@@ -65,9 +65,12 @@ class Commands(contextlib.ExitStack):
     def run_kernels(self, arguments: Sequence[str], tools: dict[str, str], needs: Needs) -> None:
         """`tools` is what `prepare` returned."""
         job = self._kernels(["rocforge", *arguments], needs.gpus)
+        environment = {**job.environment, inside.TOOLS: json.dumps(tools)}
+        if needs.uses_hip and not needs.gpus:  # a launcher brings a GPU, which must stay visible
+            environment.pop("HIP_VISIBLE_DEVICES", None)
         job = dataclasses.replace(
             job,
-            environment={**job.environment, inside.TOOLS: json.dumps(tools)},
+            environment=environment,
             seconds=container.DEFAULT_SECONDS + needs.launch_seconds,
         )
         with mounts.placeholders(needs.writes):

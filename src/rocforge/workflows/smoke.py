@@ -44,8 +44,10 @@ def prepare_reports(recipe: Recipe, only: Sequence[str], junit: str) -> list[Pat
 def needs(only: Sequence[str], request: choice.Request, reports: Sequence[Path] = ()) -> Needs:
     """Says what a container must offer. Bad input is refused before one starts."""
     folders = _folders(only)
+    gpus = request.gpus_for(catalog.load(folder).launch for folder in folders)
     return Needs(
-        gpus=request.gpus_for(catalog.load(folder).launch for folder in folders),
+        gpus=gpus,
+        uses_hip=bool(gpus or request.launcher_argv),
         writes=reports,
         launch_seconds=request.timeout * len(folders),
     )

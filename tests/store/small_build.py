@@ -1,6 +1,7 @@
 """Every stage of rocforge on a small CMake project. Prints its steps, and then the prefix."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from rocforge.bases.prefix import Toolchain
@@ -25,7 +26,8 @@ PATCH = b"""\
 
 
 def main(url, sha256, toolchain):
-    forge = Forge(Settings.load(), PlainReporter())
+    settings = replace(Settings.load(), cache_trusted_keys="", cache_signing_key="")
+    forge = Forge(settings, PlainReporter())
     source = sources.fetch(forge, [SourceSpec(url=url, sha256=sha256)])
     patch = Patch("hundred", Path("hundred"), (Variant(VariantSpec(patch="hundred"), PATCH),))
     patched = stack.apply(forge, source, [patch])

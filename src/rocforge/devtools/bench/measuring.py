@@ -31,6 +31,8 @@ def run(
         "ROCFORGE_DEBIAN_SECURITY_MIRROR": forge.settings.debian_security_mirror,
         "ROCFORGE_DEBIAN_SNAPSHOT": forge.settings.debian_snapshot,
     }
+    # The benchmark's own caches are unsigned.
+    settings |= {"ROCFORGE_CACHE_TRUSTED_KEYS": "", "ROCFORGE_CACHE_SIGNING_KEY": ""}
     # A cold build must not come ready-made.
     settings |= {"ROCFORGE_CACHE": "", "ROCFORGE_TOOLCHAIN": ""} | (env or {})
     with forge.step(f"Measure {name}") as step:

@@ -5,6 +5,7 @@ add_tdm_library(MLIRTDMPipelines
 target_link_libraries(MLIRTDMPipelines PUBLIC MLIRTDMToROCDL MLIRTDMTransforms)
 mlir_target_link_libraries(MLIRTDMPipelines PUBLIC
   MLIRAffineToStandard
+  MLIRArithToAMDGPU
   MLIRGPUToROCDLTransforms
   MLIRGPUTransforms
   MLIRMemRefTransforms

@@ -9,6 +9,7 @@
 #include "TDM/Transforms/Passes.h"
 #include "TDM/Transforms/TargetParser.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ArithToAMDGPU/ArithToAMDGPU.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -59,24 +60,47 @@ static void addOptimization(OpPassManager &device) {
   device.addPass(memref::createExpandStridedMetadataPass());
   device.addPass(createLowerAffinePass());
   device.addPass(createCanonicalizerPass());
+  device.addPass(tdm::createProtectMasksPass());
   device.addPass(createCSEPass());
   device.addPass(tdm::createGuardDescriptorsPass());
   device.addPass(tdm::createHoistDescriptorsPass());
 }
 
-static void addConversion(OpPassManager &device, const std::string &chip) {
-  // This follows canonicalization, which would roll vectors up again.
+static unsigned getWaveSize(StringRef chip) {
+  return llvm::AMDGPU::getIsaVersion(chip).Major < 10 ? 64 : 32;
+}
+
+/// Leaves only operations that MLIR's conversion to ROCDL gets right. This
+/// follows canonicalization, which would roll vectors up again.
+static void addPreparation(OpPassManager &device, const std::string &chip) {
+  device.addPass(tdm::createPlaceAllocasPass());
+  device.addPass(tdm::createLowerAssertsPass());
+  device.addPass(tdm::createLowerCollectivesPass({getWaveSize(chip)}));
+  device.addPass(tdm::createLowerIdsPass());
+  device.addPass(tdm::createLowerMathPass());
+
+  ArithToAMDGPUConversionPassOptions narrowFloats;
+  narrowFloats.chipset = chip;
+  device.addPass(createArithToAMDGPUConversionPass(narrowFloats));
+
+  // Unrolling transfers needs the first round, and leaves work for the second.
+  device.addPass(tdm::createLowerVectorsPass());
   device.addPass(createConvertVectorToSCFPass(
       VectorTransferToSCFOptions().enableFullUnroll()));
   device.addPass(tdm::createLowerVectorsPass());
+}
+
+static void addConversion(OpPassManager &device, const std::string &chip) {
   device.addPass(createLowerAffinePass());
   device.addPass(createSCFToControlFlowPass());
 
   // This lowers TDM too, through its ConvertToLLVMPatternInterface.
   ConvertGpuOpsToROCDLOpsOptions conversion;
   conversion.chipset = chip;
+  conversion.runtime = gpu::amd::Runtime::HIP; // for gpu.printf
   device.addPass(createConvertGpuOpsToROCDLOps(conversion));
   device.addPass(createReconcileUnrealizedCastsPass());
+  device.addPass(tdm::createCheckLoweredPass());
   device.addPass(tdm::createClusterAttrPass());
 }
 
@@ -85,11 +109,12 @@ static void buildLowerPipeline(OpPassManager &pm, const std::string &chip) {
   device.addPass(tdm::createCheckChipPass({chip}));
   addExpansion(device);
   addOptimization(device);
+  addPreparation(device, chip);
   addConversion(device, chip);
 
   GpuROCDLAttachTargetOptions target;
   target.chip = chip;
-  target.wave64Flag = llvm::AMDGPU::getIsaVersion(chip).Major < 10;
+  target.wave64Flag = getWaveSize(chip) == 64;
   pm.addPass(createGpuROCDLAttachTarget(target));
 }
 

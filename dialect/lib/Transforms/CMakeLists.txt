@@ -1,6 +1,7 @@
 add_tdm_library(MLIRTDMTransforms
   AtomCopy.cpp
   CheckChip.cpp
+  CheckLowered.cpp
   ClusterAttr.cpp
   ExpandAtoms.cpp
   ExpandDescriptors.cpp
@@ -8,20 +9,34 @@ add_tdm_library(MLIRTDMTransforms
   GuardDescriptors.cpp
   HoistDescriptors.cpp
   Induction.cpp
+  LowerAsserts.cpp
   LowerAtoms.cpp
+  LowerCollectives.cpp
+  LowerIds.cpp
+  LowerMath.cpp
   LowerVectors.cpp
+  PlaceAllocas.cpp
+  ProtectMasks.cpp
   RecordSizeMultiples.cpp
 )
 
 target_link_libraries(MLIRTDMTransforms PUBLIC MLIRTDMDialect)
 mlir_target_link_libraries(MLIRTDMTransforms PUBLIC
   MLIRArithDialect
+  MLIRArithUtils
+  MLIRControlFlowDialect
+  MLIRGPUUtils
+  MLIRLLVMCommonConversion
   MLIRLLVMDialect
+  MLIRMathDialect
+  MLIRMathToROCDL
   MLIRMemRefDialect
   MLIRPass
+  MLIRROCDLDialect
   MLIRSCFDialect
   MLIRSCFTransforms
   MLIRTransformUtils
+  MLIRUBDialect
   MLIRVectorDialect
   MLIRVectorTransforms
 )

@@ -6,6 +6,7 @@
 
 #include "TDM/Transforms/Passes.h"
 
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -34,10 +35,33 @@ static void populateReductions(RewritePatternSet &patterns, Strategy strategy) {
   }
 }
 
+/// LLVM loads and stores only one row at a time, and transfers can be unrolled.
+static LogicalResult loadAsTransfer(LoadOp op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  if (type.getRank() < 2 || op.getMemRefType().getElementType() == type)
+    return failure();
+  rewriter.replaceOpWithNewOp<TransferReadOp>(
+      op, type, op.getBase(), op.getIndices(), /*padding=*/std::nullopt,
+      SmallVector<bool>(type.getRank(), true));
+  return success();
+}
+
+static LogicalResult storeAsTransfer(StoreOp op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  if (type.getRank() < 2 || op.getMemRefType().getElementType() == type)
+    return failure();
+  rewriter.replaceOpWithNewOp<TransferWriteOp>(
+      op, op.getValueToStore(), op.getBase(), op.getIndices(),
+      SmallVector<bool>(type.getRank(), true));
+  return success();
+}
+
 namespace {
 struct LowerVectorsPass : tdm::impl::LowerVectorsPassBase<LowerVectorsPass> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
+    patterns.add(loadAsTransfer);
+    patterns.add(storeAsTransfer);
     populateVectorBitCastLoweringPatterns(patterns);
     populateVectorBroadcastLoweringPatterns(patterns);
     populateVectorContractLoweringPatterns(patterns,
@@ -46,11 +70,13 @@ struct LowerVectorsPass : tdm::impl::LowerVectorsPassBase<LowerVectorsPass> {
     populateVectorGatherLoweringPatterns(patterns);
     populateVectorInsertExtractStridedSliceTransforms(patterns);
     populateVectorInterleaveLoweringPatterns(patterns);
+    populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
     populateVectorMaskMaterializationPatterns(
         patterns, /*force32BitVectorIndices=*/false);
     populateVectorMaskOpLoweringPatterns(patterns);
     populateReductions(patterns, VectorMultiReductionLowering::InnerReduction);
     populateVectorRankReducingFMAPattern(patterns);
+    populateVectorScanLoweringPatterns(patterns);
     populateVectorShapeCastLoweringPatterns(patterns);
     populateVectorStepLoweringPatterns(patterns);
     populateVectorToElementsUnrollPatterns(patterns);

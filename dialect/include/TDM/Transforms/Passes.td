@@ -112,6 +112,14 @@ def HoistDescriptorsPass : Pass<"tdm-hoist-descriptors"> {
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
+def ProtectMasksPass : Pass<"tdm-protect-masks"> {
+  let summary = "Make each masked operation unlike any other";
+  let description = [{
+    `cse` replaces the operation in a `vector.mask` by an equal one outside it,
+    and so drops the mask. This pass gives each an attribute of its own.
+  }];
+}
+
 def LowerVectorsPass : Pass<"tdm-lower-vectors"> {
   let summary = "Rewrite vector operations as those that convert to LLVM";
   let description = [{
@@ -120,7 +128,63 @@ def LowerVectorsPass : Pass<"tdm-lower-vectors"> {
     This pass unrolls transposes, contractions, transfers and the like, and
     leaves the conversion to the former.
   }];
-  let dependentDialects = ["vector::VectorDialect"];
+  let dependentDialects = ["ub::UBDialect", "vector::VectorDialect"];
+}
+
+def LowerMathPass : Pass<"tdm-lower-math"> {
+  let summary = "Lower `math` to plain arithmetic and the device library";
+  let description = [{
+    Expands the operations and rounding modes that MLIR cannot convert for AMD
+    GPUs, and turns the transcendental functions into calls of `ocml`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "LLVM::LLVMDialect", "math::MathDialect",
+    "scf::SCFDialect", "vector::VectorDialect"
+  ];
+}
+
+def LowerCollectivesPass : Pass<"tdm-lower-collectives"> {
+  let summary = "Lower reductions and shuffles over a wave or a workgroup";
+  let description = [{
+    A reduction takes five or six shuffles if all lanes of the wave are active,
+    and otherwise visits those that are. Each `gpu.all_reduce` also gets a value
+    in LDS for each wave, and two barriers.
+  }];
+  let options = [
+    Option<"waveSize", "wave-size", "unsigned", /*default=*/"32",
+           "The lanes of a wave">,
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "math::MathDialect", "memref::MemRefDialect",
+    "ROCDL::ROCDLDialect", "scf::SCFDialect", "vector::VectorDialect"
+  ];
+}
+
+def LowerIdsPass : Pass<"tdm-lower-ids"> {
+  let summary = "Lower the ids and sizes of clusters, and the number of waves";
+  let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect"];
+}
+
+def LowerAssertsPass : Pass<"tdm-lower-asserts"> {
+  let summary = "Make a failed `cf.assert` print its line and message, and trap";
+  let dependentDialects = ["LLVM::LLVMDialect", "scf::SCFDialect"];
+}
+
+def PlaceAllocasPass : Pass<"tdm-place-allocas"> {
+  let summary = "Allocate a thread's memory in private space, at a function's start";
+  let description = [{
+    The back end has a stack only in the private address space, and gives a fixed
+    place only to what the entry block allocates.
+  }];
+  let dependentDialects = ["gpu::GPUDialect"];
+}
+
+def CheckLoweredPass : Pass<"tdm-check-lowered"> {
+  let summary = "Report the first operation that is neither LLVM nor ROCDL";
+  let description = [{
+    The translation to LLVM IR would fail too, but at a cast beside the
+    operation, and with a page of IR.
+  }];
 }
 
 def ClusterAttrPass : Pass<"tdm-cluster-attr"> {

@@ -162,7 +162,8 @@ static Results expand(Operation *op) {
         if (!type || type.getRank() < 2)
           return {};
         Value flat = b.make<vector::ShapeCastOp>(
-            type.clone(type.getNumElements()), op.getOperand());
+            VectorType::get(type.getNumElements(), type.getElementType()),
+            op.getOperand());
         return {b.make<vector::ShapeCastOp>(type, b.make<decltype(op)>(flat))};
       })
       .Case([&](math::ClampFOp op) -> Results { // v_med3 would drop a NaN

@@ -152,20 +152,35 @@ struct Expander : ImplicitLocOpBuilder {
 using Results = SmallVector<Value, 2>;
 } // namespace
 
+/// For operations that MLIR converts only on vectors of one dimension.
+static Results flatten(Operation *op) {
+  auto shaped = dyn_cast<VectorType>(op->getResult(0).getType());
+  if (!shaped || shaped.getRank() < 2)
+    return {};
+  auto getFlatType = [&](Value value) {
+    return VectorType::get(shaped.getNumElements(),
+                           getElementTypeOrSelf(value));
+  };
+  Expander b(op);
+  OperationState flat(op->getLoc(), op->getName());
+  for (Value operand : op->getOperands())
+    flat.addOperands(
+        b.make<vector::ShapeCastOp>(getFlatType(operand), operand));
+  for (Value result : op->getResults())
+    flat.addTypes(getFlatType(result));
+
+  Results results = b.insert(Operation::create(flat))->getResults();
+  for (auto [result, type] : llvm::zip(results, op->getResultTypes()))
+    result = b.make<vector::ShapeCastOp>(type, result);
+  return results;
+}
+
 /// Returns nothing for an operation that needs no help.
 static Results expand(Operation *op) {
   Expander b(op);
   return TypeSwitch<Operation *, Results>(op)
-      .Case<math::AbsIOp, math::CountLeadingZerosOp,
-            math::CountTrailingZerosOp>([&](auto op) -> Results {
-        auto type = dyn_cast<VectorType>(op.getType());
-        if (!type || type.getRank() < 2)
-          return {};
-        Value flat = b.make<vector::ShapeCastOp>(
-            VectorType::get(type.getNumElements(), type.getElementType()),
-            op.getOperand());
-        return {b.make<vector::ShapeCastOp>(type, b.make<decltype(op)>(flat))};
-      })
+      .Case<math::AbsIOp, math::CountLeadingZerosOp, math::CountTrailingZerosOp,
+            AddUIExtendedOp, MulSIExtendedOp, MulUIExtendedOp>(flatten)
       .Case([&](math::ClampFOp op) -> Results { // v_med3 would drop a NaN
         return {b.make<MaximumFOp>(
             b.make<MinimumFOp>(op.getValue(), op.getMax()), op.getMin())};

@@ -96,6 +96,14 @@ RULES = [
     ("undefined-value", f"v_and_b32 v2, <1|0>, v45; {STORE}"),
     ("undefined-value", f"<|v_mov_b32 v45, 0;> v_mul_f32 v2, 0, v45; {STORE}"),
     ("undefined-value", "v_lshl_or_b32 v2, v45, 16, v8; global_store_<b32|b16> v40, v2, s[20:21]"),
+    (
+        "undefined-value",
+        f"v_lshl_or_b32 v2, v45, 8, <v8|1>; v_ctz_i32_b32 v2, v2; {STORE}",
+    ),
+    (
+        "undefined-value",
+        f"v_and_or_b32 v2, v45, 6, <1|8>; v_clz_i32_u32 v2, v2; {STORE}",
+    ),
     ("undefined-value", "ds_load_b32 v2, <v45|v40>"),
     ("undefined-value", "s_cmp_eq_u32 <s60|s20>, 0; s_cbranch_scc1 0"),
     (

@@ -15,11 +15,13 @@ enum Rule : u8 {
   AND,
   OR,
   XOR,
-  EQUALITY,   // a difference in defined bits decides
-  COMPARISON, // the result has one bit
-  MOVES,      // it only moves bits about
-  MOVES_BY_1, // likewise, as its second source says
-  MOVES_BY_2, // likewise, as its third source says
+  EQUALITY,    // a difference in defined bits decides
+  LOWEST_ONE,  // only those below a defined 1 spoil the result
+  HIGHEST_ONE, // likewise, above it
+  COMPARISON,  // the result has one bit
+  MOVES,       // it only moves bits about
+  MOVES_BY_1,  // likewise, as its second source says
+  MOVES_BY_2,  // likewise, as its third source says
 };
 
 struct Primitive {

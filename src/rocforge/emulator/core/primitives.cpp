@@ -175,8 +175,8 @@ void look_up(u32 *d, Row indices, Row table, Row, u32 lanes) {
   TWO("at_most_u" #n, COMPARISON, U, U, a <= b),                               \
   TWO("at_most_i" #n, COMPARISON, I, I, a <= b),                               \
   ONE("count_ones_b" #n, WHOLE, U, __builtin_popcountg(a)),                    \
-  ONE("leading_zeros_b" #n, WHOLE, U, __builtin_clzg(a, -1)),                  \
-  ONE("trailing_zeros_b" #n, WHOLE, U, __builtin_ctzg(a, -1)),                 \
+  ONE("leading_zeros_b" #n, HIGHEST_ONE, U, __builtin_clzg(a, -1)),            \
+  ONE("trailing_zeros_b" #n, LOWEST_ONE, U, __builtin_ctzg(a, -1)),            \
   ONE("reverse_b" #n, MOVES, U, __builtin_bitreverse##n(a))
 
 #define FLOATS(F, I)                                                           \

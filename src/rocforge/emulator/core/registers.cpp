@@ -97,6 +97,10 @@ void follow_arithmetic(const Operation &op, Rule rule, Source *sources,
       undefined = in_x | in_y;
       if (rule == EQUALITY)
         undefined = undefined && !((x ^ y) & ~undefined);
+      else if (rule == LOWEST_ONE)
+        undefined = -(u64) !!(in_x & ((x & ~in_x) ^ ((x & ~in_x) - 1)));
+      else if (rule == HIGHEST_ONE)
+        undefined = -(u64)(in_x > (x & ~in_x));
       else if (rule == PRODUCT && (!(x | in_x) || !(y | in_y)))
         undefined = 0;
       else

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rocforge.core.errors import UsageError
 
-BYTES_PER_JOB = 2_500_000_000
+BYTES_PER_JOB = 3_000_000_000
 
 # What the distribution's packages own. No key covers these files, so that hosts can share builds.
 SYSTEM_FOLDERS = tuple(

@@ -30,7 +30,7 @@ HELP = {
     "launcher": "A command that wraps each HIP launch, such as AMD's emulator.",
     "timeout": "Seconds after which a HIP launch counts as hung. Default: 60.",
     "trace_tdm": "Print each TDM transfer, decoded. Needs the emulator.",
-    "jobs": "Compilers at once, each taking up to 2.5 GB. Default: what cores and memory allow.",
+    "jobs": "Compilers at once, each taking up to 3 GB. Default: what cores and memory allow.",
     "json": "Print the result as JSON.",
     "locked": "Fail if the mirror lacks a locked package, rather than take another revision.",
     "recipe": "A recipe's name or path. Default: the project's, as `init` sets it, or llvm-22.",

@@ -79,7 +79,7 @@ class _Examination:
     def memory(self) -> Iterator[Finding]:
         text = f"{host.memory() / 1e9:.1f} GB and {host.cores()} cores"
         if host.memory() < host.BYTES_PER_JOB:
-            yield Finding("memory", text, "problem", "one compilation takes up to 2.5 GB")
+            yield Finding("memory", text, "problem", "one compilation takes up to 3 GB")
         else:
             yield Finding("memory", f"{text}: {self._forge.settings.jobs} compilers at once")
 

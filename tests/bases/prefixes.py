@@ -4,6 +4,7 @@ import difflib
 import functools
 import json
 from http.server import SimpleHTTPRequestHandler
+from urllib.parse import quote
 
 from rocforge.core import process
 from rocforge.inputs import recipes
@@ -38,7 +39,7 @@ def pack(folder, *options):
 def served(serve, tarball):
     """The `base` of a recipe that takes this file from loopback."""
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tarball.parent)
-    return {"url": f"{serve(handler)}/{tarball.name}", "sha256": file_digest(tarball)}
+    return {"url": f"{serve(handler)}/{quote(tarball.name)}", "sha256": file_digest(tarball)}
 
 
 def patch(file, tree, edits):

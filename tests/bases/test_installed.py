@@ -141,7 +141,10 @@ def test_a_package_of_it_is_for_that_base_alone(own, rocforge, hollow, serve, tm
 def test_a_recipe_that_it_does_not_fit_is_refused_even_once_it_is_stored(
     own, hollow, tmp_path, keys, reason
 ):
-    true = {"llvm": "22", "cmake": {"LLVM_ENABLE_RTTI": "yes", "CMAKE_BUILD_TYPE": "Release"}}
+    true = {
+        "llvm": "22",
+        "cmake": {"LLVM_ENABLE_RTTI": "yes", "CMAKE_BUILD_TYPE": "RelWithDebInfo"},
+    }
     build(own, recipe_in(tmp_path, "true", base={"path": hollow}, **true))
     with pytest.raises(UsageError, match=reason):
         build(own, recipe_in(tmp_path, "false", base={"path": hollow}, **keys))
@@ -170,7 +173,7 @@ def test_a_prefix_whose_programs_cannot_run_is_refused(own, base, hollow, tmp_pa
 def test_tasks_that_need_a_source_say_so(rocforge, hollow, write):
     recipe = write("r.yaml", "base: {path: my llvm}")
     assert "a copy of the prefix" in rocforge("--dry", "build-llvm", "--recipe", recipe).stdout
-    for task in ("patch.check", "check-llvm"):
+    for task in ("patches", "check-llvm"):
         result = rocforge(task, "--recipe", recipe)
         assert result.returncode == 2 and "the recipe has no source" in result.stderr
 

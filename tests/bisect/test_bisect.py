@@ -11,6 +11,9 @@ from rocforge.workflows.bisect import search
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.20)
+set(LLVM_VERSION_MAJOR 22)
+set(LLVM_VERSION_MINOR 0)
+set(LLVM_VERSION_PATCH 0)
 project(LLVM C CXX)
 add_executable(mlir-opt ../mlir/main.cpp ../mlir/answer.cpp)
 add_executable(opt opt.cpp)

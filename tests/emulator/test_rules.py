@@ -58,6 +58,8 @@ RULES = [
         f"{WMMA}; {NOPS} <|v_nop;> v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[8:15], 0",
     ),
     ("hazard?", f"{WMMA}; <|{NOPS}> v_mov_b32 v16, 0"),
+    ("hazard?", f"{WMMA}; v_nop; v_nop; v_nop; {COPY}; <|v_nop;> v_mov_b32 v2, v24"),
+    ("hazard", f"{WMMA}; v_nop; v_nop; {COPY}; <|v_nop; v_nop;> v_mov_b32 v2, v24"),
     ("hazard", "v_exp_f32 v2, v8; <v_mov_b32|v_log_f32> v8, v2"),
     ("hazard", "v_cmpx_eq_u32 0, v8; <|v_nop;> v_permlane16_swap_b32 v8, v9"),
     ("hazard", "v_nop; v_nop; s_setreg_imm32_b32 hwreg(1, 25, 1), 1; <|s_nop 0;> s_set_vgpr_msb 1"),

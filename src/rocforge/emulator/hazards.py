@@ -18,6 +18,7 @@ from rocforge.emulator.native.interface import Slot
 from rocforge.gpu.faults import Fault, FaultKind
 
 _TRANSCENDENTAL = re.compile(r"v_(s_)?(exp|log|rcp|rsq|sqrt|sin|cos|tanh)_")
+_LDS_COPY = re.compile(r"\w+_(to|from)_lds")
 VECTOR_MEMORY = ("global_", "flat_", "buffer_", "scratch_", "cluster_")
 SCALAR_MEMORY = ("s_load", "s_buffer_load")
 _ODD_VGPRS = re.compile(r"\bv\[\d*[13579]:\d+]")
@@ -47,6 +48,7 @@ class _Running(NamedTuple):
     sources: frozenset[int]
     addend: frozenset[int] = frozenset()
     age: int = 0
+    copies: int = 0  # to or from LDS since, which LLVM takes for VALU instructions
 
 
 class History(NamedTuple):
@@ -72,6 +74,8 @@ def check(
             findings += _dual_f64(instruction, mode, vgprs)
         running = (*_aged(running), *_started(instruction, translation, mode))
         nops, sets_exec = min(history.nops + 1, 2) * (name == "v_nop"), name.startswith("v_cmpx")
+    elif _LDS_COPY.match(name):
+        running = tuple(r._replace(copies=min(r.copies, r.distance) + 1) for r in running)
     last = "mode" if sets_mode(instruction) else "arrival" if name == _ARRIVAL else ""
     last = "look-up" if name.startswith("v_perm_pk16") else last
     is_wait_for_sources = _SOURCES_READ in instruction.text
@@ -187,6 +191,9 @@ def _valu(
         is_doubtful = role == "matrix C" and "bf16f32" not in each.name
         # LLVM pads a transcendental of 64 bits, but the guide tracks it as an ordinary instruction.
         is_doubtful |= "_f64" in each.name
+        # AMD's compiler counts these and its guide does not, and no harm has been published.
+        if each.age + each.copies >= needed:
+            is_doubtful, message = True, f"{message}, unless copies to or from LDS count"
         yield _hazard(
             message, f"put {needed - each.age} v_nop before it", is_doubtful, each.address
         )

@@ -149,3 +149,14 @@ def test_autotuning_takes_the_fewest_repeats():
 def test_faulty_although_the_next_tensor_is_near():
     x, neighbour = torch.ones(16, device="cuda"), torch.ones(64, device="cuda")
     triple[(1,)](x, neighbour, 64)
+
+
+def test_the_generator_has_an_offset_for_kernels():
+    generator = torch.cuda.default_generators[0]
+    generator.set_offset(generator.get_offset() + 8)
+    assert generator.get_offset() >= 8
+    torch.manual_seed(5)
+    state, drawn = generator.get_state(), torch.rand(3, device="cuda")
+    assert (generator.initial_seed(), generator.get_offset()) == (5, 0)
+    generator.set_state(state)
+    assert torch.equal(torch.rand(3, device="cuda"), drawn)

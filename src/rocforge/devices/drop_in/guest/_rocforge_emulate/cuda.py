@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from . import hip
+from . import generators, hip
 from .tensors import GPU, is_gpu
 
 _DEVICE = hip.DEVICE
@@ -163,12 +163,12 @@ CUDA: dict[str, Any] = {
     **dict.fromkeys(["init", "ipc_collect", "_sleep", "set_sync_debug_mode"], _always(None)),
     "reset_max_memory_allocated": _always(None),
     # One generator serves the CPU and the GPU.
-    "default_generators": (torch.default_generator,),
+    "default_generators": (generators.DEFAULT,),
     "get_rng_state": lambda *_, **__: torch.get_rng_state(),
     "get_rng_state_all": lambda: [torch.get_rng_state()],
     "initial_seed": torch.initial_seed,
-    "manual_seed": lambda seed: torch.default_generator.manual_seed(int(seed)),
-    "manual_seed_all": lambda seed: torch.default_generator.manual_seed(int(seed)),
+    "manual_seed": lambda seed: generators.DEFAULT.manual_seed(int(seed)),
+    "manual_seed_all": lambda seed: generators.DEFAULT.manual_seed(int(seed)),
     "set_rng_state": lambda state, *_, **__: torch.set_rng_state(state),
     "set_rng_state_all": lambda states: torch.set_rng_state(states[0]),
 }

@@ -12,9 +12,8 @@ from typing import Any
 
 import torch
 
-from . import cuda, hip, storages, tensors
+from . import cuda, generators, hip, storages, tensors
 
-_Generator: Any = torch.Generator
 _backward = threading.local()
 
 
@@ -31,7 +30,7 @@ def install() -> None:
             set_device_index=cuda.set_device,
         )
     vars(torch._C).update(_cuda_getCurrentRawStream=lambda _: 0)
-    vars(torch).update(Generator=Generator)
+    vars(torch).update(Generator=generators.Generator)
     _wrap(torch.UntypedStorage, "data_ptr", lambda _: storages.address_of_storage)
     torch.serialization.register_package(0, _tag_storage, _restore_storage)
 
@@ -50,20 +49,6 @@ def _wrap(owner: Any, name: str, wrapper: Callable[[Any], Any]) -> None:
     """Not every release of PyTorch has each of these."""
     if hasattr(owner, name):
         setattr(owner, name, wrapper(getattr(owner, name)))
-
-
-class _AnyGenerator(type(_Generator)):  # type: ignore[misc]
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, _Generator)
-
-
-class Generator(_Generator, metaclass=_AnyGenerator):  # type: ignore[misc, unused-ignore]
-    def __new__(cls, device: Any = "cpu") -> Any:
-        if not tensors.is_gpu(device):
-            return _Generator(device)
-        return super().__new__(cls)
-
-    device = tensors.GPU
 
 
 def _tag_storage(storage: Any) -> str | None:

@@ -18,7 +18,7 @@ project(LLVM C CXX)
 add_executable(mlir-opt ../mlir/main.cpp ../mlir/answer.cpp)
 add_executable(opt opt.cpp)
 install(TARGETS mlir-opt opt)
-file(WRITE ${CMAKE_BINARY_DIR}/LLVMConfig.cmake "")
+file(WRITE ${CMAKE_BINARY_DIR}/LLVMConfig.cmake "set(LLVM_VERSION_MAJOR 22)\\n")
 install(FILES ${CMAKE_BINARY_DIR}/LLVMConfig.cmake DESTINATION lib/cmake/llvm)
 """
 # Without the recipe's patch, every commit would be bad.

@@ -45,6 +45,17 @@ KERNELS = {
         6 * THREADS,
         "race",
     ),
+    "every wave loads what only the first uses and replaces": (
+        """TEST {
+          if (GROUP) return;
+          int old = work[LANE];
+          __asm__ volatile("" :: "v"(old));
+          if (!WAVE) work[LANE] = old + 1;
+          out[THREAD] = THREAD + (WAVE && !WRONG ? 0 : old);
+        }""",
+        THREADS * np.repeat([2, 1], 32),
+        "race",
+    ),
     "the last workgroup finishes": (
         """TEST {
           IN_LDS int is_last;
@@ -214,6 +225,22 @@ def test_a_race_names_both_lines_and_the_wait(run):
     lines = [int(site.source.partition("kernel.c:")[2]) for site in (fault.site, fault.other)]
     assert (lines[0] - lines[1], fault.site.wave, fault.other.wave) == (2, 0, 1)
     assert "s_wait_dscnt" in fault.hint
+
+
+def test_a_wave_that_can_miss_a_round_of_the_clusters_barrier_is_a_warning(run):
+    source = """TEST {
+      for (int round = 0; round < 2; ++round) {
+        UNLESS_WRONG(BARRIER);
+        if (!WAVE) __builtin_amdgcn_s_barrier_signal(-3);  // the cluster's
+        for (volatile int i = 0; i < 9999 * WAVE; ++i);
+        __builtin_amdgcn_s_barrier_wait(-3);
+      }
+      out[64 * GROUP + THREAD] = 1;
+    }"""
+    for wrong in (False, True):
+        told = []
+        assert run(source, wrong=wrong, on_warning=told.append).all()
+        assert ["completes again" in str(warning) for warning in told] == [True] * wrong
 
 
 SLOW = "for (volatile int i = 0; i < 300; ++i);"

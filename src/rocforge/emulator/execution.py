@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterator
 
 from rocforge.emulator.abi import EntryState
+from rocforge.emulator.doubts import Doubts
 from rocforge.emulator.hostcall import Hostcalls
 from rocforge.emulator.memory import GlobalMemory
 from rocforge.emulator.native.interface import Event, RegionState, Report, Status
@@ -46,6 +47,7 @@ class Execution:
         dispatch.step_limit = min(options.step_limit, 2**62)
         dispatch.sees_advance = options.iterate_bounds == "advance"
         dispatch.traces = bool(options.on_transfer)
+        self._doubts = Doubts(dispatch)
         self._warnings: dict[object, tuple[tuple[int, int], Fault]] = {}
         self._failure: BaseException | None = None
         self._must_restart = False
@@ -65,10 +67,12 @@ class Execution:
         threads = self._options.threads or len(os.sched_getaffinity(0))
         threads = min(threads, math.prod(dispatch.clusters))
         # What has been printed cannot be taken back.
-        restarts = 0 if dispatch.traces or self._hostcalls else _PATIENCE
+        dispatch.may_restart = not (dispatch.traces or self._hostcalls)
+        restarts = _PATIENCE if dispatch.may_restart else 0
         while True:
             dispatch.is_parallel = restarts > 0 and threads > 1 and not self.needs_one_thread
-            dispatch.may_restart, dispatch.has_new_writer = restarts > 0, False
+            dispatch.has_new_writer = False
+            self._doubts.publish()
             dispatch.keeps_all |= not restarts
             states = regions["state"]
             states[states == RegionState.READ_ONLY] = RegionState.FRESH
@@ -79,7 +83,7 @@ class Execution:
             if steps is not None:
                 break
             self.needs_one_thread |= not dispatch.has_new_writer
-            restarts -= 1
+            restarts = max(restarts - 1, 0)
         for warning in self.warnings:
             self._options.on_warning(warning)
         if self._failure:
@@ -143,7 +147,7 @@ class Execution:
             if report.event == Event.DECODED and report.values[2]:
                 self._program.resolve(report.values[0], report.values[1])
                 self._notice_new_polls()
-            elif not self._failure:
+            elif not (self._failure or self.dispatch.stop):
                 with self._lock:
                     self._handle(worker, report)
         return status
@@ -177,9 +181,14 @@ class Execution:
         fault, is_warning = self._explainer.explain(report)
         if fault.kind is FaultKind.TRAP and self._hostcalls and self._hostcalls.last_error:
             fault.message += f": {self._hostcalls.last_error}"
+        fault = self._doubts.race_behind(report) or fault
         is_allowed = fault.kind.value in self._options.allow and fault.kind not in NEVER_ALLOWED
         if not (is_warning or is_allowed):
-            self._fail(fault)
+            may_doubt = self.dispatch.may_restart and not self.dispatch.is_parallel
+            if may_doubt and self._doubts.add(report, fault):
+                self.dispatch.stop = True
+            else:
+                self._fail(fault)
             return
         self._core.mute(worker, ctypes.addressof(report))
         # Of the clusters that meet it, the first is named.

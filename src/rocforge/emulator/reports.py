@@ -126,6 +126,11 @@ _WARNINGS: _Wording = {
         "a barrier is signalled again before the last signal was waited for",
         "pair each signal with a wait; one wave of each workgroup signals the cluster's barrier",
     ),
+    Event.LAPPED: (
+        WarningKind.BARRIER,
+        "the cluster's barrier completes again before a wave {0} has waited, which would hang it",
+        "put a workgroup barrier between each wait for the cluster and the next signal",
+    ),
     Event.SIGNALLED_AND_ENDED: (
         WarningKind.BARRIER,
         "the wave ends between its signal and the barrier's completion",

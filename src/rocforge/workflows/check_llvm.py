@@ -40,7 +40,8 @@ def check(forge: Forge, recipe: Recipe, only: Sequence[str] = ()) -> Findings:
     binaries = resolve_binaries(forge, recipe)
     fixes = errata.load(recipe, binaries.stack.patches, with_tests=True)
     stack = dataclasses.replace(binaries.stack, errata=fixes)
-    selected = [_require_test(stack.apply(forge), name) for name in only]
+    patched = stack.apply(forge)
+    selected = [_require_test(patched, name) for name in only]
     toolchain = build(forge, recipe)
     touched = {n for patch in (*stack.patches, *stack.errata) for n in touched_files(patch)}
     wanted = selected or _affected(stack, toolchain, touched)

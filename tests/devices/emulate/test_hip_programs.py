@@ -90,10 +90,11 @@ def test_threads_and_forks_work_in_a_scrubbed_environment(emulate, calls):
     assert (result.returncode, result.summary["launches"]) == (0, 60), result.stdout
 
 
-def test_a_real_hip_that_a_program_would_find_first_is_hidden(emulate, calls, forge):
+def test_a_real_hip_that_a_program_would_find_first_is_hidden(emulate, calls, forge, tmp_path):
     real = runner.debians_hip(forge)
+    (tmp_path / "rocm").symlink_to(real.include.parent)  # a folder in the store is no user's
     first = f'LD_LIBRARY_PATH={real.library.parent} exec "$0" right'
-    result = emulate("sh", "-c", first, calls, ROCM_PATH=real.include.parent)
+    result = emulate("sh", "-c", first, calls, ROCM_PATH=tmp_path / "rocm")
     assert (result.returncode, result.stdout) == (0, "hello 42\n"), result.stderr
 
 

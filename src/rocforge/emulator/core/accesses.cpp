@@ -4,12 +4,33 @@
 
 namespace {
 
+bool is_doubted(Wave &wave) {
+  const Dispatch &dispatch = *wave.worker->dispatch;
+  const i64 *doubts = (const i64 *)dispatch.doubts;
+  for (i64 i = 0; i < dispatch.doubt_count; ++i)
+    if (doubts[2 * i] == wave.now.address &&
+        doubts[2 * i + 1] == wave.number % dispatch.waves)
+      return true;
+  return false;
+}
+
+// It races with nothing, but what it reads is undefined.
+void read_in_doubt(Wave &wave, const Targets &targets, u32 size,
+                   Staged &staged) {
+  each_global(wave, targets, size, [&](u32 at, Region &, u64, u32 count) {
+    memset(staged.data + at, 0xFF, count);
+    staged.mark(at, staged.data + at, count);
+  });
+}
+
 void fetch(Wave &wave, const Access &access, const Targets &targets,
            Staged &staged) {
   u32 size = access.size;
   if (targets.lds != wave.all && targets.global != wave.all)
     memset(staged.data, 0, size * wave.lanes);
-  if (targets.global | targets.cut) {
+  if (is_doubted(wave)) {
+    read_in_doubt(wave, targets, size, staged);
+  } else if (targets.global | targets.cut) {
     Visit visit(wave, false, class_of(wave, access, false), access.marks);
     visit.acquiring_counter = access.counter;
     wave.cluster->turns.polls += !!access.marks;

@@ -30,6 +30,12 @@ void complete_if_full(Wave &wave, Waiting which, u32 id) {
   u32 count = which == CLUSTER ? wave.cluster->wave_count
                                : wave.worker->dispatch->waves;
   for (Wave *each = waves; each < waves + count; ++each) {
+    // Only one wave of a workgroup signals, so the others can fall behind.
+    if (which == CLUSTER && each->now.is_released[CLUSTER] &&
+        each->now.waits_for != EVER) {
+      ++each->now.lapped;
+      report(wave, Event::LAPPED, each->number % wave.worker->dispatch->waves);
+    }
     each->now.is_released[which] |= which != NAMED || each->now.joined == id;
     if (which == WORKGROUP)
       each->now.has_signalled = false;
@@ -160,7 +166,8 @@ bool try_resume(Wave &wave) {
   wave.known.join(completed);
   if (which == WORKGROUP) // the answer to a signal comes before the completion
     wave.conditions[Slot::SCC] &= ~PENDING;
-  now.is_released[which] = false;
+  now.is_released[which] = which == CLUSTER && now.lapped;
+  now.lapped -= now.is_released[which];
   now.waits_for = NOTHING;
   return true;
 }

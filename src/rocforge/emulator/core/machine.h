@@ -185,6 +185,8 @@ struct Wave {
     u32 issued[COUNTERS], done[COUNTERS];
     u32 last_store, last_invalidation, invalidation_address;
     u32 joined;
+    u32 lapped; // completions of the cluster's barrier beyond the one
+                // remembered
     Release *signalled;
     Waiting waits_for;
     bool is_released[EVER], has_signalled, yields;

@@ -34,6 +34,7 @@ inline u64 digest(Worker &worker, Cluster &cluster, int level) {
                      cluster.barrier.signals,
                      group.named[wave->now.joined].signals,
                      wave->now.waits_for,
+                     wave->now.lapped,
                      load<u32>(wave->now.is_released)};
       digest_bytes(sum, state, sizeof state);
       digest_bytes(sum, wave->file, 4 * (Slot::SCC + 1));

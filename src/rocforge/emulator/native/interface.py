@@ -67,7 +67,7 @@ Event = enum.IntEnum(
     "RACE STALE_CACHE STALE_SCALAR EARLY_WRITE_BACK EARLY_LOAD BAD_DESCRIPTOR DOUBTFUL_DESCRIPTOR "
     "TENSOR_DEPTH MULTICAST_MASK MULTICAST_ALONE SIGNALLED_TWICE SIGNALLED_AND_ENDED "
     "UNALLOCATED_BARRIER BARRIER_WITHOUT_MEMBERS ALL_WAITING POLLS_LDS POLLS_GLOBAL ENDLESS "
-    "STEP_LIMIT",
+    "STEP_LIMIT LAPPED",
     start=0,
 )
 
@@ -188,12 +188,16 @@ class Region(Record):
 
 
 class Dispatch(Record):
-    """One attempt at a launch. `scalars` and `thread_ids` have a row for each wave of a cluster."""
+    """One attempt at a launch. `scalars` and `thread_ids` have a row for each wave of a cluster.
+
+    `doubts` has pairs of a load's address and a wave's number in its workgroup.
+    """
 
     _fields_ = _fields(
         "entry regions region_count lanes vgprs waves workgroups lds_bytes scratch_bytes "
         "named_barriers is_clustered scalars is_defined thread_ids step_limit sees_advance "
-        "traces is_parallel may_restart has_polls has_new_writer keeps_all stop fetch",
+        "traces is_parallel may_restart has_polls has_new_writer keeps_all stop fetch doubts "
+        "doubt_count",
         clusters=3,
     )
 

@@ -30,4 +30,4 @@ def test_the_builder_reads_a_pin_file_a_glob_and_a_series(contained, write, tmp_
     # Only a build that has read all of them gets as far as this refusal, and so builds no LLVM.
     result = contained("build-llvm", "--recipe=r.yaml", "--runtime=container")
     assert "Runtime: container" in result.stderr
-    assert "List it as {file: 2.patch, strip: 0}" in result.stderr, result.stderr
+    assert "{file: 2.patch, strip: 0}" in result.stderr, result.stderr

@@ -166,8 +166,8 @@ def test_a_cluster_size_reaches_hip(compile_opencl, drop_in, machine):
 
 POINTERS = """
 typedef struct { int n; global int *global *table; } Rows;
-global int step;
-kernel void add(Rows rows, global int *last) { rows.table[rows.n][1] += step++; *last = 9; }
+global int added;
+kernel void add(Rows rows, global int *last) { rows.table[rows.n][1] += added++; *last = 9; }
 """
 POINTERS_FILE = """
 code_object: add.hsaco
@@ -182,7 +182,7 @@ buffers:
   table: {buffer: table.npy, expect: table.npy, pointers: {0: data, 8: data}}
   data: {buffer: data.npy, expect: sums.npy}
 globals:
-  step: {buffer: five.npy, expect: six.npy}
+  added: {buffer: five.npy, expect: six.npy}
 """
 
 
@@ -198,7 +198,7 @@ def test_a_launch_file_has_pointers_in_structs_and_buffers(
     file, out = write("launch.yaml", POINTERS_FILE), str(tmp_path / "out")
     report = launch_file.launch(Forge(Settings.load()), recipes.load(), file, Request(device), out)
     assert (report.ok, report.results[0].compared) == (True, 3), report.as_text()
-    assert np.load(tmp_path / "out/step.npy").tolist() == [6]
+    assert np.load(tmp_path / "out/added.npy").tolist() == [6]
 
 
 @pytest.mark.parametrize(
@@ -208,8 +208,8 @@ def test_a_launch_file_has_pointers_in_structs_and_buffers(
         ("{0: data, 8:", "{4: data, 8:", "at byte 8 overlaps another"),
         ("pointer: data", "pointer: date", "no buffer named date"),
         ("pointer: data", "i64: 0", "offset goes with pointer"),
-        ("  step:", "  steps:", "the code has no global steps"),
-        ("five.npy, expect: six.npy", "data.npy", "step has 4 bytes, not 16"),
+        ("  added:", "  adder:", "the code has no global adder"),
+        ("five.npy, expect: six.npy", "data.npy", "added has 4 bytes, not 16"),
     ],
 )
 def test_a_wrong_pointer_or_global_is_refused(

@@ -16,7 +16,7 @@ DOCKER = bundled.ROOT / "docker"
 LOCK = bundled.ROOT / "requirements.txt"
 
 _ONLY_FOR_BUILDS = {
-    *("cmake", "docker", "ninja", "packaging", "patchelf", "ruamel-yaml"),
+    *("cmake", "docker", "ninja", "patchelf", "py-rattler", "ruamel-yaml"),
     *("boto3", "cryptography"),  # for the shared cache
 }
 

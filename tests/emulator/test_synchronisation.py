@@ -56,6 +56,17 @@ KERNELS = {
         THREADS * np.repeat([2, 1], 32),
         "race",
     ),
+    "the same with a scalar": (
+        """TEST {
+          if (GROUP) return;
+          int old;
+          __asm__ volatile("s_load_b32 %0, %1, 4\\n s_wait_kmcnt 0" : "=s"(old) : "s"(work));
+          if (!THREAD) work[1] = old + 1;
+          out[THREAD] = WAVE && !WRONG ? 1 : old;
+        }""",
+        np.ones(64),
+        "race",
+    ),
     "the last workgroup finishes": (
         """TEST {
           IN_LDS int is_last;

@@ -28,7 +28,7 @@ class Doubts:
         loads = [
             (place.address, place.wave % self._dispatch.waves)
             for place, its_marks, counter in sides
-            if its_marks == Mark(0) and counter in (Counter.LOAD, Counter.INSTANT)
+            if its_marks == Mark(0) and counter in (Counter.LOAD, Counter.KM, Counter.INSTANT)
         ]
         if in_lds or not loads or loads[0] in self._races or len(self._races) == _MOST:
             return False

@@ -164,7 +164,9 @@ void load_scalars(Wave &wave, const Access &access) {
   // LLVM widens a load up to its alignment, which can cross a buffer's end.
   else if (present < wanted && (!present || address % size || access.has_limit))
     report(wave, Event::OUTSIDE_GLOBAL, address, wanted);
-  if (present) {
+  if (is_doubted(wave)) {
+    memset(undefined, 0xFF, wanted);
+  } else if (present) {
     Visit visit(wave, false, Counter::KM, access.marks);
     visit.acquiring_counter = Counter::KM;
     ++wave.cluster->turns.global_loads;

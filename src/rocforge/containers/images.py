@@ -72,8 +72,8 @@ class Images:
 
     @functools.cached_property
     def _key(self) -> str:
-        files = [context.LOCK, *(context.DOCKER / name for name in _OWN_FILES)]
-        return key_of(_LOGIC_VERSION, self.base["Id"], list(map(file_digest, files)))
+        files = [file_digest(context.DOCKER / name) for name in _OWN_FILES]
+        return key_of(_LOGIC_VERSION, self.base["Id"], files, context.requirements())
 
     def _ensure(
         self,

@@ -81,8 +81,12 @@ def _configure(work: Workspace, options: cmake.Options, made: Path) -> None:
             (root / part).symlink_to(work.root / part)
         for generator in GENERATORS:  # CMake builds those that it does not find
             trees.vacate(root / "generators" / generator).touch()
+        for z3 in root.glob("base/lib/libz3.so.*"):  # FindZ3 runs a program that loads it
+            trees.vacate(root / "z3" / z3.name).symlink_to(z3)
         # The supplement's headers must win over those that the host happens to have.
-        environment = cmake.CLANG_ENVIRONMENT.plus({"PKG_CONFIG_LIBDIR": "/nonexistent"})
+        environment = cmake.CLANG_ENVIRONMENT.plus(
+            {"PKG_CONFIG_LIBDIR": "/nonexistent", "LD_LIBRARY_PATH": str(root / "z3")}
+        )
         all_options = _options(root, root / work.compiler_link, options)
         cmake.configure(step, root / "src/llvm", root / "build", all_options, environment)
         found = graph.read(step, root)

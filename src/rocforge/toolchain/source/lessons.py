@@ -1,8 +1,4 @@
-"""Remembers the files that a plan had wrong, so that no later build fails on them again.
-
-lessons.txt has those of the bundled releases. The store keeps what a user's own builds add, in
-lines of the same form.
-"""
+"""Remembers the files that a plan had wrong, so that no later build fails on them again."""
 
 import enum
 import os
@@ -14,8 +10,6 @@ from rocforge.store.keys import key_of
 from rocforge.store.kinds import Kind, is_ours
 from rocforge.store.store import Store
 from rocforge.toolchain.source.tuning import Plan
-
-_BUNDLED = Path(__file__).with_suffix(".txt")
 
 
 class Remedy(enum.Enum):
@@ -38,7 +32,7 @@ class Lessons:
         learnt = (
             f for f in self._store.folder(Kind.LESSONS).iterdir() if is_ours(Kind.LESSONS, f.name)
         )
-        known = {line for file in (_BUNDLED, *learnt) for line in file.read_text().splitlines()}
+        known = {line for file in learnt for line in file.read_text().splitlines()}
 
         def needing(remedy: Remedy, files: Sequence[str]) -> list[str]:
             return [file for file in files if self._line(remedy, file) in known]

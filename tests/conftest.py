@@ -128,6 +128,8 @@ def rocforge(tmp_path):
         env = {k: v for k, v in os.environ.items() if k not in ("ROCM_PATH", "HIP_PLATFORM")}
         env |= {"ROCFORGE_HOME": str(tmp_path / "a home"), "ROCFORGE_OFFLINE": "1"}
         env["DOCKER_HOST"] = f"unix://{tmp_path}/none"  # also once a test has an engine
+        if "ROCFORGE_OFFLINE" not in variables:  # or a host with no mirror wants a container
+            env["ROCFORGE_DEBIAN_SNAPSHOT"] = "http://never-asked.invalid"
         result = subprocess.run(
             [sys.executable, "-m", "rocforge", *map(str, arguments)],
             cwd=tmp_path,

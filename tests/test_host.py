@@ -42,5 +42,5 @@ def test_the_first_version_of_cgroups(machine):
 
 
 def test_memory_that_others_hold_is_not_planned_with(machine):
-    machine({"proc/meminfo": "MemAvailable:    8000000 kB\n"})
+    machine({"proc/meminfo": "MemAvailable:   10000000 kB\n"})
     assert host.default_jobs() == 3

@@ -35,7 +35,7 @@ OPTIONS = {
 # The first two lie in batches. The last is in a library that only FileCheck holds.
 EDITS = {
     "llvm/lib/Support/Program.cpp": ("using namespace sys;", "using namespace sys; // patched"),
-    "llvm/lib/Support/CommandLine.cpp": ("Unknown command line argument", "Unheard-of argument"),
+    "llvm/lib/Support/CommandLine.cpp": (": Unknown ", ": Unheard-of "),
     "llvm/lib/FileCheck/FileCheck.cpp": ("no check strings found", "nothing to check"),
 }
 
@@ -93,8 +93,8 @@ def build_unlinked(forge, recipe):
 
 
 def assert_patched(toolchain):
-    assert "Unheard-of argument" in output_of(toolchain, "FileCheck", "--what")
-    assert "Unheard-of argument" in output_of(toolchain, "split-file", "--what")
+    assert "Unheard-of command line" in output_of(toolchain, "FileCheck", "--what")
+    assert "Unheard-of command line" in output_of(toolchain, "split-file", "--what")
     assert "nothing to check" in output_of(toolchain, "FileCheck", "/dev/null", stdin="text")
     # An option that was registered twice, by an old batch and a new object, would abort it.
     assert "Optimized build with assertions" in output_of(toolchain, "FileCheck", "--version")
@@ -134,7 +134,12 @@ def test_no_file_is_looked_for_in_the_wrong_batch(source, built):
     ("name", "old", "new", "reason"),
     [
         ("llvm/include/llvm/ADT/bit.h", "#endif", "#endif // changed", "bit.h differs"),
-        ("llvm/lib/Demangle/CMakeLists.txt", "  DLangDemangle.cpp\n", "", "from other files"),
+        (
+            "llvm/lib/Demangle/CMakeLists.txt",
+            "DLangDemangle.cpp",
+            "PARTIAL_SOURCES_INTENDED",
+            "from other files",
+        ),
         ("llvm/lib/FileCheck/FileCheck.cpp", "invalid pseudo numeric", "bad", "invalid pseudo"),
     ],
 )

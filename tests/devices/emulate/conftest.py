@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,8 @@ def install(forge, *requirements, flags=()):
 
 @pytest.fixture(scope="session")
 def users_packages(forge):
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        pytest.skip("Triton needs Python's headers: install python3-dev")
     own = [f"{name}=={importlib.metadata.version(name)}" for name in ("pytest", "pytest-xdist")]
     return [install(forge, TRITON, flags=["--no-deps"]), install(forge, *own)]
 

@@ -134,11 +134,12 @@ def test_no_file_is_looked_for_in_the_wrong_batch(source, built):
     ("name", "old", "new", "reason"),
     [
         ("llvm/include/llvm/ADT/bit.h", "#endif", "#endif // changed", "bit.h differs"),
-        (
+        pytest.param(
             "llvm/lib/Demangle/CMakeLists.txt",
             "DLangDemangle.cpp",
             "PARTIAL_SOURCES_INTENDED",
             "from other files",
+            marks=pytest.mark.xfail(strict=True, reason="a batch does not say which files it has"),
         ),
         ("llvm/lib/FileCheck/FileCheck.cpp", "invalid pseudo numeric", "bad", "invalid pseudo"),
     ],

@@ -14,7 +14,8 @@ from rocforge.workflows import doctor, preview
 
 
 def test_a_dry_run_prints_the_plan_and_changes_nothing(rocforge, tmp_path):
-    result = rocforge("--dry", "smoke", ROCFORGE_OFFLINE="0")
+    online = {"ROCFORGE_OFFLINE": "0", "ROCFORGE_DEBIAN_SNAPSHOT": "http://never-asked.invalid"}
+    result = rocforge("--dry", "smoke", **online)
     assert result.returncode == 0
     assert [line[:5] for line in result.stdout.splitlines()] == ["to do"] * 4 + ["then "]
     assert "an overlay on Debian's llvm-toolchain-22" in result.stdout

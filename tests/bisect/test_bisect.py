@@ -7,6 +7,7 @@ import pytest
 from rocforge.core import process
 from rocforge.core.errors import BuildError, UsageError
 from rocforge.inputs import recipes
+from rocforge.inputs.sources import mirror
 from rocforge.workflows.bisect import search
 
 CMAKE = """\
@@ -61,7 +62,9 @@ def recipe_with(write, compiler="bundled"):
 
 
 @pytest.fixture
-def recipe(base, history, write):
+def recipe(forge, base, history, write):
+    if problem := mirror.problem(forge.settings):
+        pytest.skip(f"an empty store needs the device libraries, and {problem}")
     return recipe_with(write, base.tool("clang++"))
 
 

@@ -80,7 +80,8 @@ def test_a_projects_lit_tests_run_on_the_emulator(run_installed, runner_command,
     write("project/test/run.test", f"RUN: {process.quote(runner_command(PROGRAM))}\n")
     check = ["build-dialect", "--path=project", "--check", "--device=emulator"]
     passed = run_installed(*check)
-    assert (passed.returncode, "1 launch of 1 kernel, 0 faults" in passed.stderr) == (0, True)
+    assert passed.returncode == 0, passed.stderr
+    assert "1 launch of 1 kernel, 0 faults" in passed.stderr
 
     runner_command(FAULTY)
     failed = run_installed(*check)

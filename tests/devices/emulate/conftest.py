@@ -46,6 +46,7 @@ def environment(forge, toolchain, tmp_path_factory):
     dropped = ("PYTHONPATH", "ROCM_PATH", "PYTEST_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return kept | {
+        "PATH": f"{kept['PATH']}:{sysconfig.get_path('scripts')}",  # for the borrowed Ninja
         "ROCFORGE_HOME": str(forge.settings.home),
         "TRITON_HOME": str(tmp_path_factory.getbasetemp()),
         "TRITON_DEFAULT_FP_FUSION": "1",

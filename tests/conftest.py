@@ -14,7 +14,7 @@ from rocforge.core import process, stopping
 from rocforge.core.errors import UnavailableError
 from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
-from rocforge.emulator.session import Tools
+from rocforge.emulator.tools import Tools
 from rocforge.inputs import recipes
 from rocforge.inputs.sources import mirror
 from rocforge.store.forge import Forge

@@ -8,7 +8,8 @@ import pytest
 from rocforge.emulator.disassembly import Instruction
 from rocforge.emulator.hostcall import format_message
 from rocforge.emulator.isa.banks import banks_of_msb, with_banks
-from rocforge.emulator.session import Session, Tools
+from rocforge.emulator.session import Session
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import Fault
 from rocforge.gpu.geometry import Geometry

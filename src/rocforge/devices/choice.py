@@ -14,7 +14,7 @@ from rocforge.devices.emulator import EmulatorDevice
 from rocforge.devices.hip import HipDevice
 from rocforge.devices.interface import Device, Skipped
 from rocforge.emulator.options import IterateBounds, Options
-from rocforge.emulator.session import Tools
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.faults import check_allowed
 from rocforge.gpu.launch import Launch
 

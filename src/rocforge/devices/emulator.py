@@ -7,7 +7,8 @@ import numpy as np
 
 from rocforge.devices.interface import Outcome
 from rocforge.emulator.options import Options
-from rocforge.emulator.session import Module, Session, Tools
+from rocforge.emulator.session import Module, Session
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.chips import require_emulated
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import Fault

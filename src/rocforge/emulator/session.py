@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -16,17 +15,10 @@ from rocforge.emulator.native import library
 from rocforge.emulator.native.interface import Layout
 from rocforge.emulator.options import Options
 from rocforge.emulator.program import Program
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.chips import require_emulated
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.geometry import Geometry, check_launch
-
-
-@dataclass(frozen=True)
-class Tools:
-    """The llvm-objdump that decodes machine code, and the compiled core that runs it."""
-
-    objdump: Path
-    core: Path
 
 
 @dataclass(frozen=True)

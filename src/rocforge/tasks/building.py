@@ -11,7 +11,7 @@ from rocforge.core.errors import UsageError, suggest
 from rocforge.tasks.declaring import task
 from rocforge.tasks.flags import (
     command_after_dashes,
-    device_request,
+    emulator_options,
     load_recipe,
     make_forge,
 )
@@ -79,7 +79,7 @@ def build_dialect(
 
     from rocforge.workflows.emulate import ProjectCheck, Request
 
-    request = Request(options=device_request(device, allow=allow).emulator)
+    request = Request(options=emulator_options(allow=allow))
     print(build(ProjectCheck(loaded, request)))
 
 

@@ -15,6 +15,7 @@ from rocforge.tasks import console
 
 if TYPE_CHECKING:
     from rocforge.devices.choice import Request
+    from rocforge.emulator.options import Options
     from rocforge.inputs.recipes.recipe import Recipe
 
 Flags = Mapping[str, Any]
@@ -66,17 +67,27 @@ def device_request(
     allow: Sequence[str] | None = None,
 ) -> "Request":
     from rocforge.devices import choice
+
+    options = emulator_options(trace_tdm, iterate_bounds, step_limit, allow)
+    seconds = whole_number("timeout", timeout) if timeout else choice.DEFAULT_TIMEOUT
+    return choice.Request(device, launcher, seconds, options)
+
+
+def emulator_options(
+    trace_tdm: bool = False,
+    iterate_bounds: str = "blind",
+    step_limit: str = "",
+    allow: Sequence[str] | None = None,
+) -> "Options":
     from rocforge.emulator.options import IterateBounds, Options
 
-    options = Options(
+    return Options(
         step_limit=whole_number("step-limit", step_limit) if step_limit else Options.step_limit,
         iterate_bounds=cast(IterateBounds, iterate_bounds),
         on_transfer=functools.partial(print, file=sys.stderr) if trace_tdm else None,
         allow=allow or (),
         on_output=lambda text, _: print(text, end="", file=sys.stderr),  # stdout has the report
     )
-    seconds = whole_number("timeout", timeout) if timeout else choice.DEFAULT_TIMEOUT
-    return choice.Request(device, launcher, seconds, options)
 
 
 def command_after_dashes() -> list[str]:

@@ -14,6 +14,7 @@ from rocforge.tasks.flags import (
     among,
     command_after_dashes,
     device_request,
+    emulator_options,
     load_recipe,
     make_forge,
     spell,
@@ -137,8 +138,8 @@ def emulate(
     from rocforge.workflows.contained import wants_container
     from rocforge.workflows.emulate import Request, check, emulate, in_container
 
-    device = device_request("emulator", "", "", trace_tdm, iterate_bounds, step_limit, allow)
-    request = Request(chip, device.emulator, json, save_faults)
+    options = emulator_options(trace_tdm, iterate_bounds, step_limit, allow)
+    request = Request(chip, options, json, save_faults)
     forge, loaded = make_forge(context, runtime=runtime), load_recipe(recipe)
     command = command_after_dashes()
     check(loaded, command, request)

@@ -14,7 +14,7 @@ from rocforge.core.settings import Settings
 from rocforge.core.steps import Reporter
 from rocforge.devices import choice
 from rocforge.emulator.options import IterateBounds, Options
-from rocforge.emulator.session import Tools
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.code_object import CodeObject
 from rocforge.gpu.faults import KernelWarning
 from rocforge.gpu.launch import Argument, Array, Launch, three_sizes

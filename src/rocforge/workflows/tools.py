@@ -8,7 +8,7 @@ from rocforge.containers import inside
 from rocforge.core import hip
 from rocforge.devices.drop_in import library as drop_in
 from rocforge.emulator.native import build as core
-from rocforge.emulator.session import Tools
+from rocforge.emulator.tools import Tools
 from rocforge.inputs import recipes
 from rocforge.inputs.recipes.recipe import Recipe
 from rocforge.inputs.sources.release import major_of

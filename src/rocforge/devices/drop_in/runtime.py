@@ -14,6 +14,7 @@ from rocforge.devices.drop_in.errors import Code, HipError, Refusal
 from rocforge.devices.drop_in.journal import Finding, Journal
 from rocforge.devices.drop_in.memory import Buffer, Memory
 from rocforge.emulator import session
+from rocforge.emulator.tools import Tools
 from rocforge.gpu.code_object import Kernel
 
 T = TypeVar("T")
@@ -67,7 +68,7 @@ class Runtime:
     def __init__(self, client: Client, folder: Path) -> None:
         self.client, self.setup = client, Setup.load(folder)
         self.journal = Journal(folder)
-        tools = session.Tools(Path(self.setup.objdump), Path(self.setup.core))
+        tools = Tools(Path(self.setup.objdump), Path(self.setup.core))
         self.session = session.Session(tools)
         self.memory = Memory(self.session, client, keeps_originals=bool(self.setup.save_in))
         self.threads: dict[int, Thread] = collections.defaultdict(Thread)

@@ -31,9 +31,12 @@ def test_an_unchanged_image_is_not_rebuilt_and_a_changed_one_is(
     offline = new_forge(offline=True, base_image="bootstrap")
     assert Images(offline, engine).stage("runtime") == image
     assert not offline.reporter.steps
-    monkeypatch.setattr(context, "LOCK", write("lock", context.LOCK.read_text() + "# edited\n"))
-    with pytest.raises(UnavailableError, match="lacks the image rocforge-runtime:"):
-        Images(offline, engine).stage("runtime")
+    other_pin = write("lock", context.LOCK.read_text().replace("\nnumpy==", "\nnumpy==1"))
+    for name, changed in (("LOCK", other_pin), ("_ONLY_FOR_BUILDS", set())):
+        with monkeypatch.context() as patched:
+            patched.setattr(context, name, changed)
+            with pytest.raises(UnavailableError, match="lacks the image rocforge-runtime:"):
+                Images(offline, engine).stage("runtime")
 
 
 def test_labels_record_the_base_and_the_packages(image, images, engine):

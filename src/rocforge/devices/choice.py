@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import get_args
 
 from rocforge.core import hip as installed_hip
 from rocforge.core.errors import RocforgeError, UsageError, suggest
@@ -13,9 +12,8 @@ from rocforge.devices import topology, visibility
 from rocforge.devices.emulator import EmulatorDevice
 from rocforge.devices.hip import HipDevice
 from rocforge.devices.interface import Device, Skipped
-from rocforge.emulator.options import IterateBounds, Options
+from rocforge.emulator.options import Options
 from rocforge.emulator.tools import Tools
-from rocforge.gpu.faults import check_allowed
 from rocforge.gpu.launch import Launch
 
 NAMES = ("auto", "hip", "emulator")
@@ -34,10 +32,6 @@ class Request:
     def __post_init__(self) -> None:
         if self.name not in NAMES:
             raise UsageError(f"there is no device named {self.name}", suggest(self.name, NAMES))
-        if (bounds := self.emulator.iterate_bounds) not in get_args(IterateBounds):
-            hint = suggest(bounds, get_args(IterateBounds))
-            raise UsageError(f"there is no model of iteration called {bounds}", hint)
-        check_allowed(self.emulator.allow)
         if self.launcher_argv and self.name == "emulator":
             raise UsageError("a launcher wraps HIP, not the emulator", "use --device hip")
         if self.emulator.on_transfer and (self.name == "hip" or self.launcher_argv):

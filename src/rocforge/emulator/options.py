@@ -4,9 +4,10 @@ import sys
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-from rocforge.gpu.faults import Fault, KernelWarning
+from rocforge.core.errors import UsageError, suggest
+from rocforge.gpu.faults import Fault, KernelWarning, check_allowed
 
 DEFAULT_STEP_LIMIT = 100_000_000
 
@@ -39,3 +40,9 @@ class Options:
     on_progress: Callable[[], None] = lambda: None
     # With 0, as many as there are processors for this process.
     threads: int = 0
+
+    def __post_init__(self) -> None:
+        if (bounds := self.iterate_bounds) not in get_args(IterateBounds):
+            hint = suggest(bounds, get_args(IterateBounds))
+            raise UsageError(f"there is no model of iteration called {bounds}", hint)
+        check_allowed(self.allow)

@@ -16,6 +16,7 @@ from rocforge.store.forge import Forge
 from rocforge.toolchain import environment, links
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.projects.build_folder import BuildFolder
+from rocforge.workflows import emulate
 
 HEAD = "cmake_minimum_required(VERSION 3.20)\nproject(client {languages})\n"
 SAVE = """
@@ -88,6 +89,31 @@ def test_the_settings_are_passed_on_and_hip_is_found(
     )
     built = dialect.build(new_forge(), toolchain, source, {"hip_DIR": str(hip.parent)})
     assert (built / "seen").read_text() == "ON OFF"
+
+
+def test_a_host_with_no_rocm_lends_a_hip_that_the_emulator_serves(
+    new_forge, toolchain, project, write, tmp_path
+):
+    program = """
+    #include <cstdio>
+    #include <hip/hip_runtime.h>
+    int main() {
+      hipDeviceProp_t device;
+      return hipGetDeviceProperties(&device, 0) || !std::puts(device.gcnArchName);
+    }"""
+    write("my project/chip.cpp", program)
+    code = """
+    find_package(hip REQUIRED CONFIG)
+    add_executable(chip chip.cpp)
+    target_link_libraries(chip hip::host)
+    install(TARGETS chip)
+    add_custom_target(check chip)
+    """
+    source, forge = project(code, "CXX"), new_forge(rocm_path=tmp_path / "no ROCm")
+    built = dialect.build(forge, toolchain, source)
+    assert not (built / "share/rocforge/extra-inputs.json").exists()  # so other machines find it
+    check = emulate.ProjectCheck(recipes.load(), emulate.Request())
+    assert "gfx1250" in check(BuildFolder(forge, toolchain, source, {}), "").splitlines()[0]
 
 
 def test_no_old_cache_value_survives(new_forge, toolchain, project):

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocforge.bases.manifest import RocmSection
 from rocforge.bases.prefix import Toolchain
 from rocforge.core import cmake, host
-from rocforge.core.process import CleanEnvironment
+from rocforge.core.process import CleanEnvironment, CommandError
 from rocforge.core.steps import Step
 from rocforge.store import trees
 from rocforge.store.forge import Forge
@@ -18,7 +18,7 @@ from rocforge.store.kinds import Kind
 from rocforge.toolchain import borrowing, rpath
 from rocforge.toolchain.incremental.folder import KeptFolder
 from rocforge.toolchain.layers import bindings, rocm_view
-from rocforge.toolchain.projects import abi, checks, hints, installing, trace
+from rocforge.toolchain.projects import abi, checks, hints, hip_package, installing, trace
 from rocforge.toolchain.projects.inputs import Extra, ProjectInputs
 from rocforge.toolchain.projects.lookup import LOGIC_VERSION
 
@@ -66,6 +66,7 @@ class BuildFolder:
         self.folder = forge.store.path(Kind.WORK, self._work_key)
         self._inputs = ProjectInputs(source, forge.store.root, self.folder)
         self._fixed = [each.prefix for each in (toolchain, toolchain.borrowed) if each]
+        self._fixed += [forge.store.root / Kind.HIP, hip_package.FOLDER]
         self.kept = KeptFolder(self.folder, self._inputs, self._fixed)
 
     def make(self) -> None:
@@ -128,12 +129,13 @@ class BuildFolder:
 
     def _configure(self) -> None:
         report = trees.vacate(self.folder / "rocforge-abi.txt")
-        with self._step("Configure") as step, self.forge.store.scratch() as scratch:
-            tracing = trace.arguments(scratch / "trace")
-            cmake.configure(
-                step, self.source, self.folder, self.options, self._environment, tracing
-            )
-            self._inputs.keep(trace.read(scratch / "trace", self.source, self.toolchain.prefix))
+        with self._step("Configure") as step:
+            try:
+                self._run_cmake(step, self.options)
+            except CommandError as failure:
+                if "hip_DIR" in self.defines or not hip_package.is_wanted(self.forge, failure):
+                    raise
+                self._run_cmake(step, {**self.options, **hip_package.options(self.forge)})
         installing.require_within_prefix(self.source, self.folder)
         lines = report.read_text().splitlines() if report.exists() else []
         abi.require_same(
@@ -141,3 +143,9 @@ class BuildFolder:
             self._abi,
             f"stop the CMake files of {self.source} from setting it, or use a recipe that matches",
         )
+
+    def _run_cmake(self, step: Step, options: cmake.Options) -> None:
+        with self.forge.store.scratch() as scratch:
+            tracing = trace.arguments(scratch / "trace")
+            cmake.configure(step, self.source, self.folder, options, self._environment, tracing)
+            self._inputs.keep(trace.read(scratch / "trace", self.source, self.toolchain.prefix))

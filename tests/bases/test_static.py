@@ -1,6 +1,5 @@
 """Overlays on a real static build with assertions and no RTTI, of the smallest part of LLVM."""
 
-import json
 import re
 import shutil
 
@@ -10,10 +9,7 @@ from rocforge.core import process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes, sources
 from rocforge.store import trees
-from rocforge.toolchain import archives
 from rocforge.toolchain.build import build
-from rocforge.toolchain.overlay import batches
-from rocforge.toolchain.source.builder import BATCHES
 
 from . import prefixes
 from .prefixes import output_of, recipe_in
@@ -118,28 +114,15 @@ def test_a_bare_tarball_is_overlaid_and_gets_the_tool_that_it_lacks(
     assert patched.manifest().overlay.recompiled == sorted(EDITS)
 
 
-def test_no_file_is_looked_for_in_the_wrong_batch(source, built):
-    archive = built.prefix / "lib/libLLVMSupport.a"
-    recorded = json.loads((built.prefix / BATCHES).read_text())
-    members = [member.name.removesuffix(".o") for member in archives.members(archive)]
-    truth = [recorded.get(name, [f"llvm/lib/Support/{name}"]) for name in members]
-    sources = {f"{name}.o": name for files in truth for name in files}
-    found = batches.infer(archive, sources, lambda name: (source / name).read_bytes())
-    for files, objects in zip(truth, found, strict=True):
-        assert {f"{name}.o" for name in files} <= set(objects)
-    assert len(batches.unplaced(found)) < len(sources) / 4
-
-
 @pytest.mark.parametrize(
     ("name", "old", "new", "reason"),
     [
         ("llvm/include/llvm/ADT/bit.h", "#endif", "#endif // changed", "bit.h differs"),
-        pytest.param(
+        (
             "llvm/lib/Demangle/CMakeLists.txt",
             "DLangDemangle.cpp",
             "PARTIAL_SOURCES_INTENDED",
             "from other files",
-            marks=pytest.mark.xfail(strict=True, reason="a batch does not say which files it has"),
         ),
         ("llvm/lib/FileCheck/FileCheck.cpp", "invalid pseudo numeric", "bad", "invalid pseudo"),
     ],

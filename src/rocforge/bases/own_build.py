@@ -7,6 +7,7 @@ from pathlib import Path
 from rocforge.bases import type_ids
 from rocforge.bases.base import Base, Facts, Origin, cannot_overlay
 from rocforge.bases.prefix import Toolchain
+from rocforge.core import cmake
 from rocforge.core.errors import UsageError
 from rocforge.inputs.patches.stack import PatchedSource, Stack
 from rocforge.inputs.recipes import options
@@ -63,6 +64,8 @@ def require_fit(recipe: Recipe, base: Recipe) -> None:
         raise cannot_overlay(
             f"{name} is {ours.get(name)} here, but {theirs.get(name)} in {base.name}"
         )
+    if cmake.is_true(theirs.get("LLVM_ENABLE_LTO", "OFF")):
+        raise cannot_overlay(f"the archives of {base.name} have bitcode for LTO, and no objects")
     if base.spec.compiler == "portable":
         raise cannot_overlay("it is compiled by the bundled clang, and so would not be portable")
     if recipe.spec.compiler != base.spec.compiler:

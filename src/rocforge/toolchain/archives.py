@@ -39,22 +39,6 @@ def members(archive: Path) -> list[Member]:
     return found
 
 
-def index(archive: Path) -> dict[str, list[int]]:
-    """For each symbol that other objects can use, the positions of the members that define it."""
-    positions = {member.offset - _HEADER_BYTES: n for n, member in enumerate(members(archive))}
-    with archive.open("rb") as file:
-        header = file.read(len(_MAGIC) + _HEADER_BYTES)[len(_MAGIC) :]
-        width = {b"/": 4, b"/SYM64/": 8}.get(header[:16].rstrip())
-        table = file.read(int(header[48:58])) if width else b""
-    found: dict[str, list[int]] = {}
-    if width:
-        count = int.from_bytes(table[:width], "big")
-        for n, name in enumerate(table[width * (count + 1) :].split(b"\0")[:count], 1):
-            offset = int.from_bytes(table[width * n : width * (n + 1)], "big")
-            found.setdefault(name.decode(errors="replace"), []).append(positions[offset])
-    return found
-
-
 def match(
     names: Sequence[str], sources: Mapping[str, str], batches: Mapping[str, Sequence[str]]
 ) -> list[list[str]] | None:
@@ -64,9 +48,9 @@ def match(
     """
     objects = {source: name for name, source in sources.items()}
     together = {
-        name: [objects.get(source, source) for source in batches[name.removesuffix(".o")]]
+        name: [objects.get(source, source) for source in batches[name]]
         for name in names
-        if name.removesuffix(".o") in batches
+        if batches.get(name)
     }
     batched = {name for batch in together.values() for name in batch}
     alone = [name for name in sources if name not in batched]

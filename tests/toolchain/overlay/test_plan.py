@@ -117,7 +117,7 @@ def test_a_batch_is_recompiled_whole_or_not_at_all(graph):
 
 def test_an_archives_members_are_matched_with_its_objects():
     sources = {"x/a.cpp.o": "a.cpp", "x/b.cpp.o": "b.cpp", "y/a.cpp.o": "y/a.cpp"}
-    batches = {"X-1.cpp": ["b.cpp", "a.cpp"]}
+    batches = {"X-1.cpp.o": ["b.cpp", "a.cpp"]}
     matched = archives.match(["a.cpp.o", "X-1.cpp.o"], sources, batches)
     assert matched == [["y/a.cpp.o"], ["x/b.cpp.o", "x/a.cpp.o"]]
     assert archives.match(["X-1.cpp.o"], sources, batches) is None

@@ -105,3 +105,9 @@ def test_an_overlay_needs_the_options_of_its_own_base(recipe):
     assert overlay.spec.base.recipe == str(base.path)
     with pytest.raises(UsageError, match="LLVM_ENABLE_ASSERTIONS is ON here, but OFF in pin"):
         own_build.require_fit(overlay, base)
+
+
+def test_a_build_with_lto_is_no_base(recipe):
+    base = recipe("base: null\ncmake: {LLVM_ENABLE_LTO: Thin}", "pin")
+    with pytest.raises(UsageError, match="bitcode for LTO"):
+        own_build.require_fit(recipe("base: {recipe: pin}"), base)

@@ -12,7 +12,9 @@ from rocforge.core import host, process
 from rocforge.core.errors import BuildError, UsageError
 from rocforge.inputs import recipes
 from rocforge.store import entries
+from rocforge.toolchain import archives
 from rocforge.toolchain.build import build
+from rocforge.toolchain.source import unity
 from rocforge.toolchain.source.compiler import Compiler
 from rocforge.toolchain.source.workspace import Workspace
 
@@ -89,6 +91,18 @@ def test_an_edit_costs_its_batch_once_and_then_only_its_file(project):
     assert (project.build(), project.compiled()) == (19, ["c-1.cpp", "c2.cpp"])
     project.define("c2", "base + 2")
     assert (project.build(), project.compiled()) == (20, ["c2.cpp"])
+
+
+def test_a_batch_names_its_files_in_the_archive_and_not_in_a_program(project):
+    project.build()
+    project.define("c2", "base + 1")
+    project.build()
+    members = archives.members(project.work.build / "libc.a")
+    assert {member.name: unity.files_in(member.read()) for member in members} == {
+        "c-1.cpp.o": ["llvm/c/c1.cpp", "llvm/c/c3.cpp"],
+        "c2.cpp.o": [],
+    }
+    assert b"llvm/c/c1.cpp" not in (project.work.build / "sum").read_bytes()
 
 
 def test_a_macro_ends_with_its_file(project):

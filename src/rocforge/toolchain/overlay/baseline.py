@@ -1,7 +1,6 @@
 """Learns from the base's source how the base was built: once, for every overlay on it."""
 
-import functools
-import json
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,14 +13,13 @@ from rocforge.store import trees
 from rocforge.store.keys import file_digest, key_of
 from rocforge.store.kinds import Entry, Kind
 from rocforge.toolchain import archives
-from rocforge.toolchain.overlay import batches
 from rocforge.toolchain.overlay.configuring import Configuration
 from rocforge.toolchain.overlay.graph import Generate, Graph
 from rocforge.toolchain.overlay.includes import Includes, spelled_in
 from rocforge.toolchain.overlay.plan import Baseline
 from rocforge.toolchain.overlay.projects import GENERATORS, installed_as
 from rocforge.toolchain.overlay.workspace import Workspace
-from rocforge.toolchain.source.builder import BATCHES
+from rocforge.toolchain.source import unity
 
 _WRITTEN_INCLUDE = re.compile(rb'#include \\("[^"\\]+)\\"')  # within a generator's string
 _TABLEGEN_INPUTS = (".td", ".pdll")
@@ -87,29 +85,18 @@ def _require_same_headers(work: Workspace, files: list[str]) -> None:
 
 def _members(work: Workspace, graph: Graph) -> dict[str, list[list[str]]]:
     """For each of the base's archives, the objects that each of its members stands for."""
-    record = work.prebuilt(BATCHES)
-    recorded = json.loads(record.read_bytes()) if record else {}
     found = {}
     for archive, objects in graph.archives.items():
         if path := work.prebuilt(archive):
             sources = {name: graph.compiles[name].source.removeprefix("src/") for name in objects}
-            names = [member.name for member in archives.members(path)]
-            matched = archives.match(names, sources, recorded)
-            if matched is None and work.origin.is_inferred:
-                matched = batches.infer(path, sources, functools.partial(_own_text, work))
+            members, expected = archives.members(path), set(map(posixpath.basename, objects))
+            batches = {m.name: unity.files_in(m.read()) for m in members if m.name not in expected}
+            matched = archives.match([member.name for member in members], sources, batches)
             if matched is None:
                 refusal = not_its_source if work.origin.is_inferred else cannot_overlay
                 raise refusal(f"the base's {archive} was built from other files")
             found[archive] = matched
     return found
-
-
-def _own_text(work: Workspace, source: str) -> bytes:
-    """A source file, with the generated definitions that it takes from the base's headers."""
-    file = work.root / "src" / source
-    text = file.read_bytes() if file.is_file() else b""
-    included = (work.prebuilt(f"include/{n[1:]}") for n in spelled_in(text) if ".cpp.inc" in n)
-    return text + b"".join(each.read_bytes() for each in included if each)
 
 
 def _scan(

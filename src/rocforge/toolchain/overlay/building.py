@@ -10,7 +10,6 @@ from rocforge.inputs.patches.stack import PatchedSource
 from rocforge.store import trees
 from rocforge.store.forge import Forge
 from rocforge.toolchain.overlay import (
-    batches,
     compile_commands,
     debugging,
     frozen,
@@ -76,21 +75,10 @@ def build(
 
 
 def _plan(comparison: Comparison, stale: set[str], only_shared: Collection[str] = ()) -> Plan:
-    """Where an archive must be made again, it first finds each object's batch if it has to."""
-    old, new, work = comparison.old, comparison.new, comparison.new.work
+    old, new, origin = comparison.old, comparison.new, comparison.new.work.origin
     tools = None
-    if work.origin.is_inferred:  # ld.lld is a link to lld
-        tools = [f"bin/{name.removeprefix('ld.')}" for name in work.origin.lacking_tools]
-    todo = plan.make(old.baseline, old.graph, new.graph, stale, only_shared, tools)
-    batched = old.baseline.batched
-    unclear = {a: batches.unplaced(batched[a]) for a in todo.archive if a in batched}
-    if not (names := [n for each in unclear.values() for n in each if n in new.graph.compiles]):
-        return todo
-    objects = Compiler(new).compile("Compile the files whose batch is unknown", names)
-    for archive, unplaced in unclear.items():
-        known = {name: objects[name] for name in unplaced if name in objects}
-        file = work.base.prefix / archive
-        batched[archive] = batches.settle(work.compiler, file, batched[archive], known, stale)
+    if origin.is_inferred:  # ld.lld is a link to lld
+        tools = [f"bin/{name.removeprefix('ld.')}" for name in origin.lacking_tools]
     return plan.make(old.baseline, old.graph, new.graph, stale, only_shared, tools)
 
 
@@ -120,8 +108,6 @@ def _remake(comparison: Comparison, compiler: Compiler, todo: Plan, prefix: Path
         step.within_memory(lambda jobs: linker.run(step, outputs, jobs), work.forge.settings.jobs)
         if work.origin.is_inferred:
             _replace_copies(new, keys, prefix)
-            for archive in new.baseline.batched.keys() & set(outputs):
-                batches.require_no_old_copy(work.compiler, prefix / archive)
     return keys
 
 

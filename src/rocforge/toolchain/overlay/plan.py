@@ -19,7 +19,6 @@ class Baseline(Struct):
     installed: list[str]  # the archives and binaries that the base has
     prebuilt: dict[str, str]  # object -> the base's archive that holds it
     # Where a source build compiled files as one: archive -> the objects in each of its members.
-    # An object whose batch is not known is listed in each that it may lie in.
     batched: dict[str, list[list[str]]] = {}
 
     def member_of(self, old: Graph, name: str) -> tuple[int, list[str]]:
@@ -96,11 +95,8 @@ def make(
     objects = {name for output in remade for name in graph.inputs(output) if name in graph.compiles}
     reusable = baseline.prebuilt.keys() - stale
     for archive, members in baseline.batched.items():
-        is_unclear = archive in needed and sum(map(len, members)) > len(set().union(*members))
         for member in members:
-            if is_unclear or not reusable.intersection(graph.archives.get(archive, ())).issuperset(
-                member
-            ):
+            if not reusable.intersection(graph.archives.get(archive, ())).issuperset(member):
                 reusable.difference_update(member)  # a batch cannot be taken apart
     return Plan(
         stale=stale & objects,

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,11 +21,8 @@ from rocforge.store.forge import Forge
 from rocforge.store.keys import file_digest, key_of
 from rocforge.store.kinds import Kind
 from rocforge.toolchain.incremental.graph import is_file
-from rocforge.toolchain.source import tuning
 from rocforge.toolchain.source.compiler import ChosenCompiler
 from rocforge.toolchain.source.workspace import Workspace
-
-BATCHES = "share/rocforge/batches.json"  # in a prefix: which files each batch's object holds
 
 _LOGIC_VERSION = 2
 _DISK_BYTES = {"Release": 8_000_000_000, "MinSizeRel": 8_000_000_000}
@@ -93,10 +89,8 @@ class SourceBuild:
         with self.configured(forge, tree) as work:
             work.make()
             work.install(prefix)
-            batches = tuning.batches(work.plan, work.source)
         if SourceBuild(self.spec, self.compiler).settings != self.settings:
             raise BuildError("a file that `cmake` names has changed during the build", "try again")
-        trees.vacate(prefix / BATCHES).write_text(json.dumps(batches, indent=1) + "\n")
         trees.clone(tree / "llvm/utils/lit/lit", prefix / "utils/lit/lit")
         relocate.add_lit_scripts(prefix)
         self.compiler.ship(forge, prefix)

@@ -4,7 +4,7 @@ It is made once for a build folder and then only loosened, as a new plan would r
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -91,14 +91,14 @@ def source_of(unit: Unit, folder: Path) -> str:
     return str(folder / unit.batch) if len(unit.files) > 1 else unit.files[0]
 
 
-def write(plan: Plan, folder: Path, with_headers: bool) -> None:
+def write(plan: Plan, folder: Path, source: Path, with_headers: bool) -> None:
     """Writes what hooks.cmake reads. A file that stays the same keeps its time."""
     calls: list[list[str]] = []
     for library, unit in plan.units():
         if len(unit.files) > 1:
             calls.append(["batch", library.target.name, source_of(unit, folder), *unit.files])
-            members = {os.path.relpath(file, folder): plan.macros[file] for file in unit.files}
-            trees.update(folder / unit.batch, unity.text(members))
+            members = {os.path.relpath(file, source): plan.macros[file] for file in unit.files}
+            trees.update(folder / unit.batch, unity.text(members, os.path.relpath(source, folder)))
     for library in plan.libraries:
         users = [source_of(unit, folder) for unit in library.units if unit.precompiled]
         if with_headers and users and library.header in plan.headers:
@@ -107,15 +107,6 @@ def write(plan: Plan, folder: Path, with_headers: bool) -> None:
         trees.update(folder / name, "".join(_include_lines(includes, folder)))
     lines = (f"rocforge_{call}([[{']] [['.join(words)}]])\n" for call, *words in calls)
     trees.update(folder / "plan.cmake", "".join(lines))
-
-
-def batches(plan: Plan, root: Path) -> Mapping[str, list[str]]:
-    """The files in each batch, relative to `root`."""
-    return {
-        unit.batch: [os.path.relpath(file, root) for file in unit.files]
-        for _, unit in plan.units()
-        if len(unit.files) > 1
-    }
 
 
 def _include_lines(includes: Sequence[str], folder: Path) -> Iterator[str]:

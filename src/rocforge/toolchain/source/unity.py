@@ -4,8 +4,11 @@ A file follows another only if it could not tell: it mentions none of the other'
 and it opens every namespace that the other has opened. Macros are undone after each file.
 """
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from elftools.elf.elffile import ELFFile
 
 from rocforge.toolchain.source.outline import Outline
 
@@ -13,6 +16,8 @@ from rocforge.toolchain.source.outline import Outline
 _MAX_BYTES = 450_000
 _MAX_FILES = 24
 _GENERATED_CODE_BYTES = 150_000
+# In a batch's object, it names the files. So an overlay needs nothing but the archives.
+_SECTION = ".rocforge.batch"
 
 
 @dataclass
@@ -49,14 +54,22 @@ def batches(files: Mapping[str, Outline]) -> list[list[str]]:
     return [batch.files for batch in made if len(batch.files) > 1]
 
 
-def text(files: Mapping[str, Sequence[str]]) -> str:
-    """The source of a batch, from its files and the macros that each defines."""
+def text(files: Mapping[str, Sequence[str]], root: str) -> str:
+    """The source of a batch, from its files below `root` and the macros that each defines."""
     lines = []
     for name, macros in files.items():
         lines += [f'#pragma push_macro("{macro}")' for macro in macros]
-        lines += [f'#include "{name}"']
+        lines += [f'#include "{root}/{name}"']
         lines += [f'#pragma pop_macro("{macro}")' for macro in macros]
-    return "\n".join(lines) + "\n"
+    # The flag "e" keeps the section out of whatever is linked.
+    record = [f'.pushsection {_SECTION},"e"', *(f'.asciz "{n}"' for n in files), ".popsection"]
+    return "\n".join([*lines, 'asm(R"(', *record, ')");']) + "\n"
+
+
+def files_in(code: bytes) -> list[str]:
+    """The files that a batch's object was compiled from. Any other object names none."""
+    section = ELFFile(io.BytesIO(code)).get_section_by_name(_SECTION)
+    return section.data().decode().split("\0")[:-1] if section else []
 
 
 def _weight(file: Outline) -> int:

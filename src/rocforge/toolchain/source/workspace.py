@@ -122,7 +122,8 @@ class Workspace:
 
     def _write_plan(self) -> None:
         # A worker has no access to a precompiled header.
-        tuning.write(self.plan, self.tuning, with_headers=not self._forge.settings.workers)
+        with_headers = not self._forge.settings.workers
+        tuning.write(self.plan, self.tuning, self.source, with_headers)
         if self.plan.libraries:
             trees.write_whole(self.tuning / "plan.json", msgspec.json.encode(self.plan))
 

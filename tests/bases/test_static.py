@@ -28,6 +28,19 @@ OPTIONS = {
     "libraries": "static",
     "rocm": {"runner": False},
 }
+# A test double, as the real clang takes an hour. It too has a copy of LLVM and a generator.
+CLANG_DOUBLE = """
+add_llvm_executable(clang-tblgen generator.cpp PARTIAL_SOURCES_INTENDED)
+add_custom_command(OUTPUT Options.inc COMMAND clang-tblgen > Options.inc DEPENDS generator.cpp)
+set(LLVM_LINK_COMPONENTS Support)
+include_directories(${CMAKE_CURRENT_BINARY_DIR})
+add_llvm_tool(clang driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/Options.inc PARTIAL_SOURCES_INTENDED)
+"""
+CLANG_DOUBLES_DRIVER = """
+#include "Options.inc"
+#include "llvm/Support/CommandLine.h"
+int main(int count, char **words) { llvm::cl::ParseCommandLineOptions(count, words); }
+"""
 # The first two lie in batches. The last is in a library that only FileCheck holds.
 EDITS = {
     "llvm/lib/Support/Program.cpp": ("using namespace sys;", "using namespace sys; // patched"),
@@ -54,6 +67,13 @@ def source(forge, tmp_path_factory):
             or (part / name / folder[1] / "CMakeLists.txt").exists()
         ]
         trees.vacate(part / name / "CMakeLists.txt").write_text("".join(kept))
+    trees.vacate(part / "clang/CMakeLists.txt").write_text(CLANG_DOUBLE)
+    (part / "clang/driver.cpp").write_text(CLANG_DOUBLES_DRIVER)
+    (part / "clang/generator.cpp").write_text("int main() {}\n")
+    tools = "add_llvm_external_project(clang)\n"
+    trees.vacate(part / "llvm/tools/CMakeLists.txt").write_text(tools)
+    with (part / "llvm/CMakeLists.txt").open("a") as script:
+        script.write("add_subdirectory(tools)\n")
     return part
 
 
@@ -63,7 +83,8 @@ def pin(request, source, tmp_path_factory):
         pytest.skip("this host has no g++")
     cmake = {"LLVM_ENABLE_RTTI": False, "CMAKE_CXX_FLAGS_RELEASE": "-O1 -DNDEBUG"}
     keys = {"source": [{"path": source}], "compiler": request.param, "cmake": cmake}
-    return recipe_in(tmp_path_factory.mktemp("pin"), "pin", **OPTIONS, **keys)
+    keys["projects"] = ["clang"]
+    return recipe_in(tmp_path_factory.mktemp("pin"), "pin", **(OPTIONS | keys))
 
 
 @pytest.fixture(scope="module")
@@ -98,9 +119,13 @@ def assert_patched(toolchain):
     assert symbols.stdout == "0\n"
 
 
-def test_a_recipes_own_build_is_overlaid(forge, pin, built, patch, tmp_path):
-    keys = {"extends": pin.path, "base": {"recipe": pin.path}, "patches": [patch]}
-    assert_patched(build_unlinked(forge, recipe_in(tmp_path, "work", **keys)))
+def test_a_recipes_own_build_is_overlaid_without_its_clang(forge, pin, built, patch, tmp_path):
+    assert "Unknown command line" in output_of(built, "clang", "--what")
+    keys = {"extends": pin.path, "base": {"recipe": pin.path}, "patches": [patch], "projects": []}
+    patched = build_unlinked(forge, recipe_in(tmp_path, "work", **keys))
+    assert_patched(patched)
+    assert patched.manifest().overlay.left_out == ["bin/clang"]
+    assert not patched.tool("clang").exists()
 
 
 def test_a_bare_tarball_is_overlaid_and_gets_the_tool_that_it_lacks(

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from rocforge.bases import own_build
 from rocforge.core import bundled, process
 from rocforge.core.errors import UsageError
 from rocforge.inputs import recipes
@@ -111,7 +112,7 @@ def test_the_manuals_recipes_pin_a_commit_and_overlay_it(write):
     paths = [write(name, text) for name, text in blocks]
     pinned, overlay = (recipes.load(str(path)) for path in paths)
     assert (pinned.spec.base, overlay.spec.base.recipe) == (None, str(pinned.path))
-    assert options.of(overlay.spec) == options.of(pinned.spec)
+    own_build.require_fit(overlay, pinned)
 
     # Each option of the script is set as it says, or is explained in the table.
     script, table = manual.partition("cmake -G Ninja")[2].split("```", 1)

@@ -1,6 +1,6 @@
 """What an overlay needs to know about a prebuilt LLVM, wherever that comes from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +14,7 @@ from rocforge.store.forge import Forge
 from rocforge.store.kinds import Entry
 
 ROOT = "/@root"  # in an option or a command: the folder that holds src/, base/ and supplement/
+REBUILDABLE = ("lld", "mlir", "polly")  # the projects that an overlay can keep up with LLVM
 
 _SOURCE_BUILD_CPU_SECONDS = 7_200  # see docs/performance.md
 
@@ -43,6 +44,7 @@ class Origin:
     entries: Sequence[Entry] = ()  # in which these are stored
     compiler: Toolchain | None = None  # whose clang compiles an overlay, if not the base's own
     lacking_tools: Sequence[str] = ()  # that an overlay is to build
+    has_outsiders: bool = False  # such as clang, which an overlay is to leave out
     # Nothing records how it was built. Its own config headers count, and its objects are checked.
     is_inferred: bool = False
 
@@ -75,6 +77,14 @@ class Base(Protocol):
 
 def minutes_from_source() -> float:
     return _SOURCE_BUILD_CPU_SECONDS / 60 / host.cores()
+
+
+def require_rebuildable(projects: Collection[str]) -> None:
+    if others := sorted(set(projects).difference(REBUILDABLE)):
+        raise UsageError(
+            f"cannot build an overlay: the recipe wants {others[0]}, which would lack the patches",
+            "take it off `projects`, and the overlay leaves it out. Or build from source",
+        )
 
 
 def not_its_source(reason: str) -> UsageError:

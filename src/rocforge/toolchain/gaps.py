@@ -1,5 +1,7 @@
 """Says at every use what a toolchain lacks, as it may have been built by somebody else."""
 
+from collections.abc import Sequence
+
 from rocforge.bases.installed import facts
 from rocforge.bases.prefix import Toolchain
 from rocforge.inputs.patches import errata
@@ -26,6 +28,8 @@ def report(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
         )
     if manifest.prefix:
         _report_of_prefix(forge, recipe, toolchain)
+    if manifest.overlay:
+        _report_left_out(forge, toolchain, manifest.overlay.left_out)
     found = manifest.errata or probes.find_errata(forge, toolchain, recipe)
     if remaining := [erratum for erratum in found if erratum.remains]:
         listed = "; ".join(f"{each.name} ({', '.join(each.remains)})" for each in remaining)
@@ -36,7 +40,7 @@ def report(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
 
 
 def _report_of_prefix(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> None:
-    manifest, warn = toolchain.manifest(), forge.reporter.warn
+    warn = forge.reporter.warn
     lacking = facts.lacking_tools(toolchain, recipe.spec)
     if recipe.spec.rocm.runner and not (toolchain.prefix / "lib" / runner.LIBRARY).exists():
         lacking.append(runner.LIBRARY)
@@ -45,10 +49,12 @@ def _report_of_prefix(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> Non
         warn(f"the base has no {', '.join(lacking)}" + way_out * (not recipe.spec.source))
     if errata.load(recipe, listed=()) and not probes.can_probe(toolchain):
         warn("without llc and FileCheck, nothing tells which errata for gfx1250 the base has")
-    left_out = manifest.overlay.left_out if manifest.overlay else []
+
+
+def _report_left_out(forge: Forge, toolchain: Toolchain, left_out: Sequence[str]) -> None:
     if named := [name for name in left_out if not (toolchain.prefix / name).exists()]:
         more = f" and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
-        warn(
+        forge.reporter.warn(
             f"the base's {', '.join(named[:_MOST_NAMED])}{more} would not have the patches, "
             "and so the overlay leaves that out"
         )

@@ -72,7 +72,9 @@ class Binaries:
         if isinstance(self.start, SourceBuild):
             return self.start.settings
         compiler = self.compiler
+        dropped = self.start.dropped_projects if isinstance(self.start, OwnBuild) else []
         return {
+            **({"dropped_projects": dropped} if dropped else {}),
             **({"compiler": compiler.entry.key} if compiler else {}),
             "overlay_logic": _OVERLAY_LOGIC_VERSION,
             "base": self.start.entry.key,
@@ -272,7 +274,8 @@ def resolve_binaries(forge: Forge, recipe: Recipe, may_fetch: bool = True) -> Bi
     ours = stack(spec.source, below.stack.folders)
     if ours.identity != below.stack.identity:
         raise cannot_overlay(f"{spec.source[0]} is not the source of {pinned.name}")
-    return Binaries(ours, OwnBuild(pinned, below.entry, bundled_clang(), below.stack), debug)
+    own = OwnBuild(pinned, below.entry, bundled_clang(), below.stack, spec.projects)
+    return Binaries(ours, own, debug)
 
 
 def _probe_digests(stack: Stack) -> list[str]:

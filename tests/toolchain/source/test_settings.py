@@ -108,6 +108,18 @@ def test_an_overlay_needs_the_options_of_its_own_base(recipe):
 
 
 def test_a_build_with_lto_is_no_base(recipe):
-    base = recipe("base: null\ncmake: {LLVM_ENABLE_LTO: Thin}", "pin")
+    both = recipe("base: null\ncmake: {LLVM_ENABLE_LTO: Thin}")
     with pytest.raises(UsageError, match="bitcode for LTO"):
-        own_build.require_fit(recipe("base: {recipe: pin}"), base)
+        own_build.require_fit(both, both)
+
+
+def test_an_overlay_may_drop_clang_and_on_a_static_base_it_must(recipe):
+    def static(projects):
+        return recipe(f"base: null\nlibraries: static\nprojects: [{projects}]")
+
+    base = static("mlir, clang, lld, compiler-rt")
+    own_build.require_fit(static("mlir, lld"), base)
+    with pytest.raises(UsageError, match="wants clang, which would lack the patches"):
+        own_build.require_fit(base, base)
+    with pytest.raises(UsageError, match="LLVM_ENABLE_PROJECTS is mlir here, but mlir;lld in"):
+        own_build.require_fit(static("mlir"), base)

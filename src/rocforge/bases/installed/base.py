@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocforge.bases import type_ids
-from rocforge.bases.base import Base, Changes, Facts, Origin, cannot_overlay
+from rocforge.bases.base import Base, Changes, Facts, Origin, require_rebuildable
 from rocforge.bases.installed import adopting, facts, folder, options, origin
 from rocforge.bases.installed.folder import Survey
 from rocforge.bases.prefix import Toolchain
@@ -80,8 +80,7 @@ class InstalledBase:
         base = self.materialise(forge)
         changes = self.builders_changes(forge, patched)
         built_with = options.of(base, self.recipe.spec.projects)
-        if others := sorted(set(self.recipe.spec.projects) - {"lld", "mlir", "polly"}):
-            raise cannot_overlay(f"the recipe wants {others[0]}, which would not get the patches")
+        require_rebuildable(self.recipe.spec.projects)
         assert self.compiler
 
         def make(supplement: Path) -> None:
@@ -96,6 +95,7 @@ class InstalledBase:
             entries=[supplement],
             compiler=self.compiler.materialise(forge),
             lacking_tools=facts.lacking_tools(base, self.recipe.spec),
+            has_outsiders=True,
             is_inferred=True,
         )
 

@@ -52,7 +52,7 @@ def build(
         checks = provenance.require_own(old, new, todo.compile) if is_inferred else []
 
         made_of = _remake(comparison, compiler, todo, prefix)
-        left_out = outsiders.leave_out(old, prefix) if is_inferred else []
+        left_out = outsiders.leave_out(old, prefix) if new.work.origin.has_outsiders else []
         installing.install(old, new, prefix, base.adapt_exports)
         debugging.install_sources(new, for_debugging, prefix)
         compile_commands.refresh(new, debug)

@@ -1,4 +1,4 @@
-"""What somebody else's prefix holds beside LLVM, MLIR and lld, such as clang or Python bindings.
+"""What a base holds beside LLVM, MLIR and lld, such as clang or Python bindings.
 
 An overlay cannot rebuild those, and they would run without the patches or break on them.
 """

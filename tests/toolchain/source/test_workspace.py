@@ -105,6 +105,21 @@ def test_a_batch_names_its_files_in_the_archive_and_not_in_a_program(project):
     assert b"llvm/c/c1.cpp" not in (project.work.build / "sum").read_bytes()
 
 
+def test_the_first_edit_does_not_link_a_batched_generator_again(project):
+    """In LLVM, all of TableGen would then run again."""
+    generator = (
+        "include_directories(${CMAKE_BINARY_DIR})\nadd_executable(generator g1.cpp g2.cpp)\n"
+    )
+    project.write("CMakeLists.txt", PROJECT + generator)
+    project.write("g1.cpp", "int main() {}\n")
+    project.write("g2.cpp", "void unused() {}\n")
+    project.build()
+    assert "generator-1.cpp" in project.compiled()
+    linked = modified(project.work.build / "generator")
+    project.define("c2", "base + 1")
+    assert (project.build(), modified(project.work.build / "generator")) == (19, linked)
+
+
 def test_a_macro_ends_with_its_file(project):
     project.define("a1", "base", before="#define base 100")
     assert project.build() == 117

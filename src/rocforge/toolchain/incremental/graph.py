@@ -43,7 +43,7 @@ class Graph:
         """The outputs that may differ if there is a file at `path`, as it hides another."""
         names, last = list(self._names_of(path)), Path(path).name
         for file in self._by_name.get(last, ()):
-            if file.endswith(tuple(f"/{name}" for name in names)):
+            if file != path and file.endswith(tuple(f"/{name}" for name in names)):
                 yield from self.reported[file]
         for file, name in self._includes.get(last, ()):
             if name in names or str(Path(file).parent / name) == path or "./" in name:

@@ -3,7 +3,8 @@
 
 // With constant addresses, the translation folds each descriptor to its dwords,
 // which the comments repeat in hex. Those of the rank2_* cases are what LLVM's
-// own amdgpu.make_dma_descriptor gives for the same fields.
+// own amdgpu.make_dma_descriptor gives for the same fields. LLVM 23 has a
+// fifth group, which is zero.
 
 !global = !llvm.struct<(ptr<1>, ptr<1>, i64, array<2 x i64>, array<2 x i64>)>
 !lds = !llvm.struct<(ptr<3>, ptr<3>, i64, array<2 x i64>, array<2 x i64>)>
@@ -28,7 +29,7 @@ func.func private @memrefs(%values: vector<5xi64>) -> (!global, !lds) {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 256, i32 878082048, i32 -2147451118>,
 // CHECK-SAME: <8 x i32> <i32 0, i32 19660800, i32 13107200, i32 4194304, i32 32, i32 320, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_b8() {
   %values = llvm.mlir.constant(dense<[0x7f1234567800, 200, 300, 320, 0x100]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -44,7 +45,7 @@ func.func @rank2_b8() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 512, i32 878082048, i32 -2147451118>,
 // CHECK-SAME: <8 x i32> <i32 65536, i32 268435456, i32 67108864, i32 4194304, i32 128, i32 4096, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_b16() {
   %values = llvm.mlir.constant(dense<[0x7f1234567800, 1024, 4096, 4096, 0x200]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -60,7 +61,7 @@ func.func @rank2_b16() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 16384, i32 -16, i32 -2147483648>,
 // CHECK-SAME: <8 x i32> <i32 131072, i32 4194304, i32 3145728, i32 1048576, i32 8, i32 80, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_b32() {
   %values = llvm.mlir.constant(dense<[0xfffffff0, 48, 64, 80, 0x4000]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -76,7 +77,7 @@ func.func @rank2_b32() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 65544, i32 0, i32 -2147483647>,
 // CHECK-SAME: <8 x i32> <i32 196608, i32 1114112, i32 589824, i32 262144, i32 2, i32 24, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_b64() {
   %values = llvm.mlir.constant(dense<[0x100000000, 9, 17, 24, 0x10008]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -92,7 +93,7 @@ func.func @rank2_b64() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 74560, i32 -1985229344, i32 -2128394905>,
 // CHECK-SAME: <8 x i32> <i32 65536, i32 -839974912, i32 839944619, i32 305428052, i32 22136, i32 -1009457674, i32 41394, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_wide_fields() {
   %values = llvm.mlir.constant(dense<[0x123456789abcde0, 1985229328, 2309737967, 177789161760246, 0x12340]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -108,7 +109,7 @@ func.func @rank2_wide_fields() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 0, i32 878082048, i32 -2147451118>,
 // CHECK-SAME: <8 x i32> <i32 131072, i32 2097152, i32 0, i32 2097152, i32 4, i32 32, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @rank2_empty_extent() {
   %values = llvm.mlir.constant(dense<[0x7f1234567800, 0, 32, 32, 0x0]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -125,7 +126,7 @@ func.func @rank2_empty_extent() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 0, i32 724, i32 -2147483647>,
 // CHECK-SAME: <8 x i32> <i32 131072, i32 3866624, i32 2949120, i32 1048576, i32 8, i32 80, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @offsets() {
   %values = llvm.mlir.constant(dense<[0xffffff00, 48, 64, 80, 0x0]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -142,7 +143,7 @@ func.func @offsets() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 0, i32 4122, i32 -2147483648>,
 // CHECK-SAME: <8 x i32> <i32 0, i32 0, i32 0, i32 1048576, i32 8, i32 4, i32 0, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @past_the_end() {
   %values = llvm.mlir.constant(dense<[0x1000, 4, 4, 4, 0x0]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)
@@ -159,7 +160,7 @@ func.func @past_the_end() {
 // CHECK: call void @llvm.amdgcn.tensor.load.to.lds(
 // CHECK-SAME: <4 x i32> <i32 1, i32 0, i32 4096, i32 -2147483648>,
 // CHECK-SAME: <8 x i32> <i32 0, i32 -65536, i32 196607, i32 1048576, i32 8, i32 1, i32 1, i32 0>,
-// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0)
+// CHECK-SAME: <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, {{(<8 x i32> zeroinitializer, )?}}i32 0)
 func.func @long_rows() {
   %values = llvm.mlir.constant(dense<[0x1000, 2, 4294967297, 4294967297, 0x0]> : vector<5xi64>) : vector<5xi64>
   %memrefs:2 = func.call @memrefs(%values) : (vector<5xi64>) -> (!global, !lds)

@@ -25,14 +25,14 @@ func.func @load(%descriptor: !tdm.descriptor) {
   // CHECK: %[[G1:.*]] = llvm.extractvalue %[[GROUPS]][1]
   // CHECK: %[[G2:.*]] = llvm.extractvalue %[[GROUPS]][2]
   // CHECK: %[[G3:.*]] = llvm.extractvalue %[[GROUPS]][3]
-  // CHECK: rocdl.tensor.load.to.lds %[[G0]], %[[G1]], %[[G2]], %[[G3]] cachepolicy 0
+  // CHECK: rocdl.tensor.load.to.lds %[[G0]], %[[G1]], %[[G2]], %[[G3]]{{(, %[0-9]+,| cachepolicy)}} 0 :
   tdm.load %descriptor
   return
 }
 
 // CHECK-LABEL: @store
 func.func @store(%descriptor: !tdm.descriptor) {
-  // CHECK: rocdl.tensor.store.from.lds {{.*}} cachepolicy 0
+  // CHECK: rocdl.tensor.store.from.lds {{.*(,| cachepolicy)}} 0 :
   tdm.store %descriptor
   return
 }
@@ -47,9 +47,9 @@ func.func @wait() {
 
 // CHECK-LABEL: @cache_policy
 func.func @cache_policy(%descriptor: !tdm.descriptor) {
-  // CHECK: rocdl.tensor.load.to.lds {{.*}} cachepolicy 9
+  // CHECK: rocdl.tensor.load.to.lds {{.*(,| cachepolicy)}} 9 :
   tdm.load %descriptor cache_policy 9
-  // CHECK: rocdl.tensor.store.from.lds {{.*}} cachepolicy 18
+  // CHECK: rocdl.tensor.store.from.lds {{.*(,| cachepolicy)}} 18 :
   tdm.store %descriptor cache_policy 18
   return
 }

@@ -44,7 +44,7 @@ gpu.module @kernels {
     %active = func.call @activate(%product) : (vector<4x4xf32>) -> vector<4x4xf32>
     vector.transfer_write %active, %half[%c0, %c0] {in_bounds = [true, true]} : vector<4x4xf32>, !half
     amdgpu.lds_barrier
-    rocdl.sched.barrier 0
+    rocdl.s.setprio 1
 
     %row = vector.load %half[%lane, %c0] : !half, vector<8xf32>
     %pairs = vector.shape_cast %row : vector<8xf32> to vector<4x2xf32>

@@ -17,6 +17,7 @@ from rocforge.toolchain import environment, links
 from rocforge.toolchain.projects import dialect
 from rocforge.toolchain.projects.build_folder import BuildFolder
 from rocforge.workflows import emulate
+from rocforge.workflows.build import build_project
 
 HEAD = "cmake_minimum_required(VERSION 3.20)\nproject(client {languages})\n"
 SAVE = """
@@ -201,6 +202,27 @@ def test_env_replaces_its_own_pythonpath_and_keeps_the_users(forge, dialect, mon
         "/mine",
     ]
     assert exports["MLIR_DIR"] == f"{link}/lib/cmake/mlir"
+
+
+@pytest.mark.parametrize(
+    ("package", "installed"),
+    [("part/mine", "*.py"), ("mine", "*.py"), ("mine", "native.py")],
+    ids=["as MLIR has it", "with no level between", "completed only by its setup.py"],
+)
+def test_env_makes_the_projects_package_importable(forge, toolchain, project, package, installed):
+    source = project(f"""
+    set(package python_packages/{package})
+    file(WRITE ${{CMAKE_BINARY_DIR}}/${{package}}/__init__.py "from .native import answer")
+    file(WRITE ${{CMAKE_BINARY_DIR}}/${{package}}/native.py "answer = 42")
+    install(DIRECTORY ${{CMAKE_BINARY_DIR}}/${{package}}/ DESTINATION ${{package}}
+            FILES_MATCHING PATTERN {installed})
+    install(FILES CMakeLists.txt DESTINATION bin)
+    """)
+    recipe = recipes.load()
+    build_project(forge, recipe, source)
+    path = environment.variables(forge, recipe, source)["PYTHONPATH"]
+    command = [sys.executable, "-B", "-c", "import mine; print(mine.answer)"]
+    assert process.run(command, env={"PYTHONPATH": path}).stdout == "42\n"
 
 
 def test_an_aggregate_of_the_c_api_runs_from_any_depth_of_a_moved_store(

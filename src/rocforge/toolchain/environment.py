@@ -18,13 +18,11 @@ def variables(forge: Forge, recipe: Recipe, project: Path | None = None) -> dict
     built = current.require_toolchain(forge, recipe)
     toolchain = Toolchain(current.through_link(forge, links.to_toolchain(recipe), built.prefix))
     prefixes = [toolchain.prefix, *_dialect(forge, recipe, built)]
-    own = _project(forge, recipe, built, project) if project else []
-    packages = [folder for p in own for folder in sorted(p.glob("python_packages/*"))]
+    programs, packages = _project(forge, recipe, built, project) if project else ([], [])
+    programs += [p / "bin" for p in prefixes]
     packages += [p / bindings.PACKAGES for p in prefixes]
     exports = {
-        "PATH": _search_path(
-            forge, [p / "bin" for p in [*own, *prefixes]], os.getenv("PATH", os.defpath)
-        ),
+        "PATH": _search_path(forge, programs, os.getenv("PATH", os.defpath)),
         # Named even without bindings, so that those of another recipe are taken off.
         "PYTHONPATH": _search_path(forge, packages, os.getenv("PYTHONPATH", "")),
         "HIP_PLATFORM": rocm.platform(forge.settings, recipe),
@@ -58,20 +56,33 @@ def _dialect(forge: Forge, recipe: Recipe, toolchain: Toolchain) -> list[Path]:
     return []
 
 
-def _project(forge: Forge, recipe: Recipe, toolchain: Toolchain, source: Path) -> list[Path]:
-    """The prefix of the user's project and, if that has no programs, its build folder."""
+def _project(
+    forge: Forge, recipe: Recipe, toolchain: Toolchain, source: Path
+) -> tuple[list[Path], list[Path]]:
+    """The folders of its programs and packages. The build folder has what is not installed."""
     if not (built := current.project(forge, recipe, toolchain, source)):
         command = f"{recipe.command('build-dialect')} --path {shlex.quote(str(source))}"
         forge.reporter.note(
             f"{source.name}, as it is now, is not built, and is left out. "
             f"Run `{command}`, and then `env` again."
         )
-        return []
+        return [], []
     prefix = current.through_link(forge, links.to_project(recipe, source), built)
-    if (prefix / "bin").exists():
-        return [prefix]
-    work = BuildFolder(forge, toolchain, source, current.last_defines(forge, recipe, source))
-    return [prefix, work.folder] if work.kept.is_current() else [prefix]
+    has_programs, roots = (prefix / "bin").exists(), [prefix]
+    may_lack_a_package = (prefix / "python_packages").exists() and not _has_package(prefix)
+    if may_lack_a_package or not has_programs:
+        work = BuildFolder(forge, toolchain, source, current.last_defines(forge, recipe, source))
+        if (_has_package(work.folder) or not has_programs) and work.kept.is_current():
+            roots.append(work.folder)
+    programs = [root / "bin" for root in ([prefix] if has_programs else roots)]
+    if whole := [root / "python_packages" for root in roots if _has_package(root)]:
+        return programs, whole
+    return programs, [folder for root in roots for folder in sorted(root.glob("python_packages/*"))]
+
+
+def _has_package(root: Path) -> bool:
+    """MLIR's layout is python_packages/NAME/PACKAGE, but some projects leave out the NAME."""
+    return any(root.glob("python_packages/*/__init__.py"))
 
 
 def _search_path(forge: Forge, ours: list[Path], inherited: str) -> str:

@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from rocforge.core import host, process
 from rocforge.core.errors import BuildError, UsageError
 from rocforge.inputs import recipes
-from rocforge.store import entries
+from rocforge.store import entries, trees
 from rocforge.toolchain import archives
 from rocforge.toolchain.build import build
 from rocforge.toolchain.source import unity
@@ -132,6 +132,14 @@ def test_a_clash_that_the_text_does_not_show_is_repaired(project):
         project.define(name, "own_value", before=hidden)
     assert project.build() == 46
     assert "b2.cpp" in project.compiled()
+
+
+def test_the_first_build_knows_the_bundled_lessons(project):
+    shutil.move(project.tree / "llvm/b", trees.vacate(project.tree / "llvm/lib/LTO"))
+    project.write("CMakeLists.txt", PROJECT.replace("${name}/*.cpp", "${name}/*.cpp ${${name}}"))
+    (project.tree / "llvm/lib/LTO/b2.cpp").rename(project.tree / "llvm/lib/LTO/LTOBackend.cpp")
+    assert project.build(b="lib/LTO/*.cpp") == 18
+    assert {"LTOBackend.cpp", "b-1.cpp"} <= set(project.compiled())
 
 
 def test_a_repair_is_remembered_and_the_count_goes_on_through_it(project, monkeypatch):

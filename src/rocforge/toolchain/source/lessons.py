@@ -11,6 +11,8 @@ from rocforge.store.kinds import Kind, is_ours
 from rocforge.store.store import Store
 from rocforge.toolchain.source.tuning import Plan
 
+_BUNDLED = Path(__file__).with_name("lessons.txt")
+
 
 class Remedy(enum.Enum):
     ALONE = "alone"
@@ -32,7 +34,7 @@ class Lessons:
         learnt = (
             f for f in self._store.folder(Kind.LESSONS).iterdir() if is_ours(Kind.LESSONS, f.name)
         )
-        known = {line for file in learnt for line in file.read_text().splitlines()}
+        known = {line for file in (_BUNDLED, *learnt) for line in file.read_text().splitlines()}
 
         def needing(remedy: Remedy, files: Sequence[str]) -> list[str]:
             return [file for file in files if self._line(remedy, file) in known]

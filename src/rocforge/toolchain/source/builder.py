@@ -25,7 +25,7 @@ from rocforge.toolchain.source.compiler import ChosenCompiler
 from rocforge.toolchain.source.workspace import Workspace
 
 _LOGIC_VERSION = 2
-_DISK_BYTES = {"Release": 8_000_000_000, "MinSizeRel": 8_000_000_000}
+_DISK_BYTES = {"shared": 8_000_000_000, "static": 12_000_000_000}
 _DEBUG_DISK_BYTES = 60_000_000_000
 
 
@@ -69,7 +69,8 @@ class SourceBuild:
 
     def require_disk(self, forge: Forge) -> None:
         work = forge.store.path(Kind.WORK, self._work_key(forge))
-        needed = _DISK_BYTES.get(options.of(self.spec)["CMAKE_BUILD_TYPE"], _DEBUG_DISK_BYTES)
+        is_lean = options.of(self.spec)["CMAKE_BUILD_TYPE"] in ("Release", "MinSizeRel")
+        needed = _DISK_BYTES[self.spec.libraries] if is_lean else _DEBUG_DISK_BYTES
         host.require_disk(forge.store.folder(Kind.WORK), needed - trees.size(work))
 
     @contextlib.contextmanager

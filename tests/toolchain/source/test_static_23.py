@@ -1,5 +1,6 @@
 """LLVM 23 with Triton's options. These never start its build."""
 
+import re
 import sys
 
 import pytest
@@ -7,7 +8,6 @@ import pytest
 from rocforge.core import bundled, process
 from rocforge.devices.choice import Request
 from rocforge.inputs import recipes
-from rocforge.inputs.patches import errata
 from rocforge.toolchain import environment
 from rocforge.toolchain.plan import resolve
 from rocforge.toolchain.projects import dialect
@@ -35,11 +35,12 @@ def test_the_probes_the_dialects_tests_and_the_smoke_kernels_pass(forge, recipe)
 
 
 def test_no_fix_for_an_erratum_trips_an_assertion(forge, recipe):
-    source = resolve(forge, recipe).binaries.stack.apply(forge)
-    own = [name for name in source.changes if name.startswith("llvm/test/CodeGen/AMDGPU/mend-")]
-    outcome = check_llvm.check(forge, recipe, own)
-    assert (len(outcome.results.passed), outcome.results.failed) == (len(own), {})
-    assert len(own) > len(errata.names()) / 2
+    diffs = "".join(
+        file.read_text() for file in bundled.ROOT.glob("patches/errata/*/llvm-23.patch")
+    )
+    added = re.findall(r"(?m)^\+\+\+ b/(llvm/test/\S+)", diffs)
+    results = check_llvm.check(forge, recipe, added).results
+    assert (sorted(results.passed), results.failed) == (sorted(added), {})
 
 
 @pytest.mark.parametrize(

@@ -53,33 +53,41 @@ def generate(forge: Forge, build: Build) -> float:
     return sum(_run(forge, "Run the generators", build, commands))
 
 
-def compile_sample(
-    forge: Forge, title: str, build: Build, libraries: Sequence[str], includes: Path
+def compile_aside(
+    forge: Forge, title: str, build: Build, libraries: Sequence[str], includes: Path, scratch: Path
 ) -> dict[str, float]:
     """CPU-seconds by library. A precompiled header's cost is shared among all its users.
 
-    Generated headers are taken from the build folder `includes`, and no build folder is changed.
+    Generated headers are taken from the build folder `includes`, and all output goes to `scratch`.
     """
     users = Counter(_header_of(c) for target in build.compilations.values() for c in target)
     units = [(name, command) for name in libraries for command in build.compilations[name]]
     headers = sorted({_header_of(command) for _, command in units} - {""})
-    with forge.store.scratch() as scratch:
 
-        def aside(command: Command) -> Command:
-            outputs = {_after("-o", command), _after("-MF", command), _header_of(command)}
-            folder = str(build.folder)
-            return [
-                *(str(scratch / key_of(build.folder / w)) if w in outputs else w for w in command),
-                *(w.replace(folder, str(includes)) for w in command if w.startswith(f"-I{folder}")),
-            ]
+    def aside(command: Command) -> Command:
+        outputs = {_after("-o", command), _after("-MF", command), _header_of(command)}
+        folder = str(build.folder)
+        return [
+            *(str(_place(build, word, scratch)) if word in outputs else word for word in command),
+            *(w.replace(folder, str(includes)) for w in command if w.startswith(f"-I{folder}")),
+        ]
 
-        making = _run(forge, "Precompile", build, [aside(build.headers[h]) for h in headers])
-        costs = _run(forge, title, build, [aside(command) for _, command in units])
+    making = _run(forge, "Precompile", build, [aside(build.headers[h]) for h in headers])
+    costs = _run(forge, title, build, [aside(command) for _, command in units])
     shares = {header: cost / users[header] for header, cost in zip(headers, making, strict=True)}
     seconds = dict.fromkeys(libraries, 0.0)
     for (name, command), cost in zip(units, costs, strict=True):
         seconds[name] += cost + shares.get(_header_of(command), 0)
     return seconds
+
+
+def objects_of(build: Build, library: str, scratch: Path) -> list[Path]:
+    """Those that `compile_aside` has made."""
+    return [_place(build, _after("-o", each), scratch) for each in build.compilations[library]]
+
+
+def _place(build: Build, output: str, scratch: Path) -> Path:
+    return scratch / key_of(build.folder / output)
 
 
 def _after(option: str, command: Command) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import sys
 import textwrap
+import uuid
 
 import pytest
 
@@ -211,6 +212,7 @@ def test_env_replaces_its_own_pythonpath_and_keeps_the_users(forge, dialect, mon
 )
 def test_env_makes_the_projects_package_importable(forge, toolchain, project, package, installed):
     source = project(f"""
+    # {uuid.uuid4()}, as a result from the store would come with no build folder
     set(package python_packages/{package})
     file(WRITE ${{CMAKE_BINARY_DIR}}/${{package}}/__init__.py "from .native import answer")
     file(WRITE ${{CMAKE_BINARY_DIR}}/${{package}}/native.py "answer = 42")
